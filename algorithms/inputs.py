@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterExpression,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -170,6 +171,21 @@ class Fields(ListParameter[str]):
     def read(self, job: Job) -> list[str]:
         names = job.tool.parameterAsStrings(job.parameters, self.name, job.context)
         return list(dict.fromkeys(filter(None, names)))
+
+
+class Expression(Parameter[str]):
+    """On the features of the layer `of`."""
+
+    def __init__(self, label: str, help: str, of: str) -> None:
+        super().__init__(label, help)
+        self.of = of
+
+    def define(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterExpression(self.name, self.label, None, self.of)
+
+    def read(self, job: Job) -> str:
+        # parameterAsExpression would turn a mistyped expression into none at all.
+        return job.tool.parameterAsString(job.parameters, self.name, job.context).strip()
 
 
 class Crs(Parameter[str]):

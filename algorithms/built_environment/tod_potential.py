@@ -1,10 +1,9 @@
 from ...core.built_environment.tod import LEARNERS
-from ..inputs import POLYGONS, Fields, Layer, Layers, PointLayer
+from ..inputs import POLYGONS, Expression, Fields, Layer, Layers, PointLayer
 from ..outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
 from ..parameters import Choice, Integer, Number, advanced, optional, seed
 from ..studies import HONG_KONG
 from ..tool import Tool
-from .expression import Expression
 
 _AREA_FIELDS = {
     "rank": "Rank",

@@ -1,1 +1,1 @@
-"""A module per toolbox group, each with a list `CASES` for the contract test."""
+"""A module per toolbox group, each with lists `CASES` and `TOO_LARGE` for the contract tests."""

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 import cases
 from support import algorithm, run
@@ -22,14 +23,32 @@ class Case:
     """Each output that passes an input's features through, and that input."""
     varies: tuple[str, ...] = ()
     """Fields that measure the run itself, such as time taken."""
+    follows_row_order: str = ""
+    """Why another order of the rows gives another result, if it must."""
+
+
+@dataclass(frozen=True)
+class TooLarge:
+    """Input past a stated limit, which must be refused before it takes time or memory."""
+
+    tool: str
+    message: str
+    """A pattern that the error matches."""
+    changes: Callable[["Sample", Path], dict]
+    """To the inputs of the tool's case, given the city and a folder for files."""
+
+
+def declared(name):
+    """The entries of the lists of this name in `cases/`."""
+    modules = (
+        importlib.import_module(f"cases.{m.name}") for m in pkgutil.iter_modules(cases.__path__)
+    )
+    return [entry for module in modules for entry in getattr(module, name, [])]
 
 
 @cache
 def all_cases():
-    modules = (
-        importlib.import_module(f"cases.{m.name}") for m in pkgutil.iter_modules(cases.__path__)
-    )
-    return {case.tool: case for module in modules for case in module.CASES}
+    return {case.tool: case for case in declared("CASES")}
 
 
 def output_files(tool, folder):
