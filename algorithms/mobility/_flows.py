@@ -18,11 +18,11 @@ from ...core.tables.names import find_name
 from ...core.threads import slices
 from ...layers.space import Space
 from ...layers.table import Table
+from ...layers.trip_reader import TripInput
 from ...layers.vector_reader import VectorInput
 from ...layers.wkb import Shapes
 from ..layer_results import VectorResult
 from ._flow_style import flow_style
-from ._trips import TripInput
 from .flow_settings import FlowSettings
 
 _LINKS_PER_PART = 200_000
@@ -116,9 +116,9 @@ def _link_trips(
     time, person = tool.TRIP_TIME_FIELD, tool.PERSON_FIELD
     if periods and not time:
         raise InputError("PERIODS needs the time of each trip. Set TRIP_TIME_FIELD.")
-    table, arrivals = trips.read_ends(tool.COUNT_FIELD, time, person)
+    table, arrivals = trips.both_ends(trips.read(tool.COUNT_FIELD, time, person))
     space = space_of(table)
-    arrivals.crs = table.crs
+    arrivals.crs = arrivals.crs or table.crs
     sightings, cells = grid_places(
         np.vstack([table.xy(space), arrivals.xy(space)]), tool.PLACE_SIZE
     )

@@ -35,7 +35,7 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
         progress.note(f"Each row counts as much as its field '{count}' says.")
 
     areas = tool.ZONES.read(tool.ZONE_FIELD)
-    points = [] if ids else list(trips.read_ends(count, person, people))
+    points = [] if ids else list(trips.both_ends(trips.read(count, person, people)))
     table = points[0] if points else trips.layer.read(count, person, people, *ids, geometry=False)
     space = tool.space(areas, *points)
     zones = Zones(areas.ids(tool.ZONE_FIELD), areas.geometries(space))

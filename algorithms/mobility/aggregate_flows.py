@@ -3,7 +3,7 @@ from ..outputs import ReportOutput, VectorOutput
 from ..parameters import Number, advanced, optional
 from ..studies import BEIJING, JIMO
 from ..tool import Tool
-from .trip_layer import TripLayer
+from ..trip_layer import TripLayer
 
 
 class AggregateFlows(Tool):

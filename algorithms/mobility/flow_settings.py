@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..inputs import POINTS, Field, PointLayer, TimeSettings
 from ..outputs import Made, VectorOutput
 from ..parameters import Choice, Number, Text, advanced, optional
-from .trip_layer import TripLayer
+from ..trip_layer import TripLayer
 
 if TYPE_CHECKING:
     from ...core.mobility.gravity import Decay

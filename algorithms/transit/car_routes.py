@@ -1,8 +1,9 @@
-from ..inputs import LINES, Field, Layer
+from ..inputs import LINES, TABLE, Field
 from ..outputs import ReportOutput, VectorOutput
 from ..parameters import optional
 from ..studies import JIMO
 from ..tool import Tool
+from ..trip_layer import TripLayer
 from .road_settings import RoadSettings
 
 _FIELDS = {
@@ -13,7 +14,7 @@ _FIELDS = {
 
 
 class _Trips:
-    INPUT = Layer("Trips", "Lines from origin to destination, such as journeys.", LINES)
+    INPUT = TripLayer("Trips", "Lines such as journeys, or a table with the place of both ends.")
     TIME_FIELD = optional(
         Field(
             "Departure field",
@@ -37,7 +38,7 @@ class CarRoutes(Tool, _Trips, RoadSettings):
     keywords = "k shortest paths, routing, driving, travel time, network, skim, origin destination"
 
     OUTPUT = VectorOutput(
-        "Trips by car", "The trips; NULL where there is no route.", LINES, _FIELDS
+        "Trips by car", "The trips; NULL where there is no route.", TABLE, _FIELDS
     )
     ROUTES = VectorOutput("Routes", "The same, along the streets.", LINES, _FIELDS, "on request")
     SPEEDS = VectorOutput(
@@ -52,7 +53,6 @@ class CarRoutes(Tool, _Trips, RoadSettings):
     def execute(self) -> None:
         import numpy as np
 
-        from ...core.geometry import line_ends
         from ...core.tables.times import Times
         from ...core.transit.road_speeds import measured_lanes
         from ...layers.styles import Graduated
@@ -60,14 +60,15 @@ class CarRoutes(Tool, _Trips, RoadSettings):
         from ._roads import RoadTables, usual_field
         from ._taps import read_times
 
-        field = self.TIME_FIELD or usual_field(self.INPUT, ["departure"], "the departure")
+        field = self.TIME_FIELD or usual_field(self.INPUT.layer, ["departure"], "the departure")
         trips, roads = self.INPUT.read(field, whole=True), RoadTables(self)
         times = Times(np.full(len(trips), np.nan), None)
         if field:
             times = read_times(trips, field, self.time_rules, "")
-        space, period = self.space(trips, roads.streets, roads.gps), roads.periods_of(times)
-        origin, destination = line_ends(trips.geometries(space))
-        self.progress.left_out(np.isnan(origin[:, 0]).sum(), "trips with no line")
+        ends = self.INPUT.both_ends(trips)
+        space, period = self.space(*ends, roads.streets, roads.gps), roads.periods_of(times)
+        origin, destination = (end.xy(space) for end in ends)
+        self.progress.left_out(np.isnan(origin + destination)[:, 0].sum(), "trips with no line")
         router = roads.router(space, times, self.progress.part(0.05, 0.3))
         step = self.progress.part(0.3, 0.95)
         routes = router.route(origin, destination, period, step, with_lines=self.ROUTES.wanted)
@@ -81,7 +82,8 @@ class CarRoutes(Tool, _Trips, RoadSettings):
         columns, style = dict(zip(_FIELDS, values, strict=True)), Graduated("car_minutes", "red")
         self.OUTPUT.extend(trips, columns, style)
         if self.ROUTES.wanted:
-            self.ROUTES.extend(trips, columns, style, shapes=space.shapes(routes.lines, trips.crs))
+            lines_driven = space.shapes(routes.lines, ends[0].crs)
+            self.ROUTES.extend(trips, columns, style, shapes=lines_driven)
         if self.SPEEDS.wanted and roads.gps:
             speeds, lines = measured_lanes(router.roads.graph, router.speeds)
             self.SPEEDS.write(speeds, space.shapes(lines, roads.streets.crs), Graduated("speed"))

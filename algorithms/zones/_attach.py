@@ -16,7 +16,6 @@ from ...core.zones.trip_ends import End, Separation, separation, zone_at
 from ...layers.space import Space
 from ...layers.table import Table
 from ...layers.wkb import Shapes
-from ._places import places_of
 from .attach_zones import AttachZones
 
 _ENDS = ("origin", "destination")
@@ -26,7 +25,7 @@ def attach(
     tool: AttachZones, trips: Table, zone_table: Table, id_fields: list[str | None]
 ) -> tuple[dict[str, Any], Shapes | None]:
     """The new fields and, if they are wanted, the desire lines."""
-    places = places_of(trips, tool)
+    places = tool.INPUT.ends(trips)
     if id_fields[0] and places[0] is trips and places[1] is None:
         places[0] = None  # beside an origin's id, a lone point could be any place
     if not any(id_fields) and places[0] is None and places[1] is None:

@@ -17,7 +17,6 @@ from ...core.zones import survey_cleaning as cleaning
 from ...core.zones.association import MOST_CATEGORIES
 from ...core.zones.travel_profile import Measure, Survey
 from ...layers.table import Table
-from ._places import places_of
 from .travel_profile import TravelProfile
 
 _MOST_PLAIN_VALUES = 12
@@ -168,7 +167,7 @@ def _repeats(tool: TravelProfile, table: Table) -> dict[str, Mask]:
 def _outside(tool: TravelProfile, table: Table) -> dict[str, Mask]:
     if tool.BOUNDARY is None:
         return {}
-    places, boundary = list(filter(None, places_of(table, tool))), tool.BOUNDARY.read()
+    places, boundary = list(filter(None, tool.INPUT.ends(table))), tool.BOUNDARY.read()
     if not places:
         raise table.error(
             "it has no geometry to compare with the study area. Give its X and Y fields under "

@@ -3,7 +3,7 @@ from ..outputs import VectorOutput
 from ..parameters import Number, advanced, optional
 from ..studies import NANJING
 from ..tool import Tool
-from .trip_places import TripPlaces
+from ..trip_layer import TripLayer
 
 _FIELDS = {
     "o_<field>": "Origin: <field>",
@@ -13,7 +13,7 @@ _FIELDS = {
 }
 
 
-class AttachZones(TripPlaces, Tool):
+class AttachZones(Tool):
     """Gives each trip or person the fields of the zones at both ends, and the distance between.
 
     An end is found by its zone id, whether that is stored as text or as a number. With no id it
@@ -32,7 +32,7 @@ class AttachZones(TripPlaces, Tool):
     studies = (NANJING,)
     keywords = "join, origin, destination, home, work, taz, survey, intrazonal, desire lines"
 
-    INPUT = Layer("Trips or persons", "A table, lines from origin to destination, or points.")
+    INPUT = TripLayer("Trips or persons", "A table, lines from origin to destination, or points.")
     ZONES = Layer("Zones", "Polygons. To match by id, centroids or a table will do.")
     FIELDS = Fields("Zone fields to attach", "Such as indicators and the cluster.", "ZONES")
     ZONE_FIELD = optional(Field("Zone id field", "Needed to match by id.", "ZONES"))
@@ -60,7 +60,7 @@ class AttachZones(TripPlaces, Tool):
         from ._attach import attach
 
         id_fields = [self.ORIGIN_FIELD, self.DESTINATION_FIELD]
-        trips = self.INPUT.read(*id_fields, *self.coordinate_fields, whole=True)
+        trips = self.INPUT.read(*id_fields, whole=True)
         zones = self.ZONES.read(self.ZONE_FIELD, *self.FIELDS)
         columns, lines = attach(self, trips, zones, id_fields)
 

@@ -3,7 +3,7 @@ from ..outputs import ReportOutput, VectorOutput
 from ..parameters import Choice, Number, Rows, Switch, Text, advanced, optional
 from ..studies import JINAN
 from ..tool import Tool
-from .trip_places import TripPlaces
+from ..trip_layer import TripLayer
 
 _TIME_UNITS = {
     "": "From the values",
@@ -15,7 +15,7 @@ _TIME_UNITS = {
 _DUPLICATES = {"": "Drop where ids show the same trip", "drop": "Drop", "keep": "Keep"}
 
 
-class TravelProfile(TripPlaces, TimeSettings, Tool):
+class TravelProfile(TimeSettings, Tool):
     """Describes a travel survey: mode shares, distances, times, departures and purposes.
 
         share of a mode = Σ weights of its trips / Σ weights of all trips
@@ -29,7 +29,7 @@ class TravelProfile(TripPlaces, TimeSettings, Tool):
     studies = (JINAN,)
     keywords = "survey, mode share, modal split, trip length, peak hour, cleaning, binning"
 
-    INPUT = Layer("Trips", "A row for each trip.")
+    INPUT = TripLayer("Trips", "A row for each trip.")
     MODE_FIELD = Field("Mode field", "Names or codes.")
     DISTANCE_FIELD = optional(Field("Distance field", "In any unit, which the results keep."))
     DISTANCE_UNIT = Text("Unit of the distances", "For the report's labels, such as km.")
@@ -92,7 +92,7 @@ class TravelProfile(TripPlaces, TimeSettings, Tool):
         from ._survey import read_survey
 
         fields = [self.MODE_FIELD, self.DISTANCE_FIELD, self.DURATION_FIELD, self.TIME_FIELD]
-        fields += [self.PURPOSE_FIELD, self.WEIGHT_FIELD, *self.FIELDS, *self.coordinate_fields]
+        fields += [self.PURPOSE_FIELD, self.WEIGHT_FIELD, *self.FIELDS]
         fields += [row[0] for row in self.NAMES + self.BANDS]
         table = self.INPUT.read(*fields, whole=True)
         survey, bands = read_survey(self, table)

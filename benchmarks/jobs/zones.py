@@ -102,7 +102,7 @@ def bench_attachzones(bench: Bench) -> None:
             )
         read.assign(distance=np.hypot(*(ends[0] - ends[1]).T)).to_csv(bench.path("peer.csv"))
 
-    coordinates = ("X_FIELD", "Y_FIELD", "DESTINATION_X_FIELD", "DESTINATION_Y_FIELD")
+    coordinates = ("ORIGIN_X_FIELD", "ORIGIN_Y_FIELD", "DESTINATION_X_FIELD", "DESTINATION_Y_FIELD")
     ids = {"ORIGIN_FIELD": "origin_zone", "DESTINATION_FIELD": "destination_zone"}
     ways = {
         "id": {"ZONE_FIELD": "zone_id", **ids},

@@ -184,3 +184,12 @@ def test_faults_are_named(trip, parameters, message):
     gps = {"GPS": pings([(8, 5, 1)])} if "GPS" in parameters else {}
     with pytest.raises(QgsProcessingException, match=message):
         route([trip], **parameters | gps)
+
+
+def test_a_table_with_the_coordinates_of_both_ends_is_routed():
+    ends = ["ORIGIN_X_FIELD", "ORIGIN_Y_FIELD", "DESTINATION_X_FIELD", "DESTINATION_Y_FIELD"]
+    trips = layer({"a": [500_100], "b": 5_000_000, "c": 500_900, "d": 5_000_000})
+    streets = layer({"n": [1, 2]}, lines(SQUARE))
+    fields = dict(zip(ends, "abcd", strict=True))
+    result = run("carroutes", INPUT=trips, ROADS=streets, CRS=streets.crs(), **fields)
+    assert list(frame(result["OUTPUT"]).car_distance) == pytest.approx([800])

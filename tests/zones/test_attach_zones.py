@@ -9,7 +9,12 @@ from support import METRIC, Log, frame, layer, run
 X, Y = 500_000, 5_000_000
 SQUARES = [shapely.box(X + 1000 * n, Y, X + 1000 * (n + 1), Y + 1000) for n in range(3)]
 BY_ID = {"ZONE_FIELD": "id", "ORIGIN_FIELD": "from", "DESTINATION_FIELD": "to"}
-BY_XY = {"X_FIELD": "x", "Y_FIELD": "y", "DESTINATION_X_FIELD": "x2", "DESTINATION_Y_FIELD": "y2"}
+BY_XY = {
+    "ORIGIN_X_FIELD": "x",
+    "ORIGIN_Y_FIELD": "y",
+    "DESTINATION_X_FIELD": "x2",
+    "DESTINATION_Y_FIELD": "y2",
+}
 
 
 def zones(ids=(12, 7, 3), geometry=SQUARES, jobs=(10, 20, 30)):
@@ -117,9 +122,9 @@ def test_desire_lines_run_between_the_centroids():
         ({"ORIGIN_FIELD": "from"}, "'zones'.*ZONE_FIELD"),
         (BY_ID | {"ZONE_FIELD": "jobs"}, "'from'.*none of its ids, such as '7'.*'10'"),
         (BY_ID | {"ids": (7, 7, 3)}, "'zones'.*id '7'.*differ in 'jobs'"),
-        ({"X_FIELD": "from"}, "both X_FIELD and Y_FIELD"),
-        ({"X_FIELD": "from", "Y_FIELD": "to"}, "'input' has no CRS"),
-        ({"X_FIELD": "from", "Y_FIELD": "to", "CRS": METRIC}, "no origin lies in"),
+        ({"ORIGIN_X_FIELD": "from"}, "both ORIGIN_X_FIELD and ORIGIN_Y_FIELD"),
+        ({"ORIGIN_X_FIELD": "from", "ORIGIN_Y_FIELD": "to"}, "'input' has no CRS"),
+        ({"ORIGIN_X_FIELD": "from", "ORIGIN_Y_FIELD": "to", "CRS": METRIC}, "no origin lies in"),
     ],
 )
 def test_what_cannot_be_joined_is_named(options, message):

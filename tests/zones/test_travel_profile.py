@@ -91,8 +91,8 @@ def test_a_trip_with_either_end_outside_is_left_out():
     area = layer({"n": [1]}, [shapely.box(500_000, 0, 501_000, 1000)])
     x, x2 = np.array([[1, 1, 2000, np.nan], [9, 2000, 9, 9]]) + 500_000
     fields = {
-        "X_FIELD": "x",
-        "Y_FIELD": "y",
+        "ORIGIN_X_FIELD": "x",
+        "ORIGIN_Y_FIELD": "y",
         "DESTINATION_X_FIELD": "x2",
         "DESTINATION_Y_FIELD": "y",
     }

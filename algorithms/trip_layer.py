@@ -1,0 +1,55 @@
+"""Trips as an input: lines, or a table with the coordinates of their ends."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingParameterDefinition
+
+from ..core.errors import InputError
+from .inputs import DECIMAL_MARK, Crs, Field, Layer
+from .parameters import Parameter, advanced, named, optional
+from .tool import Declaration
+
+if TYPE_CHECKING:
+    from ..layers.trip_reader import TripInput
+    from .job import Job
+
+_ENDS = ("Origin", "Destination")
+_AXES = {"X": "longitude", "Y": "latitude"}
+_HELP = "For trips with coordinates in fields. Lines need none."
+
+
+class TripLayer(Parameter["TripInput"]):
+    """Comes with `ORIGIN_X_FIELD`, `ORIGIN_Y_FIELD`, the same for `DESTINATION`, and `CRS`."""
+
+    def companions(self) -> list[Declaration[Any]]:
+        parts: dict[str, Parameter[Any]] = {
+            f"{end.upper()}_{axis}_FIELD": Field(
+                f"{end}: {axis} or {angle} field", _HELP, self.name
+            )
+            for end in _ENDS
+            for axis, angle in _AXES.items()
+        }
+        parts["CRS"] = Crs("CRS of X and Y", "EPSG:4326 for longitude and latitude.")
+        return [*(named(n, advanced(optional(part))) for n, part in parts.items()), DECIMAL_MARK]
+
+    def define(self) -> QgsProcessingParameterDefinition:
+        return self._layer().define()
+
+    def read(self, job: Job) -> TripInput:
+        from ..layers.trip_reader import TripInput
+
+        *fields, crs, _ = self.companions()
+        ends = []
+        for x, y in (fields[:2], fields[2:]):
+            if bool(job.value(x)) != bool(job.value(y)):
+                raise InputError(f"Give both {x.name} and {y.name}, or neither.")
+            ends.append([job.value(x), job.value(y)] if job.value(x) else [])
+        return TripInput(self._layer().read(job), ends, job.value(crs) or "")
+
+    def shown(self, value: TripInput) -> str:
+        return value.layer.name
+
+    def _layer(self) -> Parameter[Any]:
+        return named(self.name, Layer(self.label, self.help))

@@ -1,0 +1,74 @@
+"""The one reader of where trips start and end."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+import shapely
+from qgis.core import Qgis, QgsWkbTypes
+
+from ..core.arrays import Floats
+from ..core.geometry import line_ends
+from ..core.threads import cancellable
+from .table import Table
+from .vector_reader import VectorInput
+
+_NO_LINES = (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon)
+
+
+@dataclass(frozen=True)
+class TripInput:
+    layer: VectorInput
+    end_fields: list[list[str]]
+    """For the origin and for the destination: the X and Y fields, or none."""
+    crs: str
+
+    def read(self, *fields: str | None, whole: bool = False) -> Table:
+        """These fields, and what `ends` needs."""
+        coordinates = chain.from_iterable(self.end_fields)
+        return self.layer.read(
+            *fields, *coordinates, whole=whole, geometry=not all(self.end_fields)
+        )
+
+    def ends(self, trips: Table) -> list[Table | None]:
+        """The trips as points at their origins, and at their destinations; None where unknown.
+
+        Fields come before geometry. A layer of points or polygons is itself the origins.
+        """
+        ends = [None, None] if all(self.end_fields) else _geometry_ends(trips)
+        return [
+            replace(trips, coordinates=_coordinates(trips, fields), crs=self.crs or trips.crs)
+            if fields
+            else end
+            for fields, end in zip(self.end_fields, ends, strict=True)
+        ]
+
+    def both_ends(self, trips: Table) -> tuple[Table, Table]:
+        origins, destinations = self.ends(trips)
+        if origins is None or destinations is None:
+            raise trips.error(
+                "it holds no lines from origin to destination. Choose another layer, or give "
+                "ORIGIN_X_FIELD and the other coordinate fields."
+            )
+        return origins, destinations
+
+
+def _coordinates(trips: Table, fields: list[str]) -> Floats:
+    x, y = (trips.numbers(name) for name in fields)
+    stands_for_unknown = (x == y) & (x <= 0)  # such as 0, 0 or -99, -99
+    xy = np.column_stack([x, y])
+    xy[np.isnan(x + y) | stands_for_unknown] = np.nan
+    return xy
+
+
+def _geometry_ends(trips: Table) -> list[Table | None]:
+    shapes = trips.shapes
+    if shapes is None or not trips.has_geometry:
+        return [None, None]
+    if QgsWkbTypes.geometryType(shapes.declared) not in _NO_LINES:
+        # Unrepaired, because a trip that ends where it starts is an invalid line but a trip.
+        lines = cancellable(shapes.geometries, trips.progress)
+        lines[shapely.get_dimensions(lines) != 1] = None
+        if not shapely.is_missing(lines).all():
+            return [replace(trips, coordinates=xy) for xy in line_ends(lines)]
+    return [trips, None]
