@@ -18,7 +18,7 @@ from ...core.tables.names import folded
 from ...core.tables.numbers import holds_numbers
 from ...layers.space import working_space
 from ...layers.table import Table
-from ._declarations import LearningInputs
+from .learning_settings import LearningSettings
 
 FEWEST_ROWS = 10
 MOST_CLASSES = 50
@@ -33,7 +33,7 @@ _MOST_SPLIT = 0.1  # of the rows, in households that straddle folds
 
 
 def read_problem(
-    tool: LearningInputs, *, whole: bool = False, segment_field: str | None = None
+    tool: LearningSettings, *, whole: bool = False, segment_field: str | None = None
 ) -> tuple[Table, Problem]:
     suspect = None if tool.GROUP_FIELD else _likely_group(tool)
     others = (tool.GROUP_FIELD or suspect, tool.WEIGHT_FIELD, segment_field, *tool.CATEGORICAL)
@@ -69,7 +69,7 @@ def read_problem(
     return table, _with_segments(problem, table, segment_field) if segment_field else problem
 
 
-def _features(tool: LearningInputs, table: Table) -> pd.DataFrame:
+def _features(tool: LearningSettings, table: Table) -> pd.DataFrame:
     actual = table.actual_names
     names = [name for name in tool.FEATURES if actual[name] != actual[tool.TARGET]]
     if not names:
@@ -91,7 +91,7 @@ def _features(tool: LearningInputs, table: Table) -> pd.DataFrame:
     return frame
 
 
-def _classifies(tool: LearningInputs, table: Table) -> bool:
+def _classifies(tool: LearningSettings, table: Table) -> bool:
     if tool.TASK != "decide":
         return tool.TASK == "classification"
     if tool.TARGET in tool.CATEGORICAL or not holds_numbers(table.column(tool.TARGET)):
@@ -122,7 +122,7 @@ def _usable(table: Table, y: Floats, weights: Floats, frame: pd.DataFrame) -> Ma
     return used
 
 
-def _check_target(tool: LearningInputs, table: Table, y: Floats, classes: list[str]) -> None:
+def _check_target(tool: LearningSettings, table: Table, y: Floats, classes: list[str]) -> None:
     if y.min() == y.max():
         only = classes[0] if classes else f"{y[0]:g}"
         raise table.error(
@@ -144,14 +144,14 @@ def _check_target(tool: LearningInputs, table: Table, y: Floats, classes: list[s
         )
 
 
-def _likely_group(tool: LearningInputs) -> str | None:
+def _likely_group(tool: LearningSettings) -> str | None:
     names = [name for name in tool.INPUT.field_names if name != tool.TARGET]
     found = (name for pattern in _GROUP_NAMES for name in names if pattern.fullmatch(folded(name)))
     return next(found, None) if tool.FOLDS_BY == "decide" else None
 
 
 def _folds(
-    tool: LearningInputs, table: Table, used: Mask, classes: Integers | None, suspect: str | None
+    tool: LearningSettings, table: Table, used: Mask, classes: Integers | None, suspect: str | None
 ) -> Folds:
     progress, scheme = table.progress, tool.FOLDS_BY
     xy = None

@@ -9,10 +9,10 @@ from ...core.errors import InputError, listed
 from ...core.learning.defaults import CANDIDATES, TREE_LEARNERS, Changes
 from ...core.learning.names import CLASSIFIERS_ONLY, LEARNERS
 from ...core.learning.problem import Problem
-from ...core.learning.validation import Recipe
+from ...core.learning.validation import TrainingPlan
 from ...core.progress import Progress
 from ...core.tables.names import find_name
-from ._declarations import LearningInputs
+from .learning_settings import LearningSettings
 
 MOST_SPLITS = 1000
 
@@ -30,7 +30,9 @@ def applicable(learners: Sequence[str], problem: Problem, progress: Progress) ->
     return kept
 
 
-def recipe(tool: LearningInputs, learner: str = "", depths: str = "", **given: object) -> Recipe:
+def recipe(
+    tool: LearningSettings, learner: str = "", depths: str = "", **given: object
+) -> TrainingPlan:
     """`given` holds settings from the dialog, None where they were left empty."""
     changes: Changes = {name: value for name, value in given.items() if value is not None}
     if (changes or depths) and learner not in TREE_LEARNERS:
@@ -46,7 +48,7 @@ def recipe(tool: LearningInputs, learner: str = "", depths: str = "", **given: o
         # As in R's gbm, whose "depth" this is, every variable is tried at every split.
         tree = {"depth": 0} if learner == "forest" else {"depth": 0, "column_share": 1.0}
         candidates = {learner: [tree | {"leaves": n + 1} for n in parse_depths(depths)]}
-    return Recipe(changes | {"seed": tool.SEED}, candidates)
+    return TrainingPlan(changes | {"seed": tool.SEED}, candidates)
 
 
 def parse_depths(text: str) -> list[int]:

@@ -4,10 +4,10 @@ from ..outputs import ModelOutput, ReportOutput, VectorOutput
 from ..parameters import Choices
 from ..studies import JINAN
 from ..tool import Tool
-from ._declarations import LearningInputs
+from .learning_settings import LearningSettings
 
 
-class CompareModels(LearningInputs, Tool):
+class CompareModels(LearningSettings, Tool):
     """Scores up to eleven learners on the same folds, and saves the best.
 
     The best has the highest GMPCA or, in a regression, the highest R². Tuning, early stopping and

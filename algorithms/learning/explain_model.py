@@ -3,7 +3,7 @@ from ..outputs import ReportOutput, VectorOutput
 from ..parameters import MODEL_FILES, File, Integer, Text, advanced, optional, seed
 from ..studies import HONG_KONG, JINAN, NANJING
 from ..tool import Tool
-from ._declarations import FieldMapping
+from .learning_settings import FieldMapping
 
 _VARIABLE = {"variable": "Field", "segment": "Segment (empty for all rows)"}
 _POINT = _VARIABLE | {"value": "Field's value", "category": "Field's category"}

@@ -3,7 +3,7 @@ from ..inputs import TABLE, Layer, Rasters
 from ..outputs import RasterOutput, VectorOutput
 from ..parameters import MODEL_FILES, File, optional
 from ..tool import Tool
-from ._declarations import PREDICTED_FIELDS, FieldMapping
+from .learning_settings import PREDICTED_FIELDS, FieldMapping
 
 
 class Predict(FieldMapping, Tool):

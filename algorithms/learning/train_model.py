@@ -4,10 +4,10 @@ from ..outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
 from ..parameters import Choice, Integer, Number, Rows, Text, advanced, optional
 from ..studies import HONG_KONG, JINAN, NANJING
 from ..tool import Tool
-from ._declarations import PREDICTED_FIELDS, LearningInputs
+from .learning_settings import PREDICTED_FIELDS, LearningSettings
 
 
-class TrainModel(LearningInputs, Tool):
+class TrainModel(LearningSettings, Tool):
     """Learns to predict a number or a class from other fields, and says honestly how well.
 
     Every score, and every prediction in the output, comes from a model that saw neither the row

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array, Floats, Integers
 from . import tree_growth as growth
-from .examples import Examples, Settings
-from .tree_growth import MOST_BINS, UNKNOWN, Nodes, Rules
+from .examples import Examples, LearnerSettings
+from .tree_growth import MOST_BINS, UNKNOWN, Nodes, TreeRules
 from .trees import LEAF, TreeEnsemble
 
 _ROWS_FOR_EDGES = 50_000
@@ -32,7 +32,7 @@ class Binned:
             bins[:, variable] = np.where(np.isnan(values), UNKNOWN, np.searchsorted(inner, values))
         return cls(examples, bins, edges)
 
-    def rules(self, settings: Settings, penalty: float) -> Rules:
+    def rules(self, settings: LearnerSettings, penalty: float) -> TreeRules:
         length, width = self.bins.shape
         counts, categorical = np.isfinite(self.edges).sum(axis=1) + 1, self.examples.categories > 0
         scores = self.examples.targets.shape[1]
@@ -40,7 +40,7 @@ class Binned:
             raise ValueError("Monotone trees need a regression or two classes.")
         shifts = np.clip(np.ceil(np.log2(counts / settings.cuts)), 0, _WIDEST_SHIFT)
         depth = settings.depth or 60
-        return Rules(
+        return TreeRules(
             counts,
             categorical,
             np.array(settings.monotone if len(settings.monotone) else [0] * width, np.int64),
@@ -82,7 +82,7 @@ class Binned:
         )
 
 
-def empty_nodes(rules: Rules, trees: int = 1) -> Nodes:
+def empty_nodes(rules: TreeRules, trees: int = 1) -> Nodes:
     count = trees * (2 * rules.leaves - 1)
     return Nodes(
         np.zeros((count, growth.OTHERS_STOP + 1), np.int64),

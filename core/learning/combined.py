@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ..model_file import stored
 from .examples import Examples
 from .linear import fit_temperature
 from .links import Predictor, apply_link, require
+from .smooth import Perceptron
+from .trees import TreeEnsemble
 
 _LEAST_PROBABILITY = 1e-4
 
@@ -85,6 +88,22 @@ def fit_stack(members: list[Predictor], held_out: Sequence[Floats], examples: Ex
     found /= found.sum() or 1
     scale, bias = fit_temperature(np.tensordot(found, evidence, 1), examples)
     return Stack(members, scale * found, bias)
+
+
+def averaged(alike: Sequence[Any]) -> Predictor:
+    """Tree ensembles, linear models on one encoding, or blends of those, as one of their form.
+
+    What is averaged is the raw score: a forest's probability, or boosted trees' log odds.
+    """
+    first = alike[0]
+    if isinstance(first, TreeEnsemble):
+        return TreeEnsemble.sum_of(alike, 1 / len(alike))
+    if isinstance(first, Blend):
+        members = zip(*(blend.members for blend in alike), strict=True)
+        return Blend([averaged(each) for each in members], first.weights)
+    (weights,) = np.mean([linear.weights for linear in alike], axis=0)
+    (bias,) = np.mean([linear.biases for linear in alike], axis=0)
+    return Perceptron(first.encoding, [weights], [bias], first.link)
 
 
 def _evidence(predictions: Sequence[Floats]) -> Floats:

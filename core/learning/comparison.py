@@ -10,16 +10,16 @@ from ..progress import Progress
 from ..threads import one_blas_thread
 from .model import Model
 from .problem import Problem
-from .validation import Recipe, Validation, fit_all, fold_trainers, guess, validate
+from .validation import CrossValidation, TrainingPlan, fit_all, fold_trainers, guess, validate
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LearnerComparison:
     problem: Problem
-    validations: dict[str, Validation]
+    validations: dict[str, CrossValidation]
     seconds: dict[str, float]
     """Processor time to fit all folds; for a vote or stack, its members' too."""
-    guess: Validation
+    guess: CrossValidation
 
     @cached_property
     def by_fold(self) -> dict[str, pd.DataFrame]:
@@ -44,18 +44,20 @@ class Comparison:
 
 @one_blas_thread()
 def compare(
-    problem: Problem, learners: Sequence[str], recipe: Recipe, progress: Progress
-) -> Comparison:
+    problem: Problem, learners: Sequence[str], plan: TrainingPlan, progress: Progress
+) -> LearnerComparison:
     examples, folds = problem.examples, problem.folds
-    trainers = fold_trainers(examples, folds, recipe, progress)
+    trainers = fold_trainers(examples, folds, plan, progress)
     fit_all(trainers, learners, progress.part(0, 0.95))
     validations = validate(examples, folds, learners, trainers, progress.part(0.95, 1))
     seconds = {name: sum(trainer.seconds(name) for trainer in trainers) for name in learners}
-    return Comparison(problem, validations, seconds, guess(examples, folds))
+    return LearnerComparison(problem, validations, seconds, guess(examples, folds))
 
 
 @one_blas_thread()
-def fit_on_all_rows(problem: Problem, learner: str, recipe: Recipe, progress: Progress) -> Model:
-    trainer = recipe.trainer(problem.examples, progress)
+def fit_on_all_rows(
+    problem: Problem, learner: str, plan: TrainingPlan, progress: Progress
+) -> Model:
+    trainer = plan.trainer(problem.examples, progress)
     fit_all([trainer], [learner], progress)
     return problem.model(learner, trainer.predictor(learner))

@@ -75,7 +75,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Settings:
+class LearnerSettings:
     """Each learner reads those that apply to it; `defaults.py` holds its own values."""
 
     seed: int = 1

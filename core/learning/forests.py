@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..progress import Progress
 from ..threads import slices
 from .binned import Binned, empty_nodes
-from .examples import Settings
+from .examples import LearnerSettings
 from .linear import fit_temperature
 from .tree_growth import (
     COUNT,
@@ -29,11 +29,11 @@ _ROWS_PER_BATCH = 20_000
 _NO_ROWS = np.empty(0, np.uint32)
 
 
-def fit_tree(binned: Binned, settings: Settings, progress: Progress) -> TreeEnsemble:
+def fit_tree(binned: Binned, settings: LearnerSettings, progress: Progress) -> TreeEnsemble:
     return _Grower(binned, settings).shrunk_trees([binned.examples.relative_weights])
 
 
-def fit_forest(binned: Binned, settings: Settings, progress: Progress) -> TreeEnsemble:
+def fit_forest(binned: Binned, settings: LearnerSettings, progress: Progress) -> TreeEnsemble:
     grower, weights = _Grower(binned, settings), binned.examples.relative_weights
     size = max(2, round(settings.row_share * len(weights)))
 
@@ -49,7 +49,7 @@ def fit_forest(binned: Binned, settings: Settings, progress: Progress) -> TreeEn
     return TreeEnsemble.sum_of(parts, 1 / settings.rounds)
 
 
-def fit_adaboost(binned: Binned, settings: Settings, progress: Progress) -> TreeEnsemble:
+def fit_adaboost(binned: Binned, settings: LearnerSettings, progress: Progress) -> TreeEnsemble:
     """SAMME. The trees' weighted votes are then scaled into probabilities."""
     examples, grower = binned.examples, _Grower(binned, settings)
     y, classes = examples.y.astype(int), examples.class_count
@@ -79,7 +79,7 @@ def fit_adaboost(binned: Binned, settings: Settings, progress: Progress) -> Tree
 
 
 class _Grower:
-    def __init__(self, binned: Binned, settings: Settings) -> None:
+    def __init__(self, binned: Binned, settings: LearnerSettings) -> None:
         self.binned, self.settings = binned, settings
         self.random = np.random.default_rng(settings.seed)
         self._rules = binned.rules(settings, penalty=0)

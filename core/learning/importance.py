@@ -1,8 +1,9 @@
 """How much each variable matters to a model, in percent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 from ..progress import Progress
@@ -18,6 +19,16 @@ def as_percent(amounts: Floats) -> Floats:
     """NaN where no variable matters at all."""
     positive = np.maximum(amounts, 0)
     return 100 * positive / (positive.sum() or np.nan)
+
+
+def rise_when_shuffled(
+    loss: Callable[[Floats], float], x: Floats, sources: Iterable[Hashable]
+) -> pd.Series:
+    """By source, of which each column has one. The rows of `x` must be in random order."""
+    codes, names = pd.Index(sources).factorize()
+    shuffled = np.roll(x, 1, axis=0)
+    losses = [loss(np.where(codes == code, shuffled, x)) for code in range(len(names))]
+    return pd.Series(losses, names) - loss(x)
 
 
 def shuffle_losses(
@@ -39,8 +50,6 @@ def shuffle_losses(
                 return float(held.relative_weights @ (predicted.argmax(axis=1) != held.y))
             return float(held.relative_weights @ row_losses(held.y, predicted))
 
-        shuffled, columns = np.roll(held.x, 1, axis=0), np.eye(held.x.shape[1], dtype=bool)
-        losses = [loss(np.where(column, shuffled, held.x)) for column in columns]
-        return np.array(losses) - loss(held.x)
+        return rise_when_shuffled(loss, held.x, range(held.x.shape[1])).to_numpy(float)
 
     return np.sum(in_parallel(one_fold, tests, progress), axis=0)

@@ -13,7 +13,7 @@ from ..arrays import Floats, Integers, Mask
 from ..progress import Progress
 from .combined import Blend, Stack, fit_stack
 from .defaults import Changes, default_settings
-from .examples import Examples, Settings
+from .examples import Examples, LearnerSettings
 from .folds import deal, runs
 from .linear import fit_linear
 from .links import Predictor
@@ -30,7 +30,7 @@ _MEMBERS = {
     "soft vote": ("svm", "xgboost"),
     "stack": ("adaboost", "tree", "boosted", "forest", "lightgbm", "xgboost", "svm"),
 }
-_FROM_LIBRARIES: dict[str, Callable[[Examples, Mask, Settings], Stepwise]] = {
+_FROM_LIBRARIES: dict[str, Callable[[Examples, Mask, LearnerSettings], Stepwise]] = {
     "lightgbm": LightGbm,
     "xgboost": XgBoost,
     "network": NeuralNetwork,
@@ -47,7 +47,7 @@ _LEAST_GAIN = 2e-4  # of the loss
 def fit(
     learner: str, examples: Examples, progress: Progress | None = None, **settings: Any
 ) -> Predictor:
-    """The keywords are fields of `Settings`."""
+    """The keywords are fields of `LearnerSettings`."""
     return Trainer(examples, progress or Progress(), settings).predictor(learner)
 
 
@@ -61,7 +61,7 @@ def members_of(learner: str, classifies: bool) -> list[str]:
 class Trial:
     """Settings, and how they did on the inner folds."""
 
-    settings: Settings
+    settings: LearnerSettings
     loss: float
     """Mean squared error, or log loss."""
     curve: Floats
@@ -91,7 +91,7 @@ class Trainer:
                 self._fitted[learner] = self._fit(learner, settings, none_held)
         return self._fitted[learner]
 
-    def settings(self, learner: str) -> Settings:
+    def settings(self, learner: str) -> LearnerSettings:
         return self._choose(learner).settings if self.must_choose(learner) else self._given(learner)
 
     def must_choose(self, learner: str) -> bool:
@@ -133,8 +133,8 @@ class Trainer:
         names = {learner, *members_of(learner, self.examples.class_count > 0)}
         return sum(seconds for name, seconds in self._spent if name in names)
 
-    def _given(self, learner: str) -> Settings:
-        return Settings(**default_settings(learner, self.examples) | self.changes)
+    def _given(self, learner: str) -> LearnerSettings:
+        return LearnerSettings(**default_settings(learner, self.examples) | self.changes)
 
     def _combination(self, learner: str) -> Predictor:
         names = members_of(learner, self.examples.class_count > 0)
@@ -144,7 +144,7 @@ class Trainer:
         held_out = [self._choose(name).predicted for name in names]
         return fit_stack(members, held_out, self.examples.take(self._held_rows))
 
-    def _fit(self, learner: str, settings: Settings, held: Mask) -> Predictor:
+    def _fit(self, learner: str, settings: LearnerSettings, held: Mask) -> Predictor:
         if learner in STEPWISE:
             return self._run(learner, settings, held).predictor()
         examples = self.examples.take(~held) if held.any() else self.examples
@@ -158,14 +158,14 @@ class Trainer:
         binned = replace(self._binned, examples=examples, bins=self._binned.bins[~held])
         return grow(binned, settings, self.progress)
 
-    def _run(self, learner: str, settings: Settings, held: Mask) -> Stepwise:
+    def _run(self, learner: str, settings: LearnerSettings, held: Mask) -> Stepwise:
         run = self._start(learner, held, settings)
         for done in range(0, settings.rounds, run.step):
             self.progress.check()
             run.advance(min(run.step, settings.rounds - done))
         return run
 
-    def _start(self, learner: str, held: Mask, settings: Settings) -> Stepwise:
+    def _start(self, learner: str, held: Mask, settings: LearnerSettings) -> Stepwise:
         if learner == "boosted":
             return BoostedTrees(self._binned, held, settings)
         return _FROM_LIBRARIES[learner](self.examples, held, settings)
@@ -173,7 +173,7 @@ class Trainer:
     def _choose(self, learner: str) -> Trial:
         return min(self.trials(learner), key=lambda trial: trial.loss)
 
-    def _try(self, learner: str, settings: Settings) -> Trial:
+    def _try(self, learner: str, settings: LearnerSettings) -> Trial:
         if learner not in STEPWISE or settings.rounds:
             parts = [self._predict_held(learner, settings, held) for held in self._inner_folds]
             predicted = np.concatenate(parts)
@@ -195,7 +195,7 @@ class Trainer:
         rounds, loss = curve[best]
         return Trial(replace(settings, rounds=rounds), loss, np.array(curve), predicted)
 
-    def _predict_held(self, learner: str, settings: Settings, held: Mask) -> Floats:
+    def _predict_held(self, learner: str, settings: LearnerSettings, held: Mask) -> Floats:
         if learner in STEPWISE:
             return self._run(learner, settings, held).held_out()
         return self._fit(learner, settings, held).predict(self.examples.x[held])

@@ -6,20 +6,20 @@ import numpy as np
 
 from ..arrays import Floats
 from ..progress import Progress
-from .examples import Examples, Settings
+from .examples import Examples, LearnerSettings
 from .links import apply_link
 from .scores import row_losses
-from .smooth import Encoding, Network
+from .smooth import Encoding, Perceptron
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 """From raw scores to the summed loss and its slope at each score."""
 
 
-def fit_linear(examples: Examples, settings: Settings, progress: Progress) -> Network:
+def fit_linear(examples: Examples, settings: LearnerSettings, progress: Progress) -> Perceptron:
     encoding = Encoding.of(examples, by_rank=False)
     inputs = encoding.apply(examples.x)
     weights, bias = fit_layer(inputs, examples, settings.penalty, progress)
-    return Network(encoding, [weights], [bias], examples.link)
+    return Perceptron(encoding, [weights], [bias], examples.link)
 
 
 def fit_layer(

@@ -14,10 +14,10 @@ from ..threads import in_parallel, slices
 from .combined import Blend, Stack
 from .examples import MOST_CATEGORIES
 from .links import Predictor, require
-from .smooth import KernelMachine, Network
+from .smooth import KernelMachine, Perceptron
 from .trees import TreeEnsemble
 
-FORMS = (TreeEnsemble, Network, KernelMachine, Blend, Stack)
+FORMS = (TreeEnsemble, Perceptron, KernelMachine, Blend, Stack)
 _QUANTILES = 100
 _ROWS_PER_TASK = 8000
 

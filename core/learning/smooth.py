@@ -1,11 +1,12 @@
 """The plain forms of models that need scaled numbers: linear, neural and kernel ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..model_file import stored
 from ..threads import slices
 from .examples import Examples
@@ -56,9 +57,15 @@ class Encoding:
         return cls(knots, levels, np.flatnonzero(np.isnan(examples.x).any(axis=0)).tolist())
 
     @property
-    def width(self) -> int:
+    def owners(self) -> Integers:
+        """The variable that each input stands for, up to the flags, which come last."""
         pairs = zip(self.knots, self.levels, strict=True)
-        return sum(1 if len(knots) else len(levels) for knots, levels in pairs) + len(self.flagged)
+        widths = [1 if len(knots) else len(levels) for knots, levels in pairs]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.owners) + len(self.flagged)
 
     def apply(self, x: Floats) -> Floats:
         inputs, at = np.empty((self.width, len(x))), 0
@@ -81,7 +88,7 @@ class Encoding:
 
 @stored("network")
 @dataclass(frozen=True, eq=False)
-class Network:
+class Perceptron:
     """Layers with ReLU between them. With one layer it is a linear or logit model."""
 
     encoding: Encoding

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from ..arrays import Floats, Mask
-from .examples import Examples, Settings
+from .examples import Examples, LearnerSettings
 from .library_trees import from_lightgbm, from_xgboost
 from .links import Predictor, apply_link
-from .smooth import Encoding, Network
+from .smooth import Encoding, Perceptron
 from .trees import TreeEnsemble
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Stepwise(Protocol):
 class BoostedTrees:
     step = 10
 
-    def __init__(self, binned: "Binned", held: Mask, settings: Settings) -> None:
+    def __init__(self, binned: "Binned", held: Mask, settings: LearnerSettings) -> None:
         self._binned, self._held, self._rate = binned, held, float(settings.learning_rate)
         self._rules = binned.rules(settings, settings.penalty)
         self._chances = np.where(held, 0.0, settings.row_share)
@@ -64,7 +64,7 @@ class BoostedTrees:
 class LightGbm:
     step = 10
 
-    def __init__(self, examples: Examples, held: Mask, settings: Settings) -> None:
+    def __init__(self, examples: Examples, held: Mask, settings: LearnerSettings) -> None:
         import lightgbm
 
         self._train, self._x = examples.take(~held), examples.x[held]
@@ -119,7 +119,7 @@ class LightGbm:
 class XgBoost:
     step = 10
 
-    def __init__(self, examples: Examples, held: Mask, settings: Settings) -> None:
+    def __init__(self, examples: Examples, held: Mask, settings: LearnerSettings) -> None:
         import xgboost
 
         self._train = train = examples.take(~held)
@@ -178,7 +178,7 @@ class NeuralNetwork:
     step = 2
     _FEWEST_ROWS_A_PASS = 2000  # a small table is repeated, or a pass would teach nothing
 
-    def __init__(self, examples: Examples, held: Mask, settings: Settings) -> None:
+    def __init__(self, examples: Examples, held: Mask, settings: LearnerSettings) -> None:
         from sklearn.neural_network import MLPClassifier, MLPRegressor
 
         self._train, self._x = examples.take(~held), examples.x[held]
@@ -212,10 +212,10 @@ class NeuralNetwork:
     def held_out(self) -> Floats:
         return self.predictor().predict(self._x)
 
-    def predictor(self) -> Network:
+    def predictor(self) -> Perceptron:
         *weights, last_weights = (layer.astype(float) for layer in self._network.coefs_)
         *biases, last_bias = (layer.astype(float) for layer in self._network.intercepts_)
         centre = 0 if self._train.class_count else self._train.mean
         weights.append(last_weights * self._spread)
         biases.append(last_bias * self._spread + centre)
-        return Network(self._encoding, weights, biases, self._train.link)
+        return Perceptron(self._encoding, weights, biases, self._train.link)

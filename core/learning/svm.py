@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..progress import Progress
 from ..threads import slices
-from .examples import Examples, Settings
+from .examples import Examples, LearnerSettings
 from .linear import fit_layer, minimise
 from .smooth import Encoding, KernelMachine, likeness
 
@@ -15,7 +15,7 @@ _MOST_ROWS = 200_000
 _ROWS_PER_BLOCK = 4096
 
 
-def fit_svm(examples: Examples, settings: Settings, progress: Progress) -> KernelMachine:
+def fit_svm(examples: Examples, settings: LearnerSettings, progress: Progress) -> KernelMachine:
     """Weston and Watkins's squared hinge loss; squared error in a regression."""
     rng = np.random.default_rng(settings.seed)
     if len(examples) > _MOST_ROWS:

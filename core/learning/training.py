@@ -10,28 +10,28 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..progress import Progress
 from ..threads import one_blas_thread
-from .examples import Settings
+from .examples import LearnerSettings
 from .importance import as_percent, shuffle_losses
 from .learners import Trainer, Trial
 from .links import Predictor
 from .model import Model
 from .problem import Problem
 from .trees import TreeEnsemble
-from .validation import Recipe, Validation, fit_all, fold_trainers, guess, validate
+from .validation import CrossValidation, TrainingPlan, fit_all, fold_trainers, guess, validate
 
 FEWEST_IN_SEGMENT = 50
 _FEWEST_TO_FIT = 20
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedLearner:
     """A learner on one set of rows: all of them, or a segment."""
 
     predictor: Predictor
-    validation: Validation
-    linear: Validation | None
+    validation: CrossValidation
+    linear: CrossValidation | None
     importance: Floats
-    settings: Settings
+    settings: LearnerSettings
     trials: list[Trial]
 
 
@@ -39,11 +39,11 @@ class Fit:
 class Trained:
     problem: Problem
     model: Model
-    validation: Validation
+    validation: CrossValidation
     """Of the model as saved: with segments, each row is predicted by its segment's."""
-    pooled: Fit
-    segments: dict[str, Fit]
-    guess: Validation
+    pooled: FittedLearner
+    segments: dict[str, FittedLearner]
+    guess: CrossValidation
 
     @property
     def by_splits(self) -> bool:
@@ -60,7 +60,7 @@ class Trained:
 
 @one_blas_thread()
 def train(
-    problem: Problem, learner: str, recipe: Recipe, progress: Progress, *, with_linear: bool
+    problem: Problem, learner: str, plan: TrainingPlan, progress: Progress, *, with_linear: bool
 ) -> Trained:
     """`with_linear` also scores a linear model on the same folds, as a yardstick."""
     everything = np.ones(len(problem.examples), bool)
@@ -69,10 +69,10 @@ def train(
     steps = (progress.part(start, end) for start, end in pairwise(ends / ends[-1]))
     learners = list(dict.fromkeys([learner, "linear"] if with_linear else [learner]))
 
-    pooled, stand_ins = _fit(problem, everything, learners, recipe, (), next(steps))
+    pooled, stand_ins = _fit(problem, everything, learners, plan, (), next(steps))
     predicted, segments = pooled.validation.predicted.copy(), {}
     for name, mask in zip(problem.segments, masks, strict=True):
-        segments[name] = _fit(problem, mask, learners, recipe, stand_ins, next(steps))[0]
+        segments[name] = _fit(problem, mask, learners, plan, stand_ins, next(steps))[0]
         predicted[mask] = segments[name].validation.predicted
     model = problem.model(learner, pooled.predictor, [fit.predictor for fit in segments.values()])
     validation = replace(pooled.validation, predicted=predicted)
@@ -85,18 +85,18 @@ def _fit(
     problem: Problem,
     rows: Mask,
     learners: Sequence[str],
-    recipe: Recipe,
+    plan: TrainingPlan,
     stand_ins: Sequence[Trainer],
     progress: Progress,
-) -> tuple[Fit, list[Trainer]]:
+) -> tuple[FittedLearner, list[Trainer]]:
     """A stand-in predicts a fold that holds nearly all of a segment."""
     learner = learners[0]
     examples, folds = problem.examples.take(rows), problem.folds.take(rows)
-    trainers = fold_trainers(examples, folds, recipe, progress)
+    trainers = fold_trainers(examples, folds, plan, progress)
     for fold, trainer in enumerate(trainers):
         if stand_ins and len(trainer.examples) < _FEWEST_TO_FIT:
             trainers[fold] = stand_ins[fold]
-    final = recipe.trainer(examples, progress)
+    final = plan.trainer(examples, progress)
     fit_all([final, *trainers], learners, progress.part(0, 0.9))
     found = validate(examples, folds, learners, trainers, progress.part(0.9, 0.95))
 
@@ -112,5 +112,7 @@ def _fit(
         amounts = shuffle_losses(tests, seed, progress.part(0.95, 1))
     settings = final.settings(learner)
     trials = final.trials(learner) if final.must_choose(learner) else []
-    fit = Fit(predictor, found[learner], found.get("linear"), as_percent(amounts), settings, trials)
+    fit = FittedLearner(
+        predictor, found[learner], found.get("linear"), as_percent(amounts), settings, trials
+    )
     return fit, trainers

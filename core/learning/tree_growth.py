@@ -31,7 +31,7 @@ _inner_kernel = functools.partial(kernel, _nrt=False)
 """Allocates nothing, and so is spared the counting of references to each array and slice."""
 
 
-class Rules(NamedTuple):
+class TreeRules(NamedTuple):
     bin_counts: Integers
     categorical: Array
     monotone: Integers
@@ -81,7 +81,7 @@ def boost(
     chances: Floats,
     classifies: bool,
     rate: float,
-    rules: Rules,
+    rules: TreeRules,
     nodes: Nodes,
     starts: Integers,
     state: Floats,
@@ -205,7 +205,7 @@ def grow(
     stats: Floats,
     rows: Integers,
     others: Integers,
-    rules: Rules,
+    rules: TreeRules,
     nodes: Nodes,
     root: int,
     rng: np.random.Generator,
@@ -288,7 +288,7 @@ def _fill(
     bins: Array,
     stats: Floats,
     rows: Integers,
-    rules: Rules,
+    rules: TreeRules,
     draw: Integers,
     rng: np.random.Generator,
 ) -> None:
@@ -313,7 +313,7 @@ def _fill(
 @_inner_kernel
 def _choose_split(
     histogram: Floats,
-    rules: Rules,
+    rules: TreeRules,
     draw: Integers,
     nodes: Nodes,
     node: int,

@@ -23,7 +23,7 @@ _NEED_PROBABILITIES = ("gmpca", "log_loss", "auc")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingPlan:
     changes: Changes = field(default_factory=dict)
     """To every learner's default settings."""
     candidates: Mapping[str, Sequence[Changes]] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class Recipe:
     def trainer(self, examples: Examples, progress: Progress) -> Trainer:
         return Trainer(examples, progress, self.changes, self.candidates)
 
-    def thinned(self) -> "Recipe":
+    def thinned(self) -> "TrainingPlan":
         """A long sweep cut to a few values, closest at its start, where they differ most."""
         candidates = dict(self.candidates)
         for learner, tried in candidates.items():
@@ -43,7 +43,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Validation:
+class CrossValidation:
     """One learner's predictions for rows that it did not see; NaN for rows never held out."""
 
     learner: str
@@ -74,22 +74,22 @@ class Validation:
         return pd.DataFrame([self.scores(self.folds.of_row == fold) for fold in folds])
 
 
-def guess(examples: Examples, folds: Folds) -> Validation:
+def guess(examples: Examples, folds: Folds) -> CrossValidation:
     """What knowing no variable gives: the mean, or the classes' shares, of the other folds."""
     predicted = np.full((len(examples), max(1, examples.class_count)), np.nan)
     bare = Examples(examples.x[:, :0], examples.y, examples.class_count, examples.weights)
     for fold in range(folds.count):
         mean = bare.take(folds.of_row != fold).mean
         predicted[folds.of_row == fold] = [1 - mean[0], *mean] if bare.class_count == 2 else mean
-    return Validation("guess", examples, folds, predicted)
+    return CrossValidation("guess", examples, folds, predicted)
 
 
 def fold_trainers(
-    examples: Examples, folds: Folds, recipe: Recipe, progress: Progress
+    examples: Examples, folds: Folds, plan: TrainingPlan, progress: Progress
 ) -> list[Trainer]:
-    recipe = recipe.thinned()
+    plan = plan.thinned()
     return [
-        recipe.trainer(examples.take(folds.of_row != fold), progress) for fold in range(folds.count)
+        plan.trainer(examples.take(folds.of_row != fold), progress) for fold in range(folds.count)
     ]
 
 
@@ -122,7 +122,7 @@ def validate(
     learners: Sequence[str],
     trainers: Sequence[Trainer],
     progress: Progress,
-) -> dict[str, Validation]:
+) -> dict[str, CrossValidation]:
     """For each fold there is a trainer that has seen none of it."""
     shape = (len(examples), max(1, examples.class_count))
     predicted = {learner: np.full(shape, np.nan) for learner in learners}
@@ -133,4 +133,6 @@ def validate(
             predicted[learner][held] = values
 
     in_parallel(predict_fold, range(folds.count), progress)
-    return {name: Validation(name, examples, folds, values) for name, values in predicted.items()}
+    return {
+        name: CrossValidation(name, examples, folds, values) for name, values in predicted.items()
+    }

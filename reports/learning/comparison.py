@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.learning.comparison import Comparison
+from ...core.learning.comparison import LearnerComparison
 from ...core.learning.names import learner_title
 from ...core.palette import BLUE, CLASSES, GREY
 from ..page import Report
@@ -23,7 +23,7 @@ from .scores import (
 _MOST_CLASSES_IN_PANELS = 8
 
 
-def comparison_report(report: Report, result: Comparison) -> None:
+def comparison_report(report: Report, result: LearnerComparison) -> None:
     problem, scores = result.problem, result.scores
     titles = {name: learner_title(name, bool(problem.classes)) for name in scores.index}
     best = result.validations[result.best]
@@ -41,7 +41,7 @@ def comparison_report(report: Report, result: Comparison) -> None:
         _by_class(report, result, titles)
 
 
-def _spread(report: Report, result: Comparison, titles: dict[str, str]) -> None:
+def _spread(report: Report, result: LearnerComparison, titles: dict[str, str]) -> None:
     scores, places = result.scores, np.arange(len(titles))
     caption = "Scores over all rows (blue) and in each fold (grey), and the time to fit"
     figure = report.figure(caption, 1 + 0.26 * len(titles))
@@ -61,7 +61,7 @@ def _spread(report: Report, result: Comparison, titles: dict[str, str]) -> None:
     )
 
 
-def _by_class(report: Report, result: Comparison, titles: dict[str, str]) -> None:
+def _by_class(report: Report, result: LearnerComparison, titles: dict[str, str]) -> None:
     from matplotlib.lines import Line2D
 
     classes, validations = result.problem.classes, result.validations

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...core.learning.problem import Problem
 from ...core.learning.scores import confusion, scores_by_class
-from ...core.learning.validation import Validation
+from ...core.learning.validation import CrossValidation
 from ...core.palette import BLUE, GREY, class_colours
 from ..page import Report, cell
 from ..plots import short
@@ -58,7 +58,7 @@ def guess_title(problem: Problem) -> str:
     return "Guessing" if problem.classes else "Guessing the mean"
 
 
-def explain_scores(report: Report, best: Validation, guess: Validation) -> None:
+def explain_scores(report: Report, best: CrossValidation, guess: CrossValidation) -> None:
     text = f"Each row was predicted by a model that had not seen it: {best.folds.description}. "
     if best.examples.class_count:
         text += (
@@ -81,12 +81,12 @@ def score_table(report: Report, scores: pd.DataFrame, caption: str) -> None:
     report.table(shown, caption, FORMATS)
 
 
-def class_table(validation: Validation, classes: Sequence[str]) -> pd.DataFrame:
+def class_table(validation: CrossValidation, classes: Sequence[str]) -> pd.DataFrame:
     table = scores_by_class(*validation.scored()).set_axis(pd.Index(classes, name="Class"))
     return table if validation.has_probabilities else table.assign(auc=np.nan)
 
 
-def show_errors(report: Report, problem: Problem, validation: Validation) -> None:
+def show_errors(report: Report, problem: Problem, validation: CrossValidation) -> None:
     y, predicted, weights = validation.scored()
     if not problem.classes:
         caption = "Observed against predicted, and the spread of the residuals"
@@ -113,7 +113,7 @@ def show_errors(report: Report, problem: Problem, validation: Validation) -> Non
         draw_roc(panels[0, 1], curves, weights, class_colours(classes))
 
 
-def draw_confusion(axes: "Axes", validation: Validation, classes: Sequence[str]) -> None:
+def draw_confusion(axes: "Axes", validation: CrossValidation, classes: Sequence[str]) -> None:
     y, predicted, weights = validation.scored()
     counts = confusion(y, predicted.argmax(axis=1), len(classes), weights)
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)

@@ -26,4 +26,9 @@ CASES = [
         lambda city: {"INPUT": city / "zones.gpkg", "MODEL": city.result("trainmodel")["MODEL"]},
         extends={"OUTPUT": "INPUT"},
     ),
+    Case(
+        "explainmodel",
+        lambda city: {"INPUT": city / "zones.gpkg", "MODEL": city.result("trainmodel")["MODEL"]},
+        extends={"OUTPUT": "INPUT"},
+    ),
 ]

@@ -15,7 +15,7 @@ from urbimetry.core.learning.folds import make_folds
 from urbimetry.core.learning.learners import Trainer, fit
 from urbimetry.core.learning.model import Model, as_matrix, category_counts, describe
 from urbimetry.core.learning.names import CLASSIFIERS_ONLY, LEARNERS
-from urbimetry.core.learning.validation import Recipe, fit_all, fold_trainers, validate
+from urbimetry.core.learning.validation import TrainingPlan, fit_all, fold_trainers, validate
 from urbimetry.core.model_file import load_model, save_model
 from urbimetry.core.progress import Progress
 from urbimetry.core.threads import one_blas_thread
@@ -47,8 +47,8 @@ def learners_for(class_count):
     return [name for name in LEARNERS if class_count or name not in CLASSIFIERS_ONLY]
 
 
-def cross_validate(examples, folds, learners, recipe):
-    trainers = fold_trainers(examples, folds, recipe, Progress())
+def cross_validate(examples, folds, learners, plan):
+    trainers = fold_trainers(examples, folds, plan, Progress())
     fit_all(trainers, learners, Progress())
     return validate(examples, folds, learners, trainers, Progress())
 
@@ -74,7 +74,7 @@ def test_every_learner_learns_and_predicts_the_same_after_loading(class_count, t
 def test_pure_noise_scores_at_chance_for_every_learner_even_tuned(class_count):
     examples = survey(class_count, 900, noise=1e6)[1]
     found = cross_validate(
-        examples, make_folds(900, 2), learners_for(class_count), Recipe(candidates=TUNED)
+        examples, make_folds(900, 2), learners_for(class_count), TrainingPlan(candidates=TUNED)
     )
     for learner, validation in found.items():
         scores = validation.scores()
@@ -90,7 +90,7 @@ def test_a_folds_own_targets_do_not_reach_its_tuned_and_stacked_predictions():
     held = folds.of_row == 0
     changed = replace(examples, y=np.where(held, -examples.y, examples.y))
     before, after = (
-        cross_validate(each, folds, ["stack"], Recipe(candidates=TUNED))["stack"].predicted
+        cross_validate(each, folds, ["stack"], TrainingPlan(candidates=TUNED))["stack"].predicted
         for each in (examples, changed)
     )
     np.testing.assert_allclose(before[held], after[held], atol=1e-12)

@@ -12,7 +12,7 @@ from ...learning.examples import Examples
 from ...learning.learners import fit
 from ...learning.linear import log_loss, minimise
 from ...learning.links import Predictor
-from ...learning.smooth import Encoding, Network
+from ...learning.smooth import Encoding, Perceptron
 from ...learning.trees import TreeEnsemble
 from ...progress import Progress
 from .features import COUNT_FIELD, is_class_field
@@ -62,7 +62,7 @@ class StationLearner:
         logit = self._logit(stations, others[:_MOST_OTHERS_FOR_LOGIT], recipe.others_per_station)
         return Blend([logit, trees], [1 - _FOREST_SHARE, _FOREST_SHARE])
 
-    def _logit(self, stations: Integers, others: Integers, others_per_station: float) -> Network:
+    def _logit(self, stations: Integers, others: Integers, others_per_station: float) -> Perceptron:
         """A few stations say little, so it leaves the plain count only as far as they insist."""
         rows = np.append(stations, others)
         weights = np.repeat(
@@ -79,7 +79,7 @@ class StationLearner:
             np.zeros(1),
             self.progress,
         )
-        return Network(self._encoding, [start[:, None] + scale * moved], [bias], "logistic")
+        return Perceptron(self._encoding, [start[:, None] + scale * moved], [bias], "logistic")
 
     @cached_property
     def _encoding(self) -> Encoding:
@@ -111,4 +111,4 @@ def averaged(models: list[Any]) -> Predictor:
         return Blend([averaged(list(alike)) for alike in members], first.weights)
     weights = np.mean([model.weights[0] for model in models], axis=0)
     bias = np.mean([model.biases[0] for model in models], axis=0)
-    return Network(first.encoding, [weights], [bias], first.link)
+    return Perceptron(first.encoding, [weights], [bias], first.link)

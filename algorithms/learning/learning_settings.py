@@ -18,7 +18,7 @@ _SCHEMES: "dict[Scheme, str]" = {
 PREDICTED_FIELDS = {"predicted": "Predicted", "p_<class>": "Probability of <class>"}
 
 
-class LearningInputs:
+class LearningSettings:
     INPUT = Layer("Examples", "A layer or table with a row for each zone, person or trip.")
     TARGET = Field("Field to predict", "Numbers, or classes such as the mode of travel.")
     FEATURES = Fields("Explanatory fields", "Numbers or words. They may have gaps (NULL).")
