@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.tables.times import Times
 from ...core.transit.arrivals import Pings, TrackingRules, stop_visits
 from ...core.transit.ids import find_ids
-from ...core.transit.network import Network
+from ...core.transit.network import TransitNetwork
 from ...core.transit.service import headways, segment_lines, segments
 from ...layers.space import Space
 from ...layers.styles import Categories, Graduated
@@ -55,7 +55,7 @@ def find_arrivals(tool: StopArrivals) -> None:
     tool.REPORT.write(arrivals_report, visits, network, periods)
 
 
-def _visits(tool: StopArrivals) -> tuple[pd.DataFrame, Network, Times, Space, str]:
+def _visits(tool: StopArrivals) -> tuple[pd.DataFrame, TransitNetwork, Times, Space, str]:
     """A function of its own, so that the pings are freed before the outputs are written."""
     source = NetworkSource.open(tool, tool.progress)
     if source is None:

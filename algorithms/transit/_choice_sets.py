@@ -18,7 +18,13 @@ from ...core.tables.names import find_name
 from ...core.tables.times import Times
 from ...core.transit.access import Access
 from ...core.transit.commuters import find_commuters
-from ...core.transit.mode_choices import ALTERNATIVES, ModeChoices, Riders, Rules, mode_choices
+from ...core.transit.mode_choices import (
+    ALTERNATIVES,
+    ChoiceSetRules,
+    ModeChoices,
+    Riders,
+    mode_choices,
+)
 from ...core.transit.network import SAME_PLACE
 from ...core.transit.periods import PERIODS
 from ...core.transit.private_trips import EVIDENCE
@@ -41,7 +47,7 @@ _USUAL_SHARES = (0.6, 0.5)  # of weekdays and of departures in the peaks, as in 
 
 def make_choice_sets(tool: ChoiceSets) -> None:
     progress = tool.progress
-    rules = Rules(
+    rules = ChoiceSetRules(
         tool.periods,
         tool.fares,
         tool.BREAK_DISTANCE,

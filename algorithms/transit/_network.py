@@ -8,10 +8,10 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.transit.gtfs import Feed
-from ...core.transit.network import Network, network_of_stops
+from ...core.transit.network import TransitNetwork, network_of_stops
 from ...layers.space import Space
 from ...layers.table import Table
-from .settings import NetworkSettings
+from .network_settings import NetworkSettings
 
 NO_NETWORK = "Give the network: a GTFS feed (GTFS) or a layer of stops (STOPS)."
 
@@ -42,7 +42,7 @@ class NetworkSource:
         )
         return cls(stops, tool, progress)
 
-    def network(self, space: Space) -> Network:
+    def network(self, space: Space) -> TransitNetwork:
         source, tool = self.located, self.settings
         if isinstance(source, Feed):
             return source.network(lambda lonlat: space.from_crs(lonlat, source.crs))

@@ -12,7 +12,7 @@ from ...core.progress import Progress
 from ...core.tables.names import find_name
 from ...core.tables.times import Times
 from ...core.transit.car_routes import Router
-from ...core.transit.road_speeds import ALL_DAY, Moves, road_speeds
+from ...core.transit.road_speeds import ALL_DAY, BusMoves, road_speeds
 from ...core.transit.roads import Roads, one_way_signs
 from ...layers.space import Space
 from ...layers.table import Table
@@ -60,12 +60,12 @@ class RoadTables:
         local = times.local_seconds()
         return np.where(np.isnan(local), ALL_DAY, self.tool.periods.period(np.nan_to_num(local)))
 
-    def _moves(self, gps: Table, space: Space, zone: str) -> Moves:
+    def _moves(self, gps: Table, space: Space, zone: str) -> BusMoves:
         vehicle, xy = gps.ids(self.vehicle).codes, gps.xy(space)
         times = read_times(gps, self.time, self.tool.time_rules, zone)
         unusable = (vehicle < 0) | np.isnan(times.seconds + xy[:, 0])
         gps.progress.left_out(unusable.sum(), "bus positions with no vehicle, time or place")
-        moves = Moves.of(vehicle, times.seconds, xy, self.periods_of(times))
+        moves = BusMoves.of(vehicle, times.seconds, xy, self.periods_of(times))
         return replace(moves, speed=moves.speed * self.tool.SPEED_FACTOR)
 
 

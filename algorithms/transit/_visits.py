@@ -8,7 +8,7 @@ import pandas as pd
 from ...core.tables.names import find_name
 from ...core.tables.times import TimeRules, Times
 from ...core.transit.ids import find_ids
-from ...core.transit.network import Network, network_of_stops
+from ...core.transit.network import TransitNetwork, network_of_stops
 from ...core.transit.periods import Periods
 from ...core.transit.service import in_running_order, usual_headways
 from ...layers.space import Space
@@ -23,7 +23,7 @@ class VisitTable:
         self.table = layer.read(*needed, *self._extras, geometry=located)
         self.vehicles, self.runs = self.table.ids("vehicle"), self.table.ids("run")
 
-    def network(self, space: Space) -> Network:
+    def network(self, space: Space) -> TransitNetwork:
         """Its own stops, where no other network is given."""
         table = self.table
         x, y = table.xy(space).T
@@ -33,7 +33,7 @@ class VisitTable:
 
     def visits(
         self,
-        network: Network,
+        network: TransitNetwork,
         clock: Times,
         rules: TimeRules,
         periods: Periods,

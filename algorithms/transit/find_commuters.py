@@ -3,14 +3,15 @@ from ..outputs import NumberOutput, ReportOutput, VectorOutput
 from ..parameters import Number
 from ..studies import JIMO
 from ..tool import Tool
-from .settings import PeriodSettings, RailSettings, TapSettings
+from .period_settings import PeriodSettings
+from .tap_settings import RailSettings, TapSettings
 
 
-class _Taps:
+class _Cards:
     INPUT = Layer("Taps", "A row for each tap of a card, over a week or more.")
 
 
-class FindCommuters(Tool, _Taps, TapSettings, RailSettings, PeriodSettings):
+class FindCommuters(Tool, _Cards, TapSettings, RailSettings, PeriodSettings):
     """Finds the smart cards that travel on most weekdays, and mostly in the peaks.
 
     The weekdays are those that the taps cover, without any on which hardly anyone travelled. A

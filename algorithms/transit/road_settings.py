@@ -2,7 +2,7 @@
 
 from ..inputs import LINES, Field, Layer, PointLayer
 from ..parameters import Integer, Number, advanced, optional
-from .settings import PeriodSettings
+from .period_settings import PeriodSettings
 
 
 class RoadSettings(PeriodSettings):

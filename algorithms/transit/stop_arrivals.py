@@ -3,7 +3,8 @@ from ..outputs import ReportOutput, VectorOutput
 from ..parameters import Number, advanced, optional
 from ..studies import JIMO
 from ..tool import Tool
-from .settings import NetworkSettings, PeriodSettings
+from .network_settings import NetworkSettings
+from .period_settings import PeriodSettings
 
 
 class _Positions:

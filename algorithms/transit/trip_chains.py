@@ -4,14 +4,11 @@ from ..inputs import Field, Layer, PointLayer
 from ..parameters import Choice, Number, Text, advanced, optional
 from ..studies import JIMO
 from ..tool import Tool
-from .chain_outputs import ChainOutputs
-from .settings import (
-    NetworkSettings,
-    PeriodSettings,
-    RailRideSettings,
-    TapSettings,
-    TransferSettings,
-)
+from .chain_output_settings import ChainOutputSettings
+from .network_settings import NetworkSettings
+from .period_settings import PeriodSettings
+from .tap_settings import RailRideSettings, TapSettings
+from .transfer_settings import TransferSettings
 
 if TYPE_CHECKING:
     from ...core.transit.alighting import LastResort
@@ -52,7 +49,7 @@ class TripChains(
     RailRideSettings,
     PeriodSettings,
     TransferSettings,
-    ChainOutputs,
+    ChainOutputSettings,
 ):
     """Finds where each smart-card ride began and ended, and joins the rides into journeys.
 

@@ -17,7 +17,7 @@ from ..progress import Progress
 from ..ranges import batches, group_bounds, least, spread, starts, taken
 from ..threads import in_parallel
 from .boarding import OBSERVED, Boardings
-from .network import Network, places_of
+from .network import TransitNetwork, places_of
 
 RULES = ("tap-out", "next boarding", "first boarding", "usual stop", "similar rides", "Poisson")
 TAP_OUT, NEXT_BOARDING, FIRST_BOARDING, USUAL_STOP, SIMILAR_RIDES, POISSON = range(len(RULES))
@@ -46,7 +46,11 @@ class Alighting:
     """Fills `board` and `alight` (rows of the calls, or -1), `rule` and `confidence`."""
 
     def __init__(
-        self, stages: pd.DataFrame, boardings: Boardings, network: Network, progress: Progress
+        self,
+        stages: pd.DataFrame,
+        boardings: Boardings,
+        network: TransitNetwork,
+        progress: Progress,
     ) -> None:
         self._stages, self._calls, self._progress = stages, boardings.calls, progress
         calls, count = boardings.calls, len(stages)

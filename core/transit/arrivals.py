@@ -10,7 +10,7 @@ from ..errors import InputError, listed
 from ..progress import Progress
 from ..ranges import batches, in_time_order, starts
 from ..threads import cancellable, in_parallel
-from .network import Network
+from .network import TransitNetwork
 from .stop_zones import StopZones
 from .tracking import Ways
 
@@ -34,7 +34,7 @@ class TrackingRules:
 
 
 def stop_visits(
-    pings: Pings, network: Network, rules: TrackingRules, progress: Progress
+    pings: Pings, network: TransitNetwork, rules: TrackingRules, progress: Progress
 ) -> pd.DataFrame:
     """`run`, `vehicle`, `line`, `pattern`, `call`, `stop`, `metres`, `arrival` and `departure`,
     in order of vehicle and time. `call` is the stop's place in its pattern."""
@@ -88,7 +88,7 @@ def _usable_in_order(pings: Pings, progress: Progress) -> Integers:
     return order[new]
 
 
-def _require_order(network: Network, lines: Integers, progress: Progress) -> None:
+def _require_order(network: TransitNetwork, lines: Integers, progress: Progress) -> None:
     ordered = {pattern.line for pattern in network.patterns if pattern.is_ordered}
     lacking = sorted({pattern.line for pattern in network.patterns} & set(lines) - ordered)
     if not lacking:

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from ..arrays import Integers
 from ..progress import Progress
 from ..ranges import group_bounds, spread, starts
-from .network import SAME_PLACE, Network
+from .network import SAME_PLACE, TransitNetwork
 from .periods import Periods
 from .service import usual_headways
 from .taps import Status
@@ -41,7 +41,7 @@ class Boardings:
 
 def find_boardings(
     stages: pd.DataFrame,
-    network: Network,
+    network: TransitNetwork,
     visits: pd.DataFrame | None,
     periods: Periods,
     limits: tuple[float, float],
@@ -88,7 +88,7 @@ def find_boardings(
     return Boardings(_joined(tables), options.sort_values("stage", kind="stable"), status)
 
 
-def _pattern_calls(network: Network) -> pd.DataFrame:
+def _pattern_calls(network: TransitNetwork) -> pd.DataFrame:
     patterns = network.patterns
     run = np.repeat(np.arange(len(patterns)), [len(pattern.stops) for pattern in patterns])
     calls = pd.DataFrame(
@@ -185,7 +185,7 @@ def _nearest_in_time(
 
 
 def _by_place(
-    taps: pd.DataFrame, calls: pd.DataFrame, network: Network, furthest: float
+    taps: pd.DataFrame, calls: pd.DataFrame, network: TransitNetwork, furthest: float
 ) -> pd.Series:
     """The calls at the line's nearest stop, and at the one across the street."""
     calls = calls[(calls.end > 1) | calls.metres.isna()]

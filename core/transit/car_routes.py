@@ -23,7 +23,7 @@ _TRIPS_PER_TASK = 500
 
 
 @dataclass(frozen=True)
-class CarRoutes:
+class Drives:
     minutes: Floats
     metres: Floats
     measured_share: Floats
@@ -48,11 +48,11 @@ class Router:
         progress: Progress,
         *,
         with_lines: bool = False,
-    ) -> CarRoutes:
+    ) -> Drives:
         """Trips run between the points of the streets that are nearest to their ends."""
         point, distinct = pd.factorize(np.vstack([origin, destination]).view(complex).ravel())
         xy = np.column_stack([distinct.real, distinct.imag])
-        network = _Network.of(
+        network = _CutRoads.of(
             self.roads, self.roads.landings(xy, self.reach, progress.part(0, 0.1))
         )
         first, last = np.append(network.node_of_point, -1)[point].reshape(2, -1)
@@ -85,12 +85,12 @@ class Router:
         progress.left_out((known & ~placed).sum(), far)
         progress.left_out((placed & np.isnan(metres)).sum(), "trips that no route serves")
         share = timed / np.where(metres > 0, metres, np.nan)
-        return CarRoutes(seconds / 60, metres, share, lines[row])
+        return Drives(seconds / 60, metres, share, lines[row])
 
 
 @dataclass(frozen=True)
 class _Search:
-    network: "_Network"
+    network: "_CutRoads"
     arcs: Arcs
     landmarks: Floats
     speeds: Speeds
@@ -127,7 +127,7 @@ class _Search:
 
 
 @dataclass(frozen=True)
-class _Network:
+class _CutRoads:
     """The roads as arcs in order of their tails, cut where trips start and end."""
 
     xy: Floats
@@ -139,7 +139,7 @@ class _Network:
     node_of_point: Integers
 
     @classmethod
-    def of(cls, roads: Roads, landings: Landings) -> "_Network":
+    def of(cls, roads: Roads, landings: Landings) -> "_CutRoads":
         graph, landed = roads.graph, np.flatnonzero(landings.segment >= 0)
         every, length = np.arange(len(graph.start)), graph.length[landings.segment[landed]]
         cut = landings.along[landed]

@@ -14,7 +14,7 @@ from .boarding import Boardings, find_boardings
 from .clocks import clock_errors
 from .counts import Balance, balance, expansion, run_loads, stop_counts
 from .journeys import TransferRules, journeys_of, link_stages
-from .network import Network, places_of
+from .network import TransitNetwork, places_of
 from .periods import PERIODS, Periods
 from .rides import measure_rides
 from .taps import Status, stages_of
@@ -66,7 +66,7 @@ class Chains:
 
 def trip_chains(
     taps: pd.DataFrame,
-    network: Network,
+    network: TransitNetwork,
     visits: pd.DataFrame | None,
     rules: ChainRules,
     progress: Progress,
@@ -129,7 +129,7 @@ def _account_for(status: Integers, progress: Progress) -> None:
 def _with_exits_hidden(
     stages: pd.DataFrame,
     boardings: Boardings,
-    network: Network,
+    network: TransitNetwork,
     rules: ChainRules,
     progress: Progress,
 ) -> pd.DataFrame:

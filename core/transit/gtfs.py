@@ -11,7 +11,7 @@ from ..arrays import Floats, Integers
 from ..progress import Progress
 from ..ranges import starts
 from .gtfs_files import FeedFiles
-from .network import Network, Pattern, along, stretch
+from .network import Pattern, TransitNetwork, along, stretch
 from .timetable import Timetable, repeated
 
 _WEEK = "monday tuesday wednesday thursday friday saturday sunday"
@@ -44,7 +44,7 @@ class Feed:
     def sample_points(self) -> Floats:
         return self.stops[["x", "y"]].to_numpy(copy=True)[:: len(self.stops) // 500 + 1]
 
-    def network(self, to_metres: Projection) -> Network:
+    def network(self, to_metres: Projection) -> TransitNetwork:
         calendar, exceptions = self._calendars()
         xy = to_metres(self.stops[["x", "y"]].to_numpy())
         stops = self.stops.assign(x=xy[:, 0], y=xy[:, 1]).dropna()
@@ -64,7 +64,7 @@ class Feed:
         self.progress.left_out(int(untimed.sum()), "GTFS trips with no time at one end")
         trips = repeated(trips[~untimed], calls, frequencies)
         timetable = Timetable(calls, trips, calendar, exceptions)
-        return Network(self.name, stops, lines, patterns, timetable)
+        return TransitNetwork(self.name, stops, lines, patterns, timetable)
 
     def _calendars(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         weeks = self.files.read("calendar.txt", f"service_id start_date end_date {_WEEK}")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..ranges import starts, taken
-from .network import Network
+from .network import TransitNetwork
 from .periods import Periods
 
 _BUS_BUS, _SUBURB, _TO_RAIL, _RAIL_BUS = range(4)
@@ -25,7 +25,11 @@ class TransferRules:
 
 
 def link_stages(
-    rides: pd.DataFrame, network: Network, rules: TransferRules, periods: Periods, resolution: float
+    rides: pd.DataFrame,
+    network: TransitNetwork,
+    rules: TransferRules,
+    periods: Periods,
+    resolution: float,
 ) -> pd.DataFrame:
     """Adds `journey` (0 for none), and the `walk` and `wait` before each stage."""
     on, off = (rides[name].to_numpy() for name in ("board_stop", "alight_stop"))

@@ -21,7 +21,7 @@ ATTRIBUTES = ("time", "distance", "cost", "comfort", "walk", "wait")
 
 
 @dataclass(frozen=True)
-class Rules:
+class ChoiceSetRules:
     periods: Periods
     fares: Fares
     least_metres: float
@@ -66,7 +66,7 @@ def mode_choices(
     buses: BusNetwork | None,
     router: Router,
     access: Access,
-    rules: Rules,
+    rules: ChoiceSetRules,
     progress: Progress,
 ) -> ModeChoices:
     periods, xy = rules.periods, riders.xy
@@ -117,7 +117,7 @@ def mode_choices(
 
 
 def _commuters_trips(
-    journeys: pd.DataFrame, riders: Riders, rules: Rules, progress: Progress
+    journeys: pd.DataFrame, riders: Riders, rules: ChoiceSetRules, progress: Progress
 ) -> pd.DataFrame:
     days = working_days(journeys[["card", "day"]].drop_duplicates().day.to_numpy(), progress)
     counted = np.isin(journeys.day, days) & riders.commuter[journeys.card]
@@ -165,7 +165,7 @@ def _with_usual_values(offer: pd.DataFrame, period: pd.Series, progress: Progres
     return offer
 
 
-def _owners(riders: Riders, rules: Rules, rng: np.random.Generator) -> Floats:
+def _owners(riders: Riders, rules: ChoiceSetRules, rng: np.random.Generator) -> Floats:
     """Each card's chance of having a car: 1 or 0 where it is known or drawn."""
     unknown: Integers = np.flatnonzero(riders.commuter & np.isnan(riders.has_car))
     has_car = riders.has_car.copy()

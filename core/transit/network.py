@@ -38,7 +38,7 @@ class Pattern:
 
 
 @dataclass(frozen=True)
-class Network:
+class TransitNetwork:
     """Stops and lines are referred to by their places in these tables."""
 
     name: str
@@ -91,7 +91,7 @@ def unordered(line: int, stops: Integers) -> Pattern:
     return Pattern(line, "", stops, np.full(len(stops), np.nan))
 
 
-def network_of_stops(name: str, rows: pd.DataFrame, progress: Progress) -> Network:
+def network_of_stops(name: str, rows: pd.DataFrame, progress: Progress) -> TransitNetwork:
     """From a row per line and stop: `stop`, `line`, `x`, `y`, and perhaps `direction` and `order`.
 
     With no direction a line runs both ways. With no order the rows give it, unless they zigzag.
@@ -117,12 +117,12 @@ def network_of_stops(name: str, rows: pd.DataFrame, progress: Progress) -> Netwo
             for way, sequence in enumerate((served, served[::-1])):
                 patterns.append(Pattern(line, str(way), sequence, along(xy[sequence])))
     stops.index = pd.Index(stops.index.astype(str))
-    return Network(name, stops.assign(name=stops.index), _plain_lines(lines), patterns)
+    return TransitNetwork(name, stops.assign(name=stops.index), _plain_lines(lines), patterns)
 
 
 def network_of_taps(
     name: str, line: pd.Categorical, xy: Floats, boarding: Mask
-) -> tuple[Network, Integers]:
+) -> tuple[TransitNetwork, Integers]:
     """A line's stops are the places where it is boarded. Also gives each tap's stop, or -1."""
     located = np.isfinite(xy[:, 0])
     stop = np.full(len(xy), -1)
@@ -131,7 +131,7 @@ def network_of_taps(
     stops = pd.DataFrame(centres, ids, ["x", "y"]).assign(name=ids)
     served = pd.Series(stop, line.codes)[boarding & located & (line.codes >= 0)]
     patterns = [unordered(number, group.to_numpy()) for number, group in served.groupby(level=0)]
-    return Network(name, stops, _plain_lines(line.categories), patterns), stop
+    return TransitNetwork(name, stops, _plain_lines(line.categories), patterns), stop
 
 
 def places_of(xy: Floats, weights: Floats) -> tuple[Integers, Floats]:
@@ -149,14 +149,14 @@ def places_of(xy: Floats, weights: Floats) -> tuple[Integers, Floats]:
     return place[cells.ngroup().to_numpy()], centres[leaders]
 
 
-def with_rail(network: Network, names: list[str]) -> Network:
+def with_rail(network: TransitNetwork, names: list[str]) -> TransitNetwork:
     """The same network, with the lines of these ids or names marked as railways."""
     lines = network.lines
     named = lines.index.isin(names) | lines["name"].isin(names)
     return replace(network, lines=lines.assign(rail=lines.rail | named))
 
 
-def with_gates(network: Network, entered: Integers) -> Network:
+def with_gates(network: TransitNetwork, entered: Integers) -> TransitNetwork:
     """With a last line that stands for all railways, as gates do not say which one was taken."""
     railways = [pattern.stops for pattern in network.railways]
     name = unique_names([*network.lines.index, "rail"])[-1]

@@ -9,7 +9,7 @@ from ..arrays import Floats, Integers
 from ..ranges import starts, taken
 from .alighting import TAP_OUT
 from .boarding import OBSERVED, PLANNED, planned_calls
-from .network import Network
+from .network import TransitNetwork
 from .periods import Periods
 from .timetable import Timetable
 
@@ -18,7 +18,11 @@ _RAIL_SPEED_FACTOR = 2.0
 
 
 def measure_rides(
-    stages: pd.DataFrame, calls: pd.DataFrame, network: Network, periods: Periods, speed: float
+    stages: pd.DataFrame,
+    calls: pd.DataFrame,
+    network: TransitNetwork,
+    periods: Periods,
+    speed: float,
 ) -> pd.DataFrame:
     """Adds `board_stop`, `alight_stop`, `metres`, `alight_seconds`, `timing` and `headway`.
 
@@ -69,7 +73,7 @@ def measure_rides(
     return rides
 
 
-def _rail_metres(network: Network, on: Integers, off: Integers) -> Floats:
+def _rail_metres(network: TransitNetwork, on: Integers, off: Integers) -> Floats:
     """By the shortest way along the railways; infinite where none is known."""
     railways = [pattern for pattern in network.railways if pattern.is_ordered]
     if not railways or not len(on):

@@ -27,7 +27,7 @@ _SAMPLES_PER_TASK = 100_000
 
 
 @dataclass(frozen=True)
-class Moves:
+class BusMoves:
     """From one ping of a vehicle to its next."""
 
     start: Floats
@@ -36,7 +36,7 @@ class Moves:
     period: Integers
 
     @classmethod
-    def of(cls, vehicle: Integers, seconds: Floats, xy: Floats, period: Integers) -> "Moves":
+    def of(cls, vehicle: Integers, seconds: Floats, xy: Floats, period: Integers) -> "BusMoves":
         rows = np.flatnonzero((vehicle >= 0) & np.isfinite(seconds) & np.isfinite(xy[:, 0]))
         rows = rows[np.lexsort((seconds[rows], vehicle[rows]))]
         step, gap = np.diff(xy[rows], axis=0), np.diff(seconds[rows])
@@ -59,7 +59,7 @@ class Speeds:
 
 def road_speeds(
     graph: StreetGraph,
-    moves: Moves | None,
+    moves: BusMoves | None,
     own_km_per_hour: Floats,
     other_km_per_hour: float | None,
     progress: Progress,
@@ -103,7 +103,7 @@ def measured_lanes(graph: StreetGraph, speeds: Speeds) -> tuple[dict[str, Floats
     return {"speed": all_day} | columns, np.where(against, shapely.reverse(lines), lines)
 
 
-def _passes(graph: StreetGraph, moves: Moves, progress: Progress) -> tuple[Integers, Integers]:
+def _passes(graph: StreetGraph, moves: BusMoves, progress: Progress) -> tuple[Integers, Integers]:
     """Each move with each lane that it runs beside and along."""
     along = graph.nodes[graph.end] - graph.nodes[graph.start]
     segment, marks = _beads(graph.nodes[graph.start], along)

@@ -6,7 +6,7 @@ import shapely
 
 from ..arrays import Floats, Geometries, Integers
 from ..ranges import group_bounds, starts
-from .network import Network, along, stretch
+from .network import TransitNetwork, along, stretch
 from .periods import PERIODS
 
 _LONGEST_HEADWAY = 3 * 3600.0
@@ -14,7 +14,7 @@ _LONGEST_HEADWAY = 3 * 3600.0
 _SEGMENT = ["line", "direction", "from_stop", "to_stop"]
 
 
-def in_running_order(visits: pd.DataFrame, network: Network) -> pd.DataFrame:
+def in_running_order(visits: pd.DataFrame, network: TransitNetwork) -> pd.DataFrame:
     """Sorted by vehicle and time, with each `trip` of a vehicle numbered as a `run`.
 
     Distances that are not given are measured straight from stop to stop.
@@ -80,7 +80,7 @@ def segments(visits: pd.DataFrame, period: Integers) -> pd.DataFrame:
     return result
 
 
-def segment_lines(network: Network, pattern: Integers, call: Integers) -> Geometries:
+def segment_lines(network: TransitNetwork, pattern: Integers, call: Integers) -> Geometries:
     """The way from each of these calls to the next."""
     lines = np.empty(len(pattern), object)
     for row, (number, place) in enumerate(zip(pattern, call, strict=True)):

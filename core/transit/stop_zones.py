@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
 from ..ranges import spread, starts
-from .network import SAME_PLACE, Network
+from .network import SAME_PLACE, TransitNetwork
 from .tracking import Track
 
 _USUAL_SPEED, _BRISK_SPEED = 5.0, 10.0
@@ -17,7 +17,7 @@ _FALSE_START = 0.1
 class StopZones:
     """Each pattern's stops, with the stretch of the way on which a vehicle is at each."""
 
-    def __init__(self, network: Network, radius: float) -> None:
+    def __init__(self, network: TransitNetwork, radius: float) -> None:
         patterns = network.patterns
         self.count = np.array([len(pattern.stops) for pattern in patterns])
         self.first = self.count.cumsum() - self.count

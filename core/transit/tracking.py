@@ -14,7 +14,7 @@ import shapely
 from ..arrays import Floats, Integers, Mask
 from ..compiled import kernel
 from ..ranges import least, spread
-from .network import Network, along
+from .network import TransitNetwork, along
 
 _CELL = 100.0
 _CORNER_CUT = 0.4
@@ -47,7 +47,7 @@ class Track:
 class Ways:
     """The straight pieces of every ordered pattern, indexed by line."""
 
-    def __init__(self, network: Network, reach: float, lines: Integers) -> None:
+    def __init__(self, network: TransitNetwork, reach: float, lines: Integers) -> None:
         pieces: dict[int, list[Floats]] = {}
         most_trips = pd.Series({n: p.trips for n, p in enumerate(network.patterns)})
         most_trips = most_trips.groupby([p.line for p in network.patterns]).max()

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...core.palette import CLASSES
 from ...core.tables.time_text import DAY
-from ...core.transit.network import Network
+from ...core.transit.network import TransitNetwork
 from ...core.transit.periods import HOUR, Periods
 from ..page import Report
 
@@ -14,7 +14,7 @@ _BUNCHED = 0.25
 
 
 def arrivals_report(
-    report: Report, visits: pd.DataFrame, network: Network, periods: Periods
+    report: Report, visits: pd.DataFrame, network: TransitNetwork, periods: Periods
 ) -> None:
     groups = visits.groupby("run")
     runs = groups[["line", "direction", "pattern", "local", "departure"]].first()
@@ -38,7 +38,9 @@ def arrivals_report(
     _time_distance_chart(report, visits, network, periods)
 
 
-def _lines_table(report: Report, runs: pd.DataFrame, network: Network, periods: Periods) -> None:
+def _lines_table(
+    report: Report, runs: pd.DataFrame, network: TransitNetwork, periods: Periods
+) -> None:
     period = periods.period(runs.local.to_numpy())
     usual = runs.groupby(["line", "direction", period], observed=True).headway.transform("median")
     runs = runs.assign(
@@ -77,7 +79,7 @@ def _speeds_by_hour(report: Report, runs: pd.DataFrame) -> None:
 
 
 def _time_distance_chart(
-    report: Report, visits: pd.DataFrame, network: Network, periods: Periods
+    report: Report, visits: pd.DataFrame, network: TransitNetwork, periods: Periods
 ) -> None:
     line = visits.line.mode().iloc[0]
     own = visits[visits.line == line]

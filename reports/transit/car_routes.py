@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Integers
-from ...core.transit.car_routes import CarRoutes
+from ...core.transit.car_routes import Drives
 from ...core.transit.periods import PERIODS
 from ...core.transit.road_speeds import Speeds
 from ..page import Report
 from ..plots import histogram
 
 
-def routes_report(report: Report, routes: CarRoutes, period: Integers, speeds: Speeds) -> None:
+def routes_report(report: Report, routes: Drives, period: Integers, speeds: Speeds) -> None:
     trips = pd.DataFrame({"minutes": routes.minutes, "km": routes.metres / 1000})
     trips["timed"] = trips.km * routes.measured_share
     report.headline(

@@ -7,7 +7,7 @@ from ...core.palette import GREY
 from ...core.transit.alighting import RULES
 from ...core.transit.chains import RIGHT_WITHIN, Chains
 from ...core.transit.counts import Balance
-from ...core.transit.network import Network
+from ...core.transit.network import TransitNetwork
 from ...core.transit.taps import Status
 from ..page import Report
 from ..plots import bars, histogram
@@ -16,7 +16,7 @@ _BUSIEST_STOPS = 10
 _MOST_LINES = 20
 
 
-def chains_report(report: Report, chains: Chains, network: Network) -> None:
+def chains_report(report: Report, chains: Chains, network: TransitNetwork) -> None:
     journeys, hidden = chains.journeys, chains.hidden_exits
     figures = {
         "Taps": len(chains.status),
@@ -95,7 +95,7 @@ def _balance(report: Report, balance: Balance) -> None:
     axes.set(xlabel="Alightings", ylabel="Boardings")
 
 
-def _riders(report: Report, chains: Chains, network: Network) -> None:
+def _riders(report: Report, chains: Chains, network: TransitNetwork) -> None:
     report.section("Riders")
     stops, busiest = network.stops, chains.stop_counts.boardings.nlargest(_BUSIEST_STOPS)
     names = stops["name"].where(stops["name"] != "", stops.index).to_numpy()

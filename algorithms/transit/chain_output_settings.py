@@ -21,7 +21,7 @@ _STAGE = {
 }
 
 
-class ChainOutputs:
+class ChainOutputSettings:
     OUTPUT = VectorOutput(
         "Stages", "Each tap, as a line from boarding to alighting.", LINES, _STAGE
     )
