@@ -1,36 +1,39 @@
 """From layers to a flow network and back, for tools with `FlowSettings`."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from ...core.arrays import Floats
 from ...core.errors import InputError
-from ...core.mobility.gravity import FlowNetwork, gravity_network
-from ...core.mobility.links import LinkCounts, Moves, link_trips
+from ...core.mobility.gravity import GravityNetwork, gravity_network
+from ...core.mobility.links import LinkCounts, SingleLinks, link_trips
 from ...core.mobility.periods import Period, parse_periods
 from ...core.mobility.places import Places, grid_places, merge_sightings, named_places
 from ...core.progress import Progress
 from ...core.tables.names import find_name
 from ...core.threads import slices
 from ...layers.space import Space
+from ...layers.styles import Graduated
 from ...layers.table import Table
 from ...layers.trip_reader import TripInput
 from ...layers.vector_reader import VectorInput
 from ...layers.wkb import Shapes
 from ..layer_results import VectorResult
-from ._flow_style import flow_style
 from .flow_settings import FlowSettings
 
 _LINKS_PER_PART = 200_000
+_CLASSES = 6
 
 
 @dataclass(frozen=True)
 class MappedNetwork:
-    network: FlowNetwork
+    network: GravityNetwork
     space: Space
     crs: str
 
@@ -51,6 +54,16 @@ class MappedNetwork:
             columns = {"origin": ids[ends[:, 0]], "destination": ids[ends[:, 1]]}
             shapes = Shapes.of(shapely.linestrings(xy[ends]), self.crs)
             yield columns | dict(network.links[rows]), shapes
+
+
+def flow_style(values: pd.Series, ramp: str = "blue") -> Graduated:
+    """Most flows are small, so classes step down from the largest instead of by quantile."""
+    least, most = (values.min(), values.max()) if values.any() else (1, 1)
+    decade = math.ceil(math.log10(most))
+    steps = [float(f"{n}e{power}") for power in range(decade - 4, decade + 1) for n in (1, 2, 5)]
+    top = next(place for place, step in enumerate(steps) if step >= most)
+    breaks = [step for step in steps[top - _CLASSES + 1 : top + 1] if step >= least]
+    return Graduated(str(values.name), ramp, [0, *breaks], sized=True)
 
 
 def read_network(
@@ -124,11 +137,11 @@ def _link_trips(
     )
     places, (numbers,) = merge_sightings([sightings])
     origins, destinations = np.split(np.append(numbers, -1)[cells], 2)
-    moves = Moves(
+    links = SingleLinks(
         origins,
         destinations,
         table.weights(tool.COUNT_FIELD),
         table.ids(person).codes if person else np.full(len(table), -1),
         table.times(time, tool.time_rules).local_seconds() if time else np.zeros(len(table)),
     )
-    return link_trips(moves, places, periods, progress), places, space, table.crs
+    return link_trips(links, places, periods, progress), places, space, table.crs

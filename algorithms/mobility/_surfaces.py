@@ -10,7 +10,7 @@ from ...core.arrays import Floats, Mask
 from ...core.errors import InputError
 from ...core.grid import Bounds, Grid
 from ...core.mobility.interpolation import Estimates, Samples
-from ...core.mobility.surface_fit import Recipe, SurfaceFit, fit_surface
+from ...core.mobility.surface_fit import SurfaceFit, SurfaceRecipe, fit_surface
 from ...core.progress import Progress
 from ...core.threads import one_blas_thread, slices, stream
 from ...layers.space import Space, working_space
@@ -26,7 +26,7 @@ _MOST_CELLS_ACROSS = 1000
 
 
 @dataclass(frozen=True)
-class Canvas:
+class SurfaceFrame:
     """Where a tool's surfaces are drawn. Make it first, and measure the points in its `space`."""
 
     settings: SurfaceSettings
@@ -38,7 +38,7 @@ class Canvas:
     @classmethod
     def of(
         cls, settings: SurfaceSettings, points: Table, *, allow_no_crs: bool = False
-    ) -> "Canvas":
+    ) -> "SurfaceFrame":
         template, areas = settings.TEMPLATE, settings.MASK.read() if settings.MASK else None
         space = working_space((points, template, areas), points.progress, allow_no_crs=allow_no_crs)
         mask = None if areas is None else shapely.union_all(areas.geometries(space))
@@ -66,7 +66,7 @@ class Canvas:
         """Fit and write one surface. `source` names the values in errors and warnings."""
         samples, settings = Samples.of(xy, values, source, progress), self.settings
         grid = self._grid(samples, source)
-        recipe = Recipe(
+        recipe = SurfaceRecipe(
             settings.METHOD == "kriging",
             settings.VARIOGRAM or None,
             settings.NUGGET,

@@ -57,7 +57,7 @@ class AggregateFlows(Tool):
 
     def execute(self) -> None:
         from ...reports.mobility.zone_flows import zone_flows_report
-        from ._flow_style import flow_style
+        from ._flows import flow_style
         from ._zone_flows import read_zone_flows
 
         flows, shapes = read_zone_flows(self)

@@ -29,13 +29,13 @@ class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
         from ...layers.table import Table
         from ...reports.mobility.flows import flow_surfaces_report
         from ._flows import read_network
-        from ._surfaces import Canvas
+        from ._surfaces import SurfaceFrame
 
-        canvases = []
+        frames = []
 
         def space_of(points: Table) -> Space:
-            canvases.append(Canvas.of(self, points))
-            return canvases[0].space
+            frames.append(SurfaceFrame.of(self, points))
+            return frames[0].space
 
         mapped = read_network(self, space_of, self.progress.part(0, 0.4))
         network, fits = mapped.network, {}
@@ -46,7 +46,7 @@ class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
             )
         for name, output, start in (("inflow", self.INFLOW, 0.4), ("outflow", self.OUTFLOW, 0.7)):
             if output.wanted:
-                fits[name] = canvases[0].draw(
+                fits[name] = frames[0].draw(
                     network.places.xy,
                     network.flows[name].to_numpy(),
                     f"The places' {name}",

@@ -38,13 +38,13 @@ class Kriging(Tool, SampleSettings, SurfaceSettings):
 
     def execute(self) -> None:
         from ...reports.mobility.kriging import kriging_report
-        from ._surfaces import Canvas
+        from ._surfaces import SurfaceFrame
 
         samples = self.INPUT.read(self.FIELD)
         values = samples.numbers(self.FIELD)
-        canvas = Canvas.of(self, samples, allow_no_crs=True)
-        fit = canvas.draw(
-            samples.xy(canvas.space),
+        frame = SurfaceFrame.of(self, samples, allow_no_crs=True)
+        fit = frame.draw(
+            samples.xy(frame.space),
             values,
             f"Layer '{samples.name}', field '{self.FIELD}'",
             self.OUTPUT,
@@ -53,4 +53,4 @@ class Kriging(Tool, SampleSettings, SurfaceSettings):
             dtype="float64",
         )
         self.RMSE.set(fit.rmse)
-        self.REPORT.write(kriging_report, fit, self.FIELD, "m" if canvas.space.crs else "map units")
+        self.REPORT.write(kriging_report, fit, self.FIELD, "m" if frame.space.crs else "map units")

@@ -3,31 +3,14 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils
 
 from ...core.errors import InputError
-from ..inputs import DECIMAL_MARK, Crs, TimeSettings
+from ..inputs import TimeSettings
 from ..parameters import Text, advanced, optional
 from ..studies import BEIJING
 from ..tool import Tool
-from .record_path import Folder, RecordFiles
+from .record_settings import Folder, RecordSettings
 from .stay_settings import StaySettings
 
 MOST_RECORDS_TO_MEMORY = 50_000_000
-
-
-class RecordSettings:
-    """Apart from the tool, so that the dialog lists these first."""
-
-    INPUT = RecordFiles(
-        "Records (a file or a folder)",
-        "CSV, gzipped CSV or Parquet, in any order. For all the files in a folder, type its path.",
-    )
-    USER_FIELD = Text("User column", "The person, phone or vehicle.", required=True)
-    TIME_FIELD = Text("Time column", "The date and time of each record.", required=True)
-    DATE_FIELD = advanced(Text("Date column", "Where the time column holds only the time of day."))
-    PLACE_FIELD = Text("Place column", "The tower or cell of each phone record.")
-    X_FIELD = Text("X or longitude column", "In the CRS below.", required=True)
-    Y_FIELD = Text("Y or latitude column", "In the CRS below.", required=True)
-    CRS = Crs("CRS of X and Y", "EPSG:4326 for longitude and latitude.")
-    DECIMAL_MARK = DECIMAL_MARK
 
 
 class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
@@ -56,13 +39,13 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
 
     def execute(self) -> None:
         from ...core.mobility.file_stays import Records, stays_of_files
-        from ...core.mobility.file_tasks import Reading
+        from ...core.mobility.file_tasks import RecordColumns
         from ...layers.crs import LONLAT
         from ...reports.mobility.stays import stays_report
         from ._stays import in_crs, write_stays
 
         columns = self.USER_FIELD, self.TIME_FIELD, self.X_FIELD, self.Y_FIELD
-        reading = Reading(
+        reading = RecordColumns(
             *columns, self.DATE_FIELD, self.PLACE_FIELD, self.DECIMAL_MARK, self.time_rules
         )
         records = Records.open(self.INPUT, reading, self.progress.part(0, 0.02))

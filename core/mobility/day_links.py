@@ -12,7 +12,7 @@ from ..progress import Progress
 from ..tables.time_text import DAY
 from ..tables.times import Times
 from ..threads import stream
-from .links import LinkCounts, Moves, count_moves
+from .links import LinkCounts, SingleLinks, count_links
 from .periods import Period
 from .places import Places
 from .rows import meeting
@@ -36,7 +36,9 @@ def link_visits(
     needs.clear()
 
     def count(tracks: Tracks) -> LinkCounts:
-        return count_moves(_moves(visits, len(places.xy), consecutive, tracks), places, periods)
+        return count_links(
+            _single_links(visits, len(places.xy), consecutive, tracks), places, periods
+        )
 
     sums: list[LinkCounts] = []
     for done, counted in enumerate(stream(count, batches, progress)):
@@ -54,7 +56,9 @@ def add_up(sums: list[LinkCounts], progress: Progress) -> LinkCounts:
     return sums.pop()
 
 
-def _moves(visits: Visits, place_count: int, consecutive: bool, tracks: Tracks) -> Moves:
+def _single_links(
+    visits: Visits, place_count: int, consecutive: bool, tracks: Tracks
+) -> SingleLinks:
     rows = tracks.in_time_order(visits.arrival, [visits.last_day, visits.places])
     arrival = Times(visits.arrival[rows], visits.zone).local_seconds()
     first_day, last_day = np.floor(arrival / DAY), visits.last_day[rows]
@@ -74,7 +78,7 @@ def _moves(visits: Visits, place_count: int, consecutive: bool, tracks: Tracks) 
             )
         pair_up(found := np.empty((size, 3), np.int32))
         origins, ends, counts = found[:, 0], found[:, 1], found[:, 2].astype(float)
-    return Moves(origins, places[ends], counts, people[ends], arrival[ends])
+    return SingleLinks(origins, places[ends], counts, people[ends], arrival[ends])
 
 
 @kernel

@@ -24,7 +24,7 @@ from ..progress import Progress
 from ..tables.column import Column
 from ..tables.times import time_zone
 from .dask_runs import dask_run
-from .file_tasks import Reading, as_json
+from .file_tasks import RecordColumns, as_json
 from .privacy import Tally
 from .record_files import Piece, cut_file
 from .stay_types import StayRules, Stays, StaySummary
@@ -40,7 +40,7 @@ _REMOVAL_TRIES, _REMOVAL_PAUSE = 15, 0.1
 @dataclass(frozen=True)
 class Records:
     pieces: list[Piece]
-    reading: Reading
+    reading: RecordColumns
     sample: Floats
     """Some coordinates from the start of the files."""
     metres_per_unit: float | None = None
@@ -53,7 +53,7 @@ class Records:
         return sum(piece.expected_rows for piece in self.pieces)
 
     @classmethod
-    def open(cls, files: Sequence[Path], reading: Reading, progress: Progress) -> "Records":
+    def open(cls, files: Sequence[Path], reading: RecordColumns, progress: Progress) -> "Records":
         """Checks every header and the first rows, before the long work."""
         pieces = []
         for done, path in enumerate(files):
@@ -105,7 +105,7 @@ def stays_of_files(
         yield (_stays(folder / answer["file"], answer["summary"]) for answer in found)
 
 
-def _sample(piece: Piece, head: pa.Table, reading: Reading) -> Floats:
+def _sample(piece: Piece, head: pa.Table, reading: RecordColumns) -> Floats:
     def column(name: str) -> Column:
         return Column(head[name], f"File '{piece.name}', column '{name}'", Progress())
 
@@ -154,7 +154,7 @@ def _name_faults(pieces: Sequence[Piece], answers: Sequence[Any], progress: Prog
         progress.warn(f"In all, {count:,} {what}. Those records are left out.")
 
 
-def _zone(chunks: Sequence[dict[str, Any]], reading: Reading, progress: Progress) -> str:
+def _zone(chunks: Sequence[dict[str, Any]], reading: RecordColumns, progress: Progress) -> str:
     """The zone of most records."""
     zones: Counter[str] = Counter()
     for chunk in chunks:

@@ -32,7 +32,7 @@ from .stays import find_stays
 
 
 @dataclass(frozen=True)
-class Reading:
+class RecordColumns:
     """Which columns hold what, and how to read them."""
 
     user: str
@@ -99,7 +99,7 @@ def _split(
 ) -> dict[str, Any]:
     layout, rules = piece.pop("layout"), reading.pop("rules")
     source = Piece(**piece, layout=layout and Layout(**layout))
-    how = Reading(**reading, rules=TimeRules(**rules))
+    how = RecordColumns(**reading, rules=TimeRules(**rules))
     usual = source.layout.usual_mark if source.layout else ""
     numbers = () if "," in (how.decimal_mark, usual) else (how.x, how.y)
     answers = []
@@ -111,7 +111,9 @@ def _split(
     return {"chunks": answers}
 
 
-def _records(piece: Piece, chunk: Chunk, how: Reading) -> tuple[pa.RecordBatch, dict[str, Any]]:
+def _records(
+    piece: Piece, chunk: Chunk, how: RecordColumns
+) -> tuple[pa.RecordBatch, dict[str, Any]]:
     table, progress = chunk.columns, Progress()
     faults: list[dict[str, Any]] = []
     if chunk.overfull:

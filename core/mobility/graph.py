@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..progress import Progress
 from ..threads import cancellable
-from .gravity import FlowNetwork
+from .gravity import GravityNetwork
 
 MOST_LINKS = 2_000_000
 _LINK_VISITS = 5_000_000
@@ -19,7 +19,7 @@ _FEWEST_SOURCES = 30
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def centralities(network: FlowNetwork, seed: int, progress: Progress) -> dict[str, Floats]:
+def centralities(network: GravityNetwork, seed: int, progress: Progress) -> dict[str, Floats]:
     """PageRank by count, and betweenness where a link is as short as it is busy (1 / count)."""
     import networkx as nx
 
@@ -44,7 +44,7 @@ def centralities(network: FlowNetwork, seed: int, progress: Progress) -> dict[st
 
 
 def save_graphml(
-    network: FlowNetwork, measures: Mapping[str, Floats], path: Path, progress: Progress
+    network: GravityNetwork, measures: Mapping[str, Floats], path: Path, progress: Progress
 ) -> None:
     import networkx as nx
 
@@ -56,7 +56,7 @@ def save_graphml(
 
 
 def _graph(
-    network: FlowNetwork, names: Any, places: Mapping[str, Any], links: Mapping[str, Any]
+    network: GravityNetwork, names: Any, places: Mapping[str, Any], links: Mapping[str, Any]
 ) -> Any:
     import networkx as nx
 

@@ -22,7 +22,7 @@ _SHORTEST_KM = 0.1  # a power law has no value at zero
 
 
 @dataclass(frozen=True)
-class FlowNetwork:
+class GravityNetwork:
     places: Places
     flows: pd.DataFrame
     """By place: `degree`, `inflow` and `outflow`, then the flows of each period."""
@@ -43,7 +43,7 @@ def gravity_network(
     decay: Decay,
     alpha: float,
     progress: Progress,
-) -> FlowNetwork:
+) -> GravityNetwork:
     """An `alpha` of 0 is fitted to the links' lengths."""
     size, counts, destinations = len(places.xy), counted.counts.data, counted.counts.indices
     if not len(counts):
@@ -82,7 +82,7 @@ def gravity_network(
         flows[f"inflow{suffix}"] = np.bincount(destinations, strength * amounts, size)
         flows[f"outflow{suffix}"] = np.bincount(origins, strength * amounts, size)
         links[f"count{suffix}"] = whole_if_possible(amounts)
-    return FlowNetwork(
+    return GravityNetwork(
         places,
         pd.DataFrame(flows),
         origins,

@@ -20,7 +20,7 @@ DISTANCE_EDGES = (1, 2, 5, 10, 20, 50)
 
 
 @dataclass(frozen=True)
-class Moves:
+class SingleLinks:
     """Single links, or several alike where `counts` says so."""
 
     origins: Integers
@@ -53,7 +53,7 @@ class LinkCounts:
 
 
 def link_trips(
-    trips: Moves, places: Places, periods: Sequence[Period], progress: Progress
+    trips: SingleLinks, places: Places, periods: Sequence[Period], progress: Progress
 ) -> LinkCounts:
     needs = {
         "trips with no origin or no destination": np.minimum(trips.origins, trips.destinations)
@@ -64,30 +64,32 @@ def link_trips(
     usable = meeting(needs, progress)
     if periods and (untimed := np.count_nonzero(usable & np.isnan(trips.seconds))):
         progress.warn(f"{untimed:,} trips have no time, and count in no period.")
-    moves = Moves(*(values[usable] for values in vars(trips).values()))
-    counted = cancellable(lambda: count_moves(moves, places, periods), progress)
-    if (moves.people >= 0).any():
+    singles = SingleLinks(*(values[usable] for values in vars(trips).values()))
+    counted = cancellable(lambda: count_links(singles, places, periods), progress)
+    if (singles.people >= 0).any():
         return counted
     # A few broad classes of length tell nothing of anybody, so there each trip passes for a person.
     trip_counts = counted.by_distance.amounts
     return replace(counted, people=None, by_distance=Tally(trip_counts, trip_counts))
 
 
-def count_moves(moves: Moves, places: Places, periods: Sequence[Period]) -> LinkCounts:
-    size, ends = len(places.xy), (moves.origins, moves.destinations)
+def count_links(singles: SingleLinks, places: Places, periods: Sequence[Period]) -> LinkCounts:
+    size, ends = len(places.xy), (singles.origins, singles.destinations)
     pairs, pair = np.unique(ends[0].astype(np.int64) * size + ends[1], return_inverse=True)
-    links = Tally.of(pair, len(pairs), moves.people, moves.counts)
+    links = Tally.of(pair, len(pairs), singles.people, singles.counts)
     matrix = partial(_matrix, np.divmod(pairs, size), size)
     bands = np.searchsorted(DISTANCE_EDGES, places.kilometres(*ends), "right")
     return LinkCounts(
         matrix(links.amounts.astype(float)),
         matrix(np.maximum(links.people, 1).astype(np.int32)),
         [
-            matrix(np.bincount(pair, moves.counts * period.holds(moves.seconds), len(pairs)))
+            matrix(np.bincount(pair, singles.counts * period.holds(singles.seconds), len(pairs)))
             for period in periods
         ],
-        Tally.of(np.concatenate(ends), size, np.tile(moves.people, 2), np.tile(moves.counts, 2)),
-        Tally.of(bands, len(DISTANCE_EDGES) + 1, moves.people, moves.counts),
+        Tally.of(
+            np.concatenate(ends), size, np.tile(singles.people, 2), np.tile(singles.counts, 2)
+        ),
+        Tally.of(bands, len(DISTANCE_EDGES) + 1, singles.people, singles.counts),
     )
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
+from ..tables.names import folded
 
-_CLOCK = r"([01]?[0-9]|2[0-3]|24(?![:.]?(?!00)[0-9]{2}))(?:[:.]?([0-5][0-9]))?"
+MOST_PERIODS = 96
+_CLOCK = r"([01]?[0-9]|2[0-3]|24(?![:.h]?(?!00)[0-9]{2}))(?:[:.h]?([0-5][0-9]))?"
 _PERIOD = re.compile(rf"{_CLOCK}\s*(?:-|\u2013|to)\s*{_CLOCK}")
 _MINUTES_A_DAY = 1440
 
@@ -27,15 +29,21 @@ class Period:
         return (local_seconds / 60 - self.start) % _MINUTES_A_DAY < length
 
 
-def parse_periods(text: str) -> list[Period]:
+def parse_periods(text: str, parameter: str = "PERIODS") -> list[Period]:
     periods = []
-    for part in filter(None, map(str.strip, re.split("[,;]", text))):
+    for part in filter(None, map(str.strip, re.split("[,;]", folded(text.replace("\n", ";"))))):
         match = _PERIOD.fullmatch(part)
         if match is None:
             raise InputError(
-                f"'{part[:60]}' in PERIODS is not a period of the day. Write them as in "
+                f"'{part[:60]}' in {parameter} is not a period of the day. Write them as in "
                 "07:00-10:00, 16:30-19:00."
             )
         start_hour, start_minute, end_hour, end_minute = map(int, match.groups("0"))
         periods.append(Period(60 * start_hour + start_minute, 60 * end_hour + end_minute))
-    return list(dict.fromkeys(periods))
+    periods = list(dict.fromkeys(periods))
+    if len(periods) > MOST_PERIODS:
+        raise InputError(
+            f"{parameter} lists {len(periods):,} periods, and the limit is {MOST_PERIODS}. "
+            "Choose longer ones."
+        )
+    return periods

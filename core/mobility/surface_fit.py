@@ -23,7 +23,7 @@ _LEAST_GAIN = 0.03
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SurfaceRecipe:
     """What is None is fitted or chosen."""
 
     kriging: bool = True
@@ -85,7 +85,7 @@ class SurfaceFit:
         return doubts
 
 
-def fit_surface(samples: Samples, recipe: Recipe, progress: Progress) -> SurfaceFit:
+def fit_surface(samples: Samples, recipe: SurfaceRecipe, progress: Progress) -> SurfaceFit:
     if recipe.kriging and recipe.nugget == recipe.partial_sill == 0:
         raise InputError("NUGGET and PARTIAL_SILL are both 0. Leave one empty to have it fitted.")
     neighbours = _neighbour_count(recipe.neighbours, len(samples), progress)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...core.mobility.gravity import FlowNetwork
+from ...core.mobility.gravity import GravityNetwork
 from ...core.mobility.links import DISTANCE_EDGES
 from ...core.mobility.privacy import FEWEST_PEOPLE
 from ...core.palette import GREY, RAMPS
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _LINKS_LISTED, _LINKS_DRAWN = 10, 400
 
 
-def flows_report(report: Report, network: FlowNetwork) -> None:
+def flows_report(report: Report, network: GravityNetwork) -> None:
     report.headline(
         {
             "Places": len(network.flows),
@@ -34,7 +34,7 @@ def flows_report(report: Report, network: FlowNetwork) -> None:
 
 
 def flow_surfaces_report(
-    report: Report, network: FlowNetwork, fits: Mapping[str, SurfaceFit]
+    report: Report, network: GravityNetwork, fits: Mapping[str, SurfaceFit]
 ) -> None:
     from . import kriging
 
@@ -50,7 +50,7 @@ def flow_surfaces_report(
         kriging.accuracy_table(report, fit, name)
 
 
-def _network(report: Report, network: FlowNetwork) -> None:
+def _network(report: Report, network: GravityNetwork) -> None:
     report.text(PROMISE)
     shared = network.links[network.links["people"].to_numpy() >= FEWEST_PEOPLE]
     busiest = shared.nlargest(_LINKS_DRAWN, "count")
@@ -73,7 +73,7 @@ def _network(report: Report, network: FlowNetwork) -> None:
     columns(report, network.by_distance, bands, "Links by length", "Kilometres", "Links")
 
 
-def _map(report: Report, network: FlowNetwork, links: pd.DataFrame) -> None:
+def _map(report: Report, network: GravityNetwork, links: pd.DataFrame) -> None:
     from matplotlib.collections import LineCollection
     from matplotlib.colors import LinearSegmentedColormap
 

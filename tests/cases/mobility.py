@@ -21,6 +21,10 @@ CASES = [
     Case("staypoints", phone_records),
     Case("staypointsfiles", phone_records),
     Case("flownetwork", lambda city: stays(city) | {"PERIODS": "07:00-10:00"}),
+    Case(
+        "kriging",
+        lambda city: {"INPUT": city / "home_sales.gpkg", "FIELD": "price", "CELL_SIZE": 50},
+    ),
     Case("gravityflowkriging", lambda city: stays(city) | {"CELL_SIZE": 100}),
     Case(
         "aggregateflows",

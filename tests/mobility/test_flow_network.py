@@ -116,10 +116,14 @@ def test_a_wrong_period_is_quoted(text):
 
 
 def test_periods_as_people_type_them():
-    assert parse_periods(" 0730 to 9.15,22-24:00, ") == [Period(450, 555), Period(1320, 1440)]
+    assert parse_periods(" 0730 TO 9.15,22-24:00\n6h30-7, ") == [
+        Period(450, 555),
+        Period(1320, 1440),
+        Period(390, 420),
+    ]
 
 
-@given(st.text("0123456789:.-, to", max_size=14))
+@given(st.text("0123456789:.-, toh", max_size=14) | st.text())
 def test_any_period_text_parses_or_gets_a_clear_error(text):
     try:
         assert all(0 <= edge <= 1440 for p in parse_periods(text) for edge in (p.start, p.end))

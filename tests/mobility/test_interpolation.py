@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pykrige import OrdinaryKriging
 
 from urbimetry.core.mobility.interpolation import Interpolator, Samples
-from urbimetry.core.mobility.surface_fit import Recipe, fit_surface
+from urbimetry.core.mobility.surface_fit import SurfaceRecipe, fit_surface
 from urbimetry.core.mobility.variogram import MODELS, Lags, Variogram, fit_variogram
 from urbimetry.core.progress import Progress
 
@@ -97,7 +97,7 @@ def test_fit_recovers_the_variogram_that_made_the_lags(model):
 def test_row_order_origin_and_units_change_nothing(seed, count, neighbours):
     xy, values = scattered(count, seed)
     order = np.random.default_rng(seed).permutation(count)
-    recipe = Recipe(neighbours=neighbours)
+    recipe = SurfaceRecipe(neighbours=neighbours)
     plain = fit_surface(samples_of(xy, values), recipe, Progress())
     moved = samples_of(3 * xy[order] + 4e6, 1000 * values[order] + 5e4)
     assert fit_surface(moved, recipe, Progress()).rmse == pytest.approx(1000 * plain.rmse, 1e-3)
@@ -107,7 +107,7 @@ def test_the_nugget_of_many_samples_is_found_from_close_pairs():
     random = np.random.default_rng(0)
     xy = random.uniform(0, 50_000, (30_000, 2))
     values = np.sin(xy[:, 0] / 400) * np.sin(xy[:, 1] / 400) + random.normal(0, 0.2, len(xy))
-    fit = fit_surface(samples_of(xy, values), Recipe(), Progress())
+    fit = fit_surface(samples_of(xy, values), SurfaceRecipe(), Progress())
     assert fit.interpolator.variogram.nugget == pytest.approx(0.2**2, rel=0.3)
     assert np.mean(np.abs(fit.misses) < 1.96 * fit.standard_errors) == pytest.approx(0.95, abs=0.03)
 

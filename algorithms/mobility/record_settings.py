@@ -1,4 +1,4 @@
-"""Inputs that are read straight from disk, and never opened as layers."""
+"""The declarations of records that are read straight from disk, and never opened as layers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParameterFile
 
 from ...core.errors import InputError
-from ..parameters import File, Parameter, named
+from ..inputs import DECIMAL_MARK, Crs
+from ..parameters import File, Parameter, Text, advanced, named
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -27,15 +28,18 @@ class RecordFiles(Parameter[list[Path]]):
         path = named(self.name, File(self.label, self.help, "")).read(job).resolve()
         if not path.is_dir():
             return [path]
-        files = [
+        found = [
             file
             for file in sorted(path.rglob("*"))
-            if file.name.lower().endswith(_ENDINGS)
-            and file.is_file()
+            if file.is_file()
             and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
         ]
+        files = [file for file in found if file.name.lower().endswith(_ENDINGS)]
         if not files:
             raise InputError(f"The folder '{path}' holds no CSV or Parquet files. Choose another.")
+        job.progress.left_out(
+            len(found) - len(files), f"file(s) whose names do not end in {', '.join(_ENDINGS)}"
+        )
         for file in files:
             job.protect_file(file.name, file)
         return files
@@ -51,3 +55,18 @@ class Folder(File):
     def define(self) -> QgsProcessingParameterDefinition:
         folder = Qgis.ProcessingFileParameterBehavior.Folder
         return QgsProcessingParameterFile(self.name, self.label, folder)
+
+
+class RecordSettings:
+    INPUT = RecordFiles(
+        "Records (a file or a folder)",
+        "CSV, gzipped CSV or Parquet, in any order. For all the files in a folder, type its path.",
+    )
+    USER_FIELD = Text("User column", "The person, phone or vehicle.", required=True)
+    TIME_FIELD = Text("Time column", "The date and time of each record.", required=True)
+    DATE_FIELD = advanced(Text("Date column", "Where the time column holds only the time of day."))
+    PLACE_FIELD = Text("Place column", "The tower or cell of each phone record.")
+    X_FIELD = Text("X or longitude column", "In the CRS below.", required=True)
+    Y_FIELD = Text("Y or latitude column", "In the CRS below.", required=True)
+    CRS = Crs("CRS of X and Y", "EPSG:4326 for longitude and latitude.")
+    DECIMAL_MARK = DECIMAL_MARK
