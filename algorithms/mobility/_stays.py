@@ -22,6 +22,7 @@ from ...layers.styles import Categories
 from ...layers.table import Table
 from ...layers.wkb import Shapes
 from ..layer_results import VectorResult
+from ._times import longitude_of
 
 if TYPE_CHECKING:
     from ...core.mobility.file_stays import Records
@@ -59,7 +60,9 @@ def in_crs(records: Records, crs: str) -> Records:
             f"{reference(crs).GetName()} is not true to scale where these records lie. Give "
             "longitude and latitude, or open the file in Stay points, which takes any CRS."
         )
-    return replace(records, metres_per_unit=unit, web_mercator=web_mercator)
+    return replace(
+        records, metres_per_unit=unit, web_mercator=web_mercator, longitude=longitude_of(sample)
+    )
 
 
 def write_stays(

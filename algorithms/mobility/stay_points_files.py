@@ -39,16 +39,16 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
 
     def execute(self) -> None:
         from ...core.mobility.file_stays import Records, stays_of_files
-        from ...core.mobility.file_tasks import RecordColumns
+        from ...core.mobility.record_columns import RecordColumns
         from ...layers.crs import LONLAT
         from ...reports.mobility.stays import stays_report
         from ._stays import in_crs, write_stays
 
-        columns = self.USER_FIELD, self.TIME_FIELD, self.X_FIELD, self.Y_FIELD
-        reading = RecordColumns(
-            *columns, self.DATE_FIELD, self.PLACE_FIELD, self.DECIMAL_MARK, self.time_rules
+        names = self.USER_FIELD, self.TIME_FIELD, self.X_FIELD, self.Y_FIELD
+        columns = RecordColumns(
+            *names, self.DATE_FIELD, self.PLACE_FIELD, self.DECIMAL_MARK, self.time_rules
         )
-        records = Records.open(self.INPUT, reading, self.progress.part(0, 0.02))
+        records = Records.open(self.INPUT, columns, self.progress.part(0, 0.02))
         if records.expected > MOST_RECORDS_TO_MEMORY and self.OUTPUT.target.startswith("memory:"):
             raise InputError(
                 f"The stays of over {MOST_RECORDS_TO_MEMORY:,} records may not fit in a temporary "

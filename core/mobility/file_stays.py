@@ -8,9 +8,10 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,12 @@ import pyarrow as pa
 from ..arrays import Floats
 from ..errors import InputError
 from ..progress import Progress
-from ..tables.column import Column
 from ..tables.times import time_zone
-from .dask_runs import dask_run
-from .file_tasks import RecordColumns, as_json
+from .dask_runs import Run, dask_run
+from .file_tasks import as_json
+from .local_clock import local_zone
 from .privacy import Tally
+from .record_columns import RecordColumns, Witness
 from .record_files import Piece, cut_file
 from .stay_types import StayRules, Stays, StaySummary
 
@@ -40,12 +42,13 @@ _REMOVAL_TRIES, _REMOVAL_PAUSE = 15, 0.1
 @dataclass(frozen=True)
 class Records:
     pieces: list[Piece]
-    reading: RecordColumns
+    columns: RecordColumns
     sample: Floats
     """Some coordinates from the start of the files."""
     metres_per_unit: float | None = None
     """None where they are longitude and latitude, or Web Mercator."""
     web_mercator: bool = False
+    longitude: float = 0.0
 
     @property
     def expected(self) -> int:
@@ -53,19 +56,19 @@ class Records:
         return sum(piece.expected_rows for piece in self.pieces)
 
     @classmethod
-    def open(cls, files: Sequence[Path], reading: RecordColumns, progress: Progress) -> "Records":
+    def open(cls, files: Sequence[Path], columns: RecordColumns, progress: Progress) -> "Records":
         """Checks every header and the first rows, before the long work."""
         pieces = []
         for done, path in enumerate(files):
             progress.advance(done / len(files))
-            pieces += cut_file(path, reading.names)
+            pieces += cut_file(path, columns.names)
         for piece in pieces:
             for chunk in piece.chunks(head=True):
-                if len(sample := _sample(piece, chunk.columns, reading)):
-                    return cls(pieces, reading, sample)
+                if len(sample := _sample(piece, chunk.columns, columns)):
+                    return cls(pieces, columns, sample)
         raise InputError(
-            f"'{files[0].name}' has no records with coordinates in '{reading.x}' and "
-            f"'{reading.y}'. Choose other columns or files."
+            f"'{files[0].name}' has no records with coordinates in '{columns.x}' and "
+            f"'{columns.y}'. Choose other columns or files."
         )
 
 
@@ -82,21 +85,14 @@ def stays_of_files(
         _working_folder(work_folder, expected * _WORKING_BYTES_A_RECORD) as folder,
         dask_run(scheduler, progress.part(0, 0.01)) as run,
     ):
-        split = {
-            "task": "split",
-            "folder": str(folder),
-            "reading": records.reading,
-            "shares": shares,
-        }
-        requests = [as_json(**split, number=n, piece=p) for n, p in enumerate(records.pieces)]
-        answers = [answer["chunks"] for answer in run(requests, progress.part(0.01, 0.45))]
+        answers = _split(records, folder, shares, run, progress.part(0.01, 0.45))
         _name_faults(records.pieces, answers, progress)
         chunks = [chunk for answer in answers for chunk in answer]
         detect = {
             "task": "detect",
             "folder": str(folder),
             "files": [chunk["file"] for chunk in chunks],
-            "zone": _zone(chunks, records.reading, progress),
+            "zone": _zone(chunks, records, progress),
             "metres_per_unit": records.metres_per_unit,
             "web_mercator": records.web_mercator,
             "rules": rules,
@@ -105,12 +101,31 @@ def stays_of_files(
         yield (_stays(folder / answer["file"], answer["summary"]) for answer in found)
 
 
-def _sample(piece: Piece, head: pa.Table, reading: RecordColumns) -> Floats:
-    def column(name: str) -> Column:
-        return Column(head[name], f"File '{piece.name}', column '{name}'", Progress())
+def _sample(piece: Piece, head: pa.Table, columns: RecordColumns) -> Floats:
+    with piece.naming_faults():
+        columns.times(head)
+        xy = np.column_stack(columns.xy(head, piece.usual_mark))
+    return xy[np.isfinite(xy).all(axis=1) & xy.any(axis=1)]
 
-    xy = np.column_stack(reading.values(piece, column)[1:])
-    return xy[np.isfinite(xy).all(axis=1)]
+
+def _split(records: Records, folder: Path, shares: int, run: Run, progress: Progress) -> list[Any]:
+    """Deal out every piece, and give the answers about its chunks."""
+    task = {"task": "split", "folder": str(folder), "columns": records.columns, "shares": shares}
+
+    def split(numbers: Iterable[int], witnesses: list[Witness], step: Progress) -> dict[int, Any]:
+        requests = {
+            n: as_json(**task, number=n, piece=records.pieces[n], witnesses=witnesses)
+            for n in numbers
+        }
+        answers = run(list(requests.values()), step)
+        return {n: answer["chunks"] for n, answer in zip(requests, answers, strict=True)}
+
+    answers = split(range(len(records.pieces)), [], progress.part(0, 0.9))
+    heard = [(n, w) for n, chunks in answers.items() for c in chunks for w in c["witnesses"]]
+    if witnesses := [witness for _, witness in heard]:
+        misread = {n for n, _ in compress(heard, records.columns.misread(witnesses))}
+        answers |= split(sorted(misread), witnesses, progress.part(0.9, 1))
+    return list(answers.values())
 
 
 @contextmanager
@@ -141,12 +156,12 @@ def _name_faults(pieces: Sequence[Piece], answers: Sequence[Any], progress: Prog
     for piece, chunks in zip(pieces, answers, strict=True):
         unit, header = ("line", piece.layout.lines_above_data) if piece.layout else ("row", 0)
         for chunk in chunks:
-            for fault in chunk["faults"]:
-                totals[fault["what"]] += fault["count"]
+            for what, fault in chunk["faults"].items():
+                totals[what] += fault["count"]
                 number = header + rows_read[piece.path] + fault["row"] + 1
                 example = f"'{fault['example']}' in " if "example" in fault else ""
-                text = f"File '{piece.name}': {fault['what']}, first {example}{unit} {number:,}."
-                named.setdefault((piece.path, fault["what"]), text)
+                text = f"File '{piece.name}': {what}, first {example}{unit} {number:,}."
+                named.setdefault((piece.path, what), text)
             rows_read[piece.path] += chunk["rows"]
     for text in list(named.values())[:_MOST_FAULTS_NAMED]:
         replace(progress, notes=[]).warn(text)
@@ -154,21 +169,23 @@ def _name_faults(pieces: Sequence[Piece], answers: Sequence[Any], progress: Prog
         progress.warn(f"In all, {count:,} {what}. Those records are left out.")
 
 
-def _zone(chunks: Sequence[dict[str, Any]], reading: RecordColumns, progress: Progress) -> str:
+def _zone(chunks: Sequence[dict[str, Any]], records: Records, progress: Progress) -> str:
     """The zone of most records."""
+    columns = records.columns
     zones: Counter[str] = Counter()
     for chunk in chunks:
         zones += Counter({chunk["zone"]: chunk["timed"]})
     if not zones:
-        raise InputError(f"Every value of column '{reading.time}' is empty. Choose another.")
+        raise InputError(f"Every value of column '{columns.time}' is empty. Choose another.")
     if "" in zones and len(zones) > 1:
         raise InputError(
-            f"Some times in column '{reading.time}' state an offset from UTC, and others do not. "
+            f"Some times in column '{columns.time}' state an offset from UTC, and others do not. "
             "Set TIME_ZONE and UNMARKED_TIMES."
         )
-    if zone := zones.most_common(1)[0][0]:
-        progress.note(f"Days and hours are those of {time_zone(zone)} (see TIME_ZONE).")
-    return zone
+    stated = time_zone(zones.most_common(1)[0][0])
+    if zone := local_zone(stated, columns.rules, lambda: records.longitude, progress):
+        progress.note(f"Days and hours are those of {zone} (see TIME_ZONE).")
+    return str(zone or "")
 
 
 def _stays(path: Path, totals: dict[str, Any]) -> Stays:

@@ -6,8 +6,8 @@ does. Each task replaces its file whole, so one that is run again does no harm.
 
 import json
 import uuid
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -16,60 +16,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats, Mask
 from ..earth import from_web_mercator
 from ..errors import InputError
 from ..progress import Progress
 from ..tables.categories import to_ids
 from ..tables.column import Column
 from ..tables.delimited import Layout
-from ..tables.numbers import DecimalMark, to_numbers
-from ..tables.times import TimeRules, Times, time_zone, to_times
-from .record_files import Chunk, Piece, naming_errors
+from ..tables.numbers import DecimalMark
+from ..tables.times import TimeRules, Times, time_zone
+from .record_columns import Faults, RecordColumns, Witness, column_of
+from .record_files import Chunk, Piece
 from .shares import compact, deal
 from .stay_types import Fixes, StayRules
 from .stays import find_stays
-
-
-@dataclass(frozen=True)
-class RecordColumns:
-    """Which columns hold what, and how to read them."""
-
-    user: str
-    time: str
-    x: str
-    y: str
-    date: str = ""
-    place: str = ""
-    decimal_mark: DecimalMark = ""
-    rules: TimeRules = field(default_factory=TimeRules)
-
-    @property
-    def names(self) -> list[str]:
-        return list(filter(None, (self.user, self.time, self.x, self.y, self.date, self.place)))
-
-    def values(self, piece: Piece, column: Callable[[str], Column]) -> tuple[Times, Floats, Floats]:
-        usual = piece.layout.usual_mark if piece.layout else ""
-        x, y = (to_numbers(column(name), self.decimal_mark, usual) for name in (self.x, self.y))
-        return (
-            to_times(column(self.time), self.rules, column(self.date) if self.date else None),
-            x,
-            y,
-        )
-
-
-@dataclass(frozen=True)
-class _Lenient(Column):
-    """Collects what cannot be read, because only the caller knows a piece's line numbers."""
-
-    faults: list[dict[str, Any]] = field(default_factory=list)
-
-    def report_unreadable(self, unreadable: Mask, read: Floats, kind: str, advice: str) -> None:
-        if count := int(unreadable.sum()):
-            row = int(unreadable.argmax())
-            what = f"value(s) of {self.where} are not {kind}"
-            example = str(self.values[row].as_py())[:60]
-            self.faults.append({"what": what, "count": count, "row": row, "example": example})
 
 
 def as_json(**content: Any) -> str:
@@ -95,40 +54,38 @@ def run_task(request: str) -> str:
 
 
 def _split(
-    folder: Path, number: int, piece: dict[str, Any], reading: dict[str, Any], shares: int
+    folder: Path,
+    number: int,
+    piece: dict[str, Any],
+    columns: dict[str, Any],
+    shares: int,
+    witnesses: list[Witness],
 ) -> dict[str, Any]:
-    layout, rules = piece.pop("layout"), reading.pop("rules")
+    layout, rules = piece.pop("layout"), columns.pop("rules")
     source = Piece(**piece, layout=layout and Layout(**layout))
-    how = RecordColumns(**reading, rules=TimeRules(**rules))
-    usual = source.layout.usual_mark if source.layout else ""
-    numbers = () if "," in (how.decimal_mark, usual) else (how.x, how.y)
+    how = RecordColumns(**columns, rules=TimeRules(**rules))
+    numbers = () if "," in (how.decimal_mark, source.usual_mark) else (how.x, how.y)
     answers = []
     for part, chunk in enumerate(source.chunks(numbers)):
-        with naming_errors(Path(source.path)):
-            records, answer = _records(source, chunk, how)
+        with source.naming_faults():
+            records, answer = _records(chunk, how, source.usual_mark, witnesses)
         answers.append(answer | {"file": f"records-{number}-{part}.arrow"})
         _save(folder / answers[-1]["file"], records.schema, deal(records, "user", shares))
     return {"chunks": answers}
 
 
 def _records(
-    piece: Piece, chunk: Chunk, how: RecordColumns
+    chunk: Chunk, how: RecordColumns, usual_mark: DecimalMark, witnesses: list[Witness]
 ) -> tuple[pa.RecordBatch, dict[str, Any]]:
-    table, progress = chunk.columns, Progress()
-    faults: list[dict[str, Any]] = []
+    table = chunk.columns
+    faults: Faults = {}
     if chunk.overfull:
-        what = "line(s) have more values than the header"
-        faults.append({"what": what, "count": len(chunk.overfull), "row": chunk.overfull[0]})
-
-    def column(name: str) -> Column:
-        return _Lenient(table[name], f"column '{name}'", progress, faults)
-
-    try:
-        times, x, y = how.values(piece, column)
-        ids = {"user": how.user} | ({"place": how.place} if how.place else {})
-        columns = {key: _plain_ids(column(name)) for key, name in ids.items()}
-    except InputError as error:
-        raise InputError(f"File '{piece.name}', {error}") from None
+        fault = {"count": len(chunk.overfull), "row": chunk.overfull[0]}
+        faults["line(s) have more values than the header"] = fault
+    times, own_witnesses = how.times(table, faults, witnesses)
+    x, y = how.xy(table, usual_mark, faults)
+    ids = {"user": how.user} | ({"place": how.place} if how.place else {})
+    columns = {key: _plain_ids(column_of(table, name)) for key, name in ids.items()}
     records = pa.record_batch(columns | {"seconds": times.seconds, "x": x, "y": y})
     if all(values.null_count for values in table.columns):
         filled = reduce(pc.or_, (values.is_valid() for values in table.columns))
@@ -138,6 +95,7 @@ def _records(
         "timed": np.count_nonzero(np.isfinite(times.seconds)),
         "zone": str(times.zone or ""),
         "faults": faults,
+        "witnesses": own_witnesses,
     }
 
 

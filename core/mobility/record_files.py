@@ -5,9 +5,9 @@ import gzip
 import io
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,12 @@ import pyarrow.parquet
 from ..errors import InputError, listed
 from ..tables.delimited import Layout, find_layout
 from ..tables.names import find_name
+from ..tables.numbers import DecimalMark
 
 ROWS_PER_CHUNK = 2_000_000
 BYTES_PER_PIECE = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory
-_HEAD_LINES = 2000
+_HEAD_ROWS, _HEAD_BYTES = 2000, 200_000
+_MOST_LINES_OF_A_RECORD = 20
 _TYPICAL_COMPRESSION = 6
 
 
@@ -49,18 +51,32 @@ class Piece:
     def name(self) -> str:
         return Path(self.path).name
 
+    @property
+    def usual_mark(self) -> DecimalMark:
+        return self.layout.usual_mark if self.layout else ""
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """For work on its columns, whose errors do not know the file."""
+        with _naming_errors(Path(self.path)):
+            try:
+                yield
+            except InputError as error:
+                raise InputError(f"File '{self.name}', {error}") from None
+
     def chunks(self, numbers: Sequence[str] = (), head: bool = False) -> Iterator[Chunk]:
         """Text stays text, except clean `numbers`. With `head` they are small, for a first look."""
-        with naming_errors(Path(self.path)):
+        with _naming_errors(Path(self.path)):
             if self.layout is None:
-                yield from self._parquet_chunks(_HEAD_LINES if head else ROWS_PER_CHUNK)
+                yield from self._parquet_chunks(_HEAD_ROWS if head else ROWS_PER_CHUNK)
                 return
-            size = 100 * _HEAD_LINES if head else 2 * BYTES_PER_PIECE
+            size = _HEAD_BYTES if head else 2 * BYTES_PER_PIECE
             with _open(Path(self.path)) as file:
                 file.seek(self.start)
                 while data := file.read(min(size, self.end - file.tell())):
-                    rest = b"" if data.endswith(b"\n") else file.readline()
-                    yield self._text_chunk(data + rest, self.layout, numbers)
+                    data += b"" if data.endswith(b"\n") else file.readline()
+                    data = data if b"\n" in data else data.replace(b"\r", b"\n")  # from a Mac
+                    yield self._text_chunk(data, self.layout, numbers)
 
     def _parquet_chunks(self, size: int) -> Iterator[Chunk]:
         groups, columns = range(self.start, self.end), list(set(self.names.values()))
@@ -95,14 +111,14 @@ class Piece:
 
 
 def cut_file(path: Path, wanted: Sequence[str]) -> list[Piece]:
-    with naming_errors(path):
+    with _naming_errors(path):
         if path.suffix.lower() in (".parquet", ".pq"):
             return _cut_parquet(path, wanted)
         return _cut_text(path, wanted)
 
 
 @contextmanager
-def naming_errors(path: Path) -> Iterator[None]:
+def _naming_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
@@ -128,7 +144,12 @@ def _cut_parquet(path: Path, wanted: Sequence[str]) -> list[Piece]:
 def _cut_text(path: Path, wanted: Sequence[str]) -> list[Piece]:
     size, zipped = path.stat().st_size, path.suffix.lower() == ".gz"
     with _open(path) as file, tempfile.TemporaryDirectory() as folder:
-        head = list(islice(file, _HEAD_LINES))
+        head = (file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)).splitlines(keepends=True)
+        if any(b"\0" in line for line in head[:10]):
+            raise InputError(
+                f"File '{path.name}' is neither UTF-8 text nor Parquet. Save it as one of those, "
+                "or open it in Stay points, which takes any layer."
+            )
         unzipped = Path(folder) / path.name
         unzipped.write_bytes(b"".join(head))
         layout = find_layout(unzipped, wanted)
@@ -163,17 +184,28 @@ def _resolve(path: Path, wanted: Sequence[str], names: Sequence[str]) -> dict[st
 
 
 def _evened(data: bytes, layout: Layout) -> tuple[bytes, list[int]]:
-    """Every line with as many values as the header, and the lines that had too many."""
+    """Every line with as many values as the header, and the lines that had too many.
+
+    A record of several lines stands in its first, and leaves the others empty.
+    """
     mark, width, overfull = layout.separator, len(layout.names), []
-    lines = data.decode().removesuffix("\n").split("\n")
+    lines = data.decode().replace("\r", "").removesuffix("\n").split("\n")
     for number, line in enumerate(lines):
-        if line.count(mark) != width - 1 or '"' in line:
-            cells = next(csv.reader([line.replace("\r", "")], delimiter=mark))
-            if any(map(str.strip, cells[width:])):
-                overfull.append(number)
-                cells = []
-            quoted = (
-                '"' + cell.replace('"', '""') + '"' for cell in (cells + [""] * width)[:width]
-            )
-            lines[number] = mark.join(quoted)
+        if line.count(mark) == width - 1 and '"' not in line:
+            continue
+        cells, length = _record(lines[number : number + _MOST_LINES_OF_A_RECORD], mark, width)
+        if any(map(str.strip, cells[width:])):
+            overfull.append(number)
+            cells = []
+        quoted = ('"' + cell.replace('"', '""') + '"' for cell in (cells + [""] * width)[:width])
+        lines[number : number + length] = [mark.join(quoted), *[""] * (length - 1)]
     return "\n".join(lines).encode(), overfull
+
+
+def _record(lines: list[str], mark: str, width: int) -> tuple[list[str], int]:
+    """The first record's values, and how many lines it takes: one, unless its quotes fit."""
+    reader = csv.reader(lines, delimiter=mark, strict=True)
+    with suppress(csv.Error):
+        if len(cells := next(reader)) == width:
+            return cells, reader.line_num
+    return next(csv.reader(lines[:1], delimiter=mark)), 1

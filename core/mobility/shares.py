@@ -24,6 +24,8 @@ def deal(rows: pa.RecordBatch, id_column: str, shares: int) -> list[pa.RecordBat
         keys = np.abs(ids.fill_null(0).to_numpy()).astype(np.uint64)
     else:
         keys = np.zeros(len(ids), np.uint64)
+        if not pc.all(pc.string_is_ascii(ids)).as_py():
+            ids = pc.utf8_normalize(ids, "NFKD")
         _hash(*_buffers(pc.utf8_trim_whitespace(ids)), keys)
     if ids.null_count:  # they may be many, and are only counted
         unknown = np.flatnonzero(ids.is_null().to_numpy(zero_copy_only=False))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..earth import earth_centred, to_lonlat
+from ..errors import InputError
 from ..progress import Progress
 from ..tables.times import Times
 from .privacy import Tally
@@ -17,7 +18,7 @@ LENGTH_EDGES = (30, 60, 120, 240, 480, 720)
 _CAUSES = (
     "fixes with no user",
     "fixes with no time",
-    "fixes with no position",
+    "fixes with no position, or at 0, 0",
     "fixes at the same time as another of their user",
     "fixes that jump away and back at an impossible speed",
     "fixes that bounce to another tower and back",
@@ -61,6 +62,9 @@ class StaySummary:
     fixes: int
     people: int
     people_with_stays: int
+    dated: int
+    timed: int
+    """How many of the stays' times show a date, and a time of day."""
     left_out: Integers
     """By cause."""
     by_activity: Tally
@@ -75,6 +79,16 @@ class StaySummary:
         return int(self.by_activity.amounts.sum())
 
     def tell(self, progress: Progress) -> None:
+        if self.stays and not self.timed:
+            raise InputError(
+                "The times are dates with no time of day. Give the time of day as TIME_FIELD, "
+                "and the dates as DATE_FIELD."
+            )
+        if self.stays and not self.dated:
+            progress.warn(
+                "The times have no dates, so they are taken as one working day. If the records "
+                "span several days, the stays are wrong until you set DATE_FIELD."
+            )
         for count, cause in zip(self.left_out, _CAUSES, strict=True):
             progress.left_out(count, cause)
         progress.note(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
 from ..progress import Progress
+from ..tables.time_text import DAY
 from ..threads import in_parallel
 from . import stay_kernels as loops
 from .activities import label_activities
@@ -50,6 +51,7 @@ def _usable(fixes: Fixes) -> tuple[Mask, list[int]]:
     x, y = fixes.xy.T
     limits = (360, 90) if fixes.metres_per_unit is None else (1e12, 1e12)
     placed = (np.abs(x) <= limits[0]) & (np.abs(y) <= limits[1])
+    placed &= (x != 0) | (y != 0)  # what devices write while they have no position
     usable, counts = np.ones(len(x), bool), [len(x)]
     for known in (fixes.users.codes >= 0, np.isfinite(fixes.times.seconds), placed):
         usable &= known
@@ -88,6 +90,8 @@ def _batch_stays(
         len(fate),
         len(tracks.starts) - 1,
         len(starts) - 1 if count else 0,
+        int(np.count_nonzero(departure > 2 * DAY)),
+        int(np.count_nonzero(np.mod([arrival, departure], DAY) * np.mod(local, DAY))),
         np.bincount(fate, minlength=4)[1:],
         Tally.of(activity, len(ACTIVITIES), owners),
         Tally.of(lengths, len(LENGTH_EDGES) + 1, owners),

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
 from cases.mobility import phone_records
-from support import Log, cells, frame, run
-from support.tracks import CORNER, TAXI_ENDS, lines, plain_links, points
+from support import Log, cells, frame, layer, run
+from support.tracks import CORNER, TAXI_ENDS, assert_same_stays, lines, plain_links, points
 from urbimetry.core.errors import InputError
 from urbimetry.core.mobility.day_links import add_up, link_visits
 from urbimetry.core.mobility.periods import Period, parse_periods
@@ -252,3 +252,25 @@ def test_geolifes_stays_are_told_that_they_are_too_few(data, tmp_path):
     assert np.nanmin(cells(result["INFLOW"])) >= 0
     assert "too few for a useful surface" in " ".join(log.warnings)
     assert "too few for a useful surface" in Path(result["REPORT"]).read_text(encoding="utf-8")
+
+
+def test_days_of_times_in_utc_far_from_greenwich_follow_the_longitude():
+    rows = [(1, "2024-03-25 23:00Z", "A", 0), (1, "2024-03-26 01:00Z", "B", 1000)]
+    stays = points(rows, ["user", "arrival", "place"], crs="EPSG:32650")
+    assert counts(tables(INPUT=stays, PLACE_FIELD="place")[1]) == {"AB": 1}
+
+
+def test_the_order_of_the_fixes_changes_no_stay_or_flow(city, tmp_path):
+    records = pd.read_csv(city / "phone_records.csv").sample(frac=1, random_state=0)
+    records.to_csv(tmp_path / "shuffled.csv", index=False)
+    stays = run("staypoints", **phone_records(city) | {"INPUT": tmp_path / "shuffled.csv"})
+    assert_same_stays(frame(stays["OUTPUT"]), frame(city.result("staypoints")["OUTPUT"]))
+    places = tables(INPUT=stays["OUTPUT"], PLACE_FIELD="place")[0]
+    assert list(places.inflow) == list(frame(city.result("flownetwork")["OUTPUT"]).inflow)
+
+
+def test_trips_with_an_end_at_0_0_have_no_place():
+    trips = {"slon": 114.0, "slat": 22.5, "elon": [114.1, 0], "elat": [22.5, 0]}
+    log = Log()
+    assert len(tables(log, TRIPS=layer(trips), **TAXI_ENDS)[0]) == 2
+    assert "1 trips with no origin or no destination" in log.text

@@ -200,7 +200,7 @@ def test_row_order_changes_nothing_even_with_repeats_and_jumps(seed):
 def test_one_dense_track_of_near_stays_is_not_quadratic():
     # A scan from every anchor would take some 10¹¹ steps, and this test would never end.
     count = 1_000_000
-    xy = np.column_stack([np.arange(count) // 400_000 * 600.0, np.zeros(count)])
+    xy = np.column_stack([np.arange(count) // 400_000 * 600.0, np.ones(count)])
     seconds = np.arange(count) * (29 * 60 / 400_000)
     assert found_in(np.zeros(count, int), seconds, xy).table.empty
 
@@ -281,3 +281,28 @@ def test_the_sample_citys_homes_and_workplaces_are_found(city):
         right = truly[people] & (np.hypot(*miss.T) < 500)
         assert right.mean() > 0.95
         assert right.sum() / truly.sum() > 0.8
+
+
+def test_fixes_at_0_0_have_no_position():
+    columns = {"user": 1, "time": [f"2024-03-26 {hour:02}:00" for hour in (8, 9, 10, 11)]}
+    fixes, log = layer(columns, [(5, 52), (0, 0), (0, 0), (5, 52)], "EPSG:4326"), Log()
+    assert spans(frame(run("staypoints", log, INPUT=fixes, **FIELDS)["OUTPUT"])) == ["08:00-11:00"]
+    assert "2 fixes with no position" in log.text
+
+
+@pytest.mark.parametrize(
+    ("longitude", "zone", "activity"), [(116, "", "work"), (116, "UTC", "home"), (5, "", "home")]
+)
+def test_unix_times_far_from_greenwich_follow_the_longitude(longitude, zone, activity):
+    columns = {"user": 1, "time": [1_711_414_800, 1_711_440_000]}  # 01:00 to 08:00 UTC
+    fixes = layer(columns, [(longitude, 40)] * 2, "EPSG:4326")
+    stays = frame(run("staypoints", INPUT=fixes, TIME_ZONE=zone, **FIELDS)["OUTPUT"])
+    assert list(stays.activity) == [activity]
+
+
+def test_dates_alone_are_refused_and_times_of_day_alone_are_doubted():
+    with pytest.raises(QgsProcessingException, match="no time of day.*DATE_FIELD"):
+        stays_of([("a", "2024-03-26", 0), ("a", "2024-03-27", 0)])
+    log = Log()
+    assert list(stays_of([("a", "8:00", 0), ("a", "9:00", 0)], log).minutes) == [60]
+    assert "no dates" in log.warnings[0]

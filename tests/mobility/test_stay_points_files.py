@@ -1,6 +1,7 @@
 import errno
 import gzip
 import time
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from qgis.PyQt.QtCore import Qt
 from cases.mobility import phone_records
 from support import Log, frame, run
 from support.tracks import assert_same_stays, spans
+from urbimetry.core.errors import InputError
 from urbimetry.core.mobility import file_stays, file_tasks, record_files
 from urbimetry.core.mobility.shares import deal
 
@@ -133,11 +135,12 @@ def test_bad_rows_are_named_by_file_and_line_in_the_log_alone(stays_in, tmp_path
         ("b.parquet", b"PAR1 cut short", "'b.parquet' cannot be read"),
         ("b.csv.gz", gzip.compress((HEADER + STAY * 9000).encode())[:-20], "'b.csv.gz' cannot be"),
         ("b.csv", (HEADER + STAY.replace("a,", "é,")).encode("latin-1"), "'b.csv' is not UTF-8"),
-        ("b.csv", HEADER + STAY.replace("2024-03-26", "03/04/2024"), "'b.csv'.*DATE_ORDER"),
+        ("b.csv", HEADER + STAY.replace("2024-03-26", "03/04/2024"), "'03/04/2024'.*DATE_ORDER"),
+        ("b.csv", (HEADER + STAY).encode("utf-16"), "'b.csv' is neither UTF-8 text nor"),
         ("b.csv", HEADER + STAY.replace(":00,", ":00Z,"), "state an offset.*TIME_ZONE"),
         ("0.csv", HEADER + "a,noon,1,2,\n", "'0.csv', column 'time': most values are not times"),
     ],
-    ids=["column", "empty", "parquet", "gzip", "encoding", "dates", "zones", "times"],
+    ids=["column", "empty", "parquet", "gzip", "encoding", "dates", "binary", "zones", "times"],
 )
 def test_a_bad_file_is_named(stays_in, name, content, message):
     with pytest.raises(QgsProcessingException, match=message):
@@ -209,3 +212,56 @@ def test_every_spelling_of_an_id_is_dealt_to_one_share(ids):
 def test_shares_are_even(spelling):
     rows = pa.record_batch({"id": [spelling.format(n) for n in range(8000)]})
     assert max(map(len, deal(rows, "id", 8))) < 1200
+
+
+@pytest.mark.parametrize("zone", ["", "Europe/Paris"])
+@pytest.mark.parametrize("dates", [("03/04/2024", "25/04/2024"), ("04/03/2024", "04/25/2024")])
+def test_one_file_settles_the_date_order_of_another(stays_in, dates, zone):
+    files = {f"{n}.csv": HEADER + STAY.replace("2024-03-26", day) for n, day in enumerate(dates)}
+    stays = stays_in(files, TIME_ZONE=zone)
+    assert [f"{time:%d %b}" for time in stays.arrival] == ["03 Apr", "25 Apr"]
+
+
+@pytest.mark.parametrize("zone", ["", "+08:00"])
+def test_packed_times_after_midnight_are_read_like_those_of_the_rest(stays_in, zone):
+    clocks = {"a.csv": (5, 40), "b.csv": (815, 4500), "c.csv": (13_000, 230_000)}
+    files = {
+        name: "user,day,time,x,y\n" + "".join(f"{name},20240326,{t},5e5,5e6\n" for t in times)
+        for name, times in clocks.items()
+    }
+    stays = stays_in(files, DATE_FIELD="day", DURATION=0.5, TIME_ZONE=zone)
+    assert list(stays.minutes) == pytest.approx([35 / 60, 36.75, 1290])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        (HEADER + STAY).replace("\n", "\r"),
+        "note,user,time,x,y\n" + STAY.replace(",\n", "\n").replace("a,", '"two,\n""lines""",a,'),
+    ],
+    ids=["old Mac", "line breaks in values"],
+)
+def test_what_opens_as_a_layer_is_read_here_too(stays_in, text):
+    log = Log()
+    assert spans(stays_in({"a.csv": text}, log)) == ["08:00-09:00"]
+    assert not log.warnings
+
+
+@given(st.text('a1,"\n\r ', max_size=30))
+def test_any_lines_give_rows_or_a_clear_error(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.csv"
+    path.write_bytes(f"{HEADER}{STAY}{text}\n".encode())
+    with suppress(InputError):
+        (piece,) = record_files.cut_file(path, ["user", "time"])
+        assert next(piece.chunks()).columns["user"].to_pylist()[:2] == ["a", "a"]
+
+
+def test_files_of_other_kinds_are_counted(stays_in):
+    log = Log()
+    stays_in({"a.csv": HEADER + STAY, "b.txt": HEADER + STAY}, log)
+    assert "Left out: 1 file(s) whose names do not end in .csv" in log.text
+
+
+def test_utc_far_from_greenwich_follows_the_longitude(stays_in):
+    stays = stays_in({"a.csv": HEADER + STAY.replace(":00,", ":00Z,")}, CRS="EPSG:32650")
+    assert spans(stays) == ["16:00-17:00"]
