@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import shapely
 
 from ...core.arrays import Floats, Geometries, Integers
 from ...core.errors import listed
 from ...core.progress import Progress
-from ...core.tables.categories import match_ids
-from ...core.zones.trip_ends import End, Separation, separation, zone_at
+from ...core.zones.trip_ends import End, desire_lines, dissolved, separation, zone_at, zone_of_id
 from ...layers.space import Space
 from ...layers.table import Table
 from ...layers.wkb import Shapes
@@ -35,7 +33,7 @@ def attach(
         )
     by_id_alone = all(field or not place for field, place in zip(id_fields, places, strict=True))
     space = None if by_id_alone and not zone_table.has_geometry else tool.space(zone_table, *places)
-    zones, progress = _Zones.of(zone_table, tool.ZONE_FIELD, tool.FIELDS, space), tool.progress
+    zones, progress = _ZoneFinder.of(zone_table, tool.ZONE_FIELD, tool.FIELDS, space), tool.progress
 
     ends: list[End] = []
     columns: dict[str, Any] = {}
@@ -64,11 +62,12 @@ def attach(
     columns["intrazonal"] = pd.arrays.BooleanArray(apart.intrazonal, np.isnan(apart.distance))
     if not tool.DESIRE_LINES.wanted:
         return columns, None
-    return columns, _desire_lines(apart, space, trips.crs or zone_table.crs)
+    lines = desire_lines(apart.origin, apart.destination)
+    return columns, space.shapes(lines, trips.crs or zone_table.crs)
 
 
 @dataclass(frozen=True)
-class _Zones:
+class _ZoneFinder:
     table: Table
     rows: Integers
     """A feature of each zone, since several may share an id."""
@@ -78,7 +77,7 @@ class _Zones:
     @classmethod
     def of(
         cls, table: Table, id_field: str | None, fields: list[str], space: Space | None
-    ) -> "_Zones":
+    ) -> "_ZoneFinder":
         geometries = None if space is None else table.geometries(space)
         if id_field is None:
             return cls(table, np.arange(len(table)), None, geometries)
@@ -98,9 +97,7 @@ class _Zones:
         if len(extra):
             table.progress.note(f"{len(extra):,} features repeat an id and join that zone.")
         if geometries is not None:
-            for code in np.unique(ids.codes[extra]):
-                geometries[rows[code]] = shapely.union_all(geometries[ids.codes == code])
-            geometries = geometries[rows]
+            geometries = dissolved(geometries, ids.codes)
         return cls(table, rows, ids.categories, geometries)
 
     def end(
@@ -109,8 +106,11 @@ class _Zones:
         """By id where a trip has one, and otherwise by its coordinates."""
         zone, unnamed = np.full(len(trips), -1), np.ones(len(trips), bool)
         if id_field:
+            if self.ids is None:
+                raise self.table.error(f"give its id field (ZONE_FIELD), to match '{id_field}'.")
             ids = trips.ids(id_field)
-            zone, unnamed = self._by_id(ids, trips, id_field), ids.isna()
+            zone = zone_of_id(ids, self.ids, trips.column(id_field), self.table.name)
+            unnamed = ids.isna()
         xy = np.full((len(trips), 2), np.nan) if xy is None else xy
         sought = unnamed & ~np.isnan(xy[:, 0])
         if sought.any() and self.geometries is not None:
@@ -132,29 +132,3 @@ class _Zones:
             prefix + name: pd.arrays.ArrowExtensionArray(self.table.column(name).values.take(rows))
             for name in fields
         }
-
-    def _by_id(self, ids: pd.Categorical, trips: Table, field: str) -> Integers:
-        if self.ids is None:
-            raise self.table.error(f"give its id field (ZONE_FIELD), to match '{field}' with.")
-        zone = match_ids(ids, self.ids)
-        if (zone < 0).all():
-            raise trips.error(
-                f"none of its ids, such as {listed(ids.categories, 3)}, is among those of "
-                f"'{self.table.name}', such as {listed(self.ids, 3)}. Check ZONE_FIELD.",
-                field,
-            )
-        strays = pd.Series(ids[zone < 0]).value_counts()[lambda counts: counts > 0]
-        if len(strays):
-            trips.progress.warn(
-                f"No zone for {strays.sum():,} rows whose '{field}' is not in "
-                f"'{self.table.name}' ({len(strays):,} ids): {listed(strays.index, 20)}."
-            )
-        return zone
-
-
-def _desire_lines(apart: Separation, space: Space, crs: str) -> Shapes:
-    known = ~np.isnan(apart.origin[:, 0] + apart.destination[:, 0])
-    ends = [space.to_crs(xy[known], crs) for xy in (apart.origin, apart.destination)]
-    lines = np.full(len(known), None)
-    lines[known] = shapely.linestrings(np.stack(ends, axis=1))
-    return Shapes.of(lines, crs)

@@ -10,17 +10,19 @@ from ...core.arrays import Floats, Mask
 from ...core.built_environment.overlay import overlay_points
 from ...core.errors import listed
 from ...core.tables.categories import match_labels
-from ...core.tables.names import find_name
+from ...core.tables.names import find_name, unique_names
 from ...core.tables.numbers import holds_numbers
 from ...core.tables.time_text import DAY
+from ...core.zones import bands as banding
+from ...core.zones import departure_times
 from ...core.zones import survey_cleaning as cleaning
 from ...core.zones.association import MOST_CATEGORIES
 from ...core.zones.travel_profile import Measure, Survey
 from ...layers.table import Table
+from ._variables import naming_layer
 from .travel_profile import TravelProfile
 
 _MOST_PLAIN_VALUES = 12
-_NIGHT_ENDS, _MOST_AT_NIGHT = 5, 0.1
 
 
 def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, Any]]:
@@ -42,7 +44,8 @@ def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, An
         gaps[f"no '{tool.TIME_FIELD}'"] = np.isnan(hour)
     causes = _repeats(tool, table) | {"no mode": mode.isna(), "no weight": np.isnan(weight)}
     causes |= (gaps if tool.COMPLETE_ONLY else {}) | _outside(tool, table)
-    rows, left_out = _cleaned(table, causes)
+    with naming_layer(table):
+        rows, left_out = cleaning.rows_left(causes, tool.progress)
     if not weight[rows].any():
         raise table.error("every weight is zero. Choose another field.", tool.WEIGHT_FIELD)
     for gap, lacking in gaps.items():
@@ -54,7 +57,8 @@ def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, An
     roles = {tool.PURPOSE_FIELD: "purpose", tool.DURATION_FIELD: "travel time (minutes)"}
     if tool.DISTANCE_UNIT:
         roles[tool.DISTANCE_FIELD] = f"distance ({tool.DISTANCE_UNIT})"
-    titles = {name: roles.get(name) or table.aliases.get(name, name) for name in classes}
+    names = unique_names(roles.get(name) or table.aliases.get(name, name) for name in classes)
+    titles = dict(zip(classes, names, strict=True))
     distance, duration = (
         Measure(titles[name], amounts[name][rows]) if name else None
         for name in (tool.DISTANCE_FIELD, tool.DURATION_FIELD)
@@ -99,20 +103,15 @@ def _amounts(table: Table, name: str) -> Floats:
 
 def _hours(tool: TravelProfile, table: Table, name: str) -> Floats | None:
     numbers = table.numbers(name) if holds_numbers(table.column(name)) else None
-    unit = numbers is not None and (tool.TIME_UNIT or cleaning.time_unit(numbers))
+    unit = numbers is not None and (tool.TIME_UNIT or departure_times.time_unit(numbers))
     if numbers is None or not unit:
         hours = table.times(name, tool.time_rules).local_seconds() % DAY / 3600
         if np.nanmax(hours) == 0:
             raise table.error("it holds dates with no time of day. Choose another field.", name)
         return hours
-    hours = cleaning.hours_of_day(numbers, unit, tool.DAY_START)
-    at_night = (hours < _NIGHT_ENDS).sum() / max(1, np.isfinite(hours).sum())
-    if at_night > _MOST_AT_NIGHT and not (tool.TIME_UNIT or tool.DAY_START):
-        tool.progress.warn(
-            f"Departures by hour are left out: read as {unit} after midnight, '{name}' puts "
-            f"{at_night:.0%} of trips before 05:00. If it counts from a later hour, set DAY_START; "
-            "if it holds travel times, give it as DURATION_FIELD; if it is right, set TIME_UNIT."
-        )
+    hours = departure_times.hours_of_day(numbers, unit, tool.DAY_START)
+    stated = tool.TIME_UNIT or tool.DAY_START
+    if not stated and not departure_times.is_plausible(hours, unit, name, tool.progress):
         return None
     tool.progress.note(f"The departure times in '{name}' are read as {unit}.")
     return hours
@@ -123,12 +122,12 @@ def _bands(
 ) -> dict[str, pd.Categorical]:
     known = [*amounts, *tool.FIELDS]
     given = {
-        find_name(field, known) or table.actual_names[field]: cleaning.parse_limits(text)
+        find_name(field, known) or table.actual_names[field]: banding.parse_limits(text)
         for field, text in tool.BANDS
     }
     usual: dict[str | None, Callable[[Floats], Sequence[float]]] = {
-        tool.DISTANCE_FIELD: cleaning.distance_limits,
-        tool.DURATION_FIELD: lambda _: cleaning.MINUTE_LIMITS,
+        tool.DISTANCE_FIELD: banding.distance_limits,
+        tool.DURATION_FIELD: lambda _: banding.MINUTE_LIMITS,
     }
     finely_graded = [
         name
@@ -140,8 +139,8 @@ def _bands(
     bands = {}
     for name in dict.fromkeys([*amounts, *finely_graded, *given]):
         values = amounts[name] if name in amounts else table.numbers(name)
-        limits = given.get(name) or usual.get(name, cleaning.round_limits)(values)
-        bands[name] = cleaning.banded(values, limits)
+        limits = given.get(name) or usual.get(name, banding.round_limits)(values)
+        bands[name] = banding.banded(values, limits)
         if tool.CLEANED.wanted:
             tool.progress.note(f"band_{name} counts from 1: {listed(bands[name].categories, 30)}.")
     return bands
@@ -153,15 +152,17 @@ def _repeats(tool: TravelProfile, table: Table) -> dict[str, Mask]:
     names = [name for name in table.columns.column_names if name.lower() != "fid"]
     shapes = [table.stored_shapes.wkb] if table.stored_shapes else []
     repeated = cleaning.repeated_rows([*table.columns.select(names).columns, *shapes])
-    if tool.DUPLICATES == "drop" or cleaning.identifies_trips(names, bool(tool.TIME_FIELD)):
-        return {"duplicate": repeated}
-    if repeated.any():
+    same = repeated
+    if tool.DUPLICATES != "drop" and repeated.any():
+        departure = table.actual_names.get(tool.TIME_FIELD or "")
+        same = cleaning.same_trips(table.columns, repeated, departure)
+    if alike := (repeated & ~same).sum():
         tool.progress.warn(
-            f"{repeated.sum():,} rows equal an earlier one in every field. They are kept, as no "
-            "trip id, or person id with a departure time, shows them to be the same trip. "
-            "DUPLICATES can drop them."
+            f"{alike:,} rows equal an earlier one in every field. They are kept, as no trip id, "
+            "or person id with a departure time, shows them to be the same trip. DUPLICATES can "
+            "drop them."
         )
-    return {}
+    return {"duplicate": same}
 
 
 def _outside(tool: TravelProfile, table: Table) -> dict[str, Mask]:
@@ -175,21 +176,8 @@ def _outside(tool: TravelProfile, table: Table) -> dict[str, Mask]:
         )
     space = tool.space(boundary, *places)
     xy = np.concatenate([place.xy(space) for place in places])
-    inside = np.zeros(len(xy), bool)
-    inside[overlay_points(boundary.geometries(space), xy, tool.progress.part(0.4, 0.7)).feature] = 1
+    found = overlay_points(boundary.geometries(space), xy, tool.progress.part(0.4, 0.7))
     return {
         "no coordinates": np.isnan(xy[:, 0]).reshape(len(places), -1).any(axis=0),
-        "outside the study area": ~inside.reshape(len(places), -1).all(axis=0),
+        "outside the study area": found.missed(len(xy)).reshape(len(places), -1).any(axis=0),
     }
-
-
-def _cleaned(table: Table, causes: dict[str, Mask]) -> tuple[Mask, dict[str, int]]:
-    rows, left_out = np.ones(len(table), bool), {}
-    for cause, applies in causes.items():
-        left_out[cause] = int((rows & applies).sum())
-        table.progress.left_out(left_out[cause], f"rows ({cause})")
-        rows &= ~applies
-    if not rows.any():
-        counts = "; ".join(f"{cause}: {count:,}" for cause, count in left_out.items() if count)
-        raise table.error(f"no trip is left after cleaning ({counts}). Check those inputs.")
-    return rows, left_out

@@ -27,7 +27,7 @@ class ScreenVariables(Tool):
     TARGET = optional(Field("Target field", "What a model is to explain."))
     CATEGORICAL = Fields(
         "Fields whose numbers are categories",
-        "Such as a code for the mode. The target can be one of them.",
+        "Such as a code for the mode. Each is screened too, unless it is the target.",
         required=False,
     )
     MAX_VIF = Number("Largest VIF to keep", "5 and 10 are common limits.", 5, least=1)
@@ -52,7 +52,7 @@ class ScreenVariables(Tool):
         from ...core.zones.association import correlations
         from ...core.zones.screening import screen
         from ...reports.zones.screening import screening_report
-        from ._results import naming_layer, screening_inputs
+        from ._variables import naming_layer, screening_inputs
 
         table = self.INPUT.read(*self.FEATURES, *self.CATEGORICAL, self.TARGET, geometry=False)
         variables, target = screening_inputs(table, self.FEATURES, self.TARGET, self.CATEGORICAL)

@@ -1,21 +1,13 @@
-from ..inputs import POLYGONS, TABLE, Field, Fields, Layer, TimeSettings
+from ..inputs import POLYGONS, TABLE, Field, Fields, Layer
 from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Choice, Number, Rows, Switch, Text, advanced, optional
+from ..parameters import Text, optional
 from ..studies import JINAN
 from ..tool import Tool
 from ..trip_layer import TripLayer
-
-_TIME_UNITS = {
-    "": "From the values",
-    "hours": "Hours (8.25)",
-    "hhmm": "Hours and minutes (815)",
-    "minutes": "Minutes (495)",
-    "seconds": "Seconds (29700)",
-}
-_DUPLICATES = {"": "Drop where ids show the same trip", "drop": "Drop", "keep": "Keep"}
+from .cleaning_settings import CleaningSettings
 
 
-class TravelProfile(TimeSettings, Tool):
+class TravelProfile(CleaningSettings, Tool):
     """Describes a travel survey: mode shares, distances, times, departures and purposes.
 
         share of a mode = Σ weights of its trips / Σ weights of all trips
@@ -39,27 +31,6 @@ class TravelProfile(TimeSettings, Tool):
     WEIGHT_FIELD = optional(Field("Weight field", "How many trips each row stands for."))
     FIELDS = Fields("Other fields to break modes down by", "Such as age or cars.", required=False)
     BOUNDARY = optional(Layer("Study area", "Needs the trips' geometry or coordinates.", POLYGONS))
-    NAMES = advanced(
-        Rows("Names for codes", "Codes with the same name are merged.", ("Field", "Code", "Name"))
-    )
-    BANDS = advanced(
-        Rows("Bands", "Such as 18, 24, 40, 60, 70 for age.", ("Field", "Upper limits"))
-    )
-    DUPLICATES = advanced(
-        Choice(
-            "Rows equal in every field",
-            "Two trips can be alike, so by default they are dropped only if the table has a field "
-            "such as trip_id, or one such as person_id and a departure time is given.",
-            _DUPLICATES,
-        )
-    )
-    COMPLETE_ONLY = advanced(
-        Switch("Drop trips that lack any value", "In any of the fields chosen here.")
-    )
-    TIME_UNIT = advanced(Choice("Departure times in numbers are", "Shown for 08:15.", _TIME_UNITS))
-    DAY_START = advanced(
-        Number("Such numbers count from (hour)", "3 for minutes since 03:00.", 0, most=24)
-    )
     OUTPUT = VectorOutput(
         "Mode shares",
         "A row for each mode. Shares, means and medians are weighted.",

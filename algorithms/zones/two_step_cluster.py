@@ -1,11 +1,12 @@
 from ..inputs import TABLE, Fields, Layer
 from ..outputs import NumberOutput, ReportOutput, VectorOutput
-from ..parameters import Choice, Integer, Switch, advanced, seed
+from ..parameters import Integer
 from ..studies import NANJING
 from ..tool import Tool
+from .cluster_settings import ClusterSettings
 
 
-class TwoStepCluster(Tool):
+class TwoStepCluster(ClusterSettings, Tool):
     """Groups zones, or any rows, into types by numbers and categories, and finds how many.
 
     This is the TwoStep algorithm of SPSS. A tree first sums a large table up in at most 512
@@ -30,31 +31,6 @@ class TwoStepCluster(Tool):
         required=False,
     )
     CLUSTERS = Integer("Number of clusters", "0 lets the tool choose.", 0, most=100)
-    MAX_CLUSTERS = advanced(
-        Integer("Most clusters", "The largest number to choose from.", 15, least=2, most=100)
-    )
-    CRITERION = advanced(
-        Choice("Criterion", "AIC allows more clusters than BIC.", {"bic": "BIC", "aic": "AIC"})
-    )
-    DISTANCE = advanced(
-        Choice(
-            "Distance",
-            "Euclidean merges by Ward's rule, and takes no categories.",
-            {"likelihood": "Log-likelihood", "euclidean": "Euclidean"},
-        )
-    )
-    OUTLIERS = advanced(
-        Switch("Set outliers aside", "Features far from every cluster get the cluster -1.")
-    )
-    TREE_ABOVE = advanced(
-        Integer(
-            "Use the tree above (rows)",
-            "Smaller tables are merged row by row, which owes nothing to chance. SPSS uses 0.",
-            3000,
-            most=10_000,
-        )
-    )
-    SEED = seed()
     OUTPUT = VectorOutput(
         "Clusters",
         "The features with their cluster, numbered from the largest.",
@@ -82,25 +58,17 @@ class TwoStepCluster(Tool):
     SILHOUETTE = NumberOutput("Mean silhouette", "Near 1 for compact clusters that lie far apart.")
 
     def execute(self) -> None:
-        from ...core.zones.cluster_profile import differences, profiles
-        from ...core.zones.two_step import Settings, two_step
-        from ...reports.zones.clusters import clusters_report
-        from ._results import cluster_columns, cluster_style, naming_layer
+        from ...core.zones.cluster_profile import profiles
+        from ...core.zones.two_step import two_step
+        from ._variables import cluster_columns, cluster_style, naming_layer
 
         names = list(dict.fromkeys(self.FEATURES + self.CATEGORICAL))
         table = self.INPUT.read(*names, whole=True)
         variables = table.variables(names, self.CATEGORICAL)
-        settings = Settings(
-            clusters=self.CLUSTERS,
-            most_clusters=self.MAX_CLUSTERS,
-            criterion=self.CRITERION,
-            euclidean=self.DISTANCE == "euclidean",
-            outliers=self.OUTLIERS,
-            tree_above=self.TREE_ABOVE,
-            seed=self.SEED,
-        )
         with naming_layer(table):
-            result = two_step(variables, settings, self.progress.part(0, 0.8))
+            result = two_step(
+                variables, self.cluster_rules(self.CLUSTERS), self.progress.part(0, 0.8)
+            )
         found = profiles(result, table.aliases)
 
         self.OUTPUT.extend(table, cluster_columns(result, found), cluster_style(found))
@@ -108,5 +76,8 @@ class TwoStepCluster(Tool):
         self.N_CLUSTERS.set(result.count)
         self.SILHOUETTE.set(result.mean_silhouette)
         if self.REPORT.wanted:
+            from ...core.zones.cluster_tests import differences  # SciPy's tests load slowly
+            from ...reports.zones.clusters import clusters_report
+
             tests = differences(result, self.progress.part(0.8, 1))
             self.REPORT.write(clusters_report, result, found, tests)

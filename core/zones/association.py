@@ -2,18 +2,20 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Any
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc, fdtrc
 
 from ..arrays import Floats, Integers
+from ..errors import InputError
 from ..progress import Progress
-from ..threads import in_parallel, slices, stream
+from ..threads import slices, stream
 
 MOST_CATEGORIES = 100
 """More than this, and a field is names or ids rather than classes."""
+MOST_COLUMNS = 1000
 _NEARLY_ALL = 1 - 1e-15
 _ROUNDING = 1e-10
 _NUMBERS_PER_TASK = 500_000
@@ -25,26 +27,15 @@ class Association:
     strength: float = np.nan
     """Pearson's r, the correlation ratio η or Cramér's V. Only r has a sign."""
     statistic: float = np.nan
-    distribution: Any = None
     freedom: tuple[int, ...] = ()
+    """Two for an F test, and one for χ²."""
     sparse: bool = False
     """Too few rows are expected in the cells of the table for its p to be trusted."""
 
     @property
     def p(self) -> float:
-        return float(
-            self.distribution.sf(self.statistic, *self.freedom) if self.freedom else np.nan
-        )
-
-    @property
-    def surprise(self) -> float:
-        """-ln p, also where p is too small for a float."""
-        if not self.p < 1e-300:
-            return float(-np.log(self.p))
-        # So far out, the tail is the density divided by its rate of decay.
-        step = 1e-6 * self.statistic
-        here, beyond = self.distribution.logpdf(self.statistic + np.array([0, step]), *self.freedom)
-        return float(np.log((here - beyond) / step) - here)
+        tail = fdtrc if len(self.freedom) == 2 else chdtrc
+        return float(tail(*self.freedom, self.statistic) if self.freedom else np.nan)
 
 
 def is_categorical(values: pd.Series) -> bool:
@@ -57,6 +48,15 @@ def distinct_count(values: pd.Series) -> int:
         return int(np.count_nonzero(np.bincount(values.cat.codes.to_numpy(int) + 1)[1:]))
     low, high = (end.reduce(values.to_numpy(), initial=np.nan) for end in (np.fmin, np.fmax))
     return int(low <= high) + int(low < high)
+
+
+def check_width(variables: pd.DataFrame) -> None:
+    width = sum(distinct_count(v) if is_categorical(v) else 1 for _, v in variables.items())
+    if width > MOST_COLUMNS:
+        raise InputError(
+            f"the fields and their categories make {width:,} columns, and the limit is "
+            f"{MOST_COLUMNS:,}. Choose fewer fields."
+        )
 
 
 def association(first: pd.Series, second: pd.Series) -> Association:
@@ -101,9 +101,8 @@ def _pearson_matrix(numbers: pd.DataFrame, progress: Progress) -> Floats:
             [known.T @ known, values.T @ known, (values**2).T @ known, values.T @ values]
         )
 
-    count, sums, squares, products = np.sum(
-        in_parallel(moments, slices(len(numbers), _NUMBERS_PER_TASK // len(centre)), progress), 0
-    )
+    parts = slices(len(numbers), _NUMBERS_PER_TASK // len(centre))
+    count, sums, squares, products = reduce(np.add, stream(moments, parts, progress))
     with np.errstate(invalid="ignore", divide="ignore"):
         spread = squares - sums**2 / count
         spread[spread <= _ROUNDING * squares] = np.nan
@@ -118,7 +117,8 @@ def cross_table(rows: Integers, columns: Integers, weights: Floats | None = None
 
 def _pearson(one: Floats, other: Floats) -> Association:
     one, other = one - one.mean(), other - other.mean()
-    r = (one * other).sum() / np.sqrt((one**2).sum() * (other**2).sum())
+    product = partial(np.einsum, "i,i")  # `@` would wake BLAS's threads, for little
+    r = product(one, other) / np.sqrt(product(one, one) * product(other, other))
     return _f_test("Pearson's r", float(r.clip(-1, 1)), 1, len(one) - 2)
 
 
@@ -132,13 +132,15 @@ def _anova(values: Floats, groups: Integers) -> Association:
 def _f_test(name: str, strength: float, between: int, within: int) -> Association:
     explained = min(strength**2, _NEARLY_ALL)
     statistic = explained / between / (1 - explained) * within
-    return Association(name, strength, statistic, stats.f, (between, within))
+    return Association(name, strength, statistic, (between, within))
 
 
 def _chi_square(one: Integers, other: Integers) -> Association:
     table = cross_table(one, other)
     table = table[table.any(axis=1)][:, table.any(axis=0)]
-    statistic, _, freedom, expected = stats.chi2_contingency(table, correction=False)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(one)
+    statistic = ((table - expected) ** 2 / expected).sum()
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     strength = float(np.sqrt(statistic / len(one) / (min(table.shape) - 1)))
     sparse = bool((expected < 5).mean() > 0.2)  # Cochran's rule
-    return Association("Cramér's V, χ² test", strength, statistic, stats.chi2, (freedom,), sparse)
+    return Association("Cramér's V, χ² test", strength, statistic, (freedom,), sparse)

@@ -1,12 +1,12 @@
 """TwoStep's kernels: the distance between cluster features, their tree, and their merging.
 
-A cluster feature is one row of numbers: the count, each standardised field's sum, each one's sum
-of squares, and the count in each category. The feature of two clusters together is their sum.
+A cluster feature is one column of numbers: the count, each standardised field's sum, each one's
+sum of squares, and the count in each category. The feature of two clusters together is their sum.
+Clusters lie side by side, so that loops over them vectorise.
 """
 
 import math
 from collections.abc import Iterable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +19,10 @@ LEVELS = 3
 ROUNDING = 1e-10
 _FIRST_THRESHOLD = 1e-4
 _THRESHOLD_GROWTH = 1.2
+_FIELDS_PER_LOGARITHM = 24  # a product of more variances could overflow
 
 
-class Measure(NamedTuple):
+class Metric(NamedTuple):
     """How cluster features are laid out and compared."""
 
     continuous: int
@@ -41,177 +42,217 @@ class _Tree(NamedTuple):
     sizes: Integers
 
 
-def subclusters(batches: Iterable[Floats], width: int, measure: Measure) -> Floats:
+def costs(features: Floats, metric: Metric) -> Floats:
+    """-ξ of each cluster or, for the Euclidean distance, its sum of squares."""
+    return _joined_with(np.zeros(len(features)), features, metric)
+
+
+def distances(many: Floats, few: Floats, metric: Metric) -> Floats:
+    """A row for each of the few: how the cost would rise if it took in each of the many."""
+    joint = [_joined_with(one, many, metric) for one in few.T]
+    return np.array(joint) - costs(few, metric)[:, None] - costs(many, metric)
+
+
+def _joined_with(one: Floats, many: Floats, metric: Metric) -> Floats:
+    work = np.empty((3, many.shape[1]))
+    _joint_costs(np.array(one), np.ascontiguousarray(many), many.shape[1], metric, work)
+    return work[0]
+
+
+def subclusters(batches: Iterable[Floats], width: int, metric: Metric) -> Floats:
     """The leaf entries of a tree grown from these features. When full, it is regrown coarser."""
     tree, threshold = _empty_tree(width), _FIRST_THRESHOLD
+    path, work = np.empty((LEVELS, 2), int), np.empty((3 + BRANCHES + 1, BRANCHES + 1))
     for batch in batches:
-        waiting = [batch]
+        waiting = [(batch.T.copy(), costs(batch, metric))]
         while waiting:
-            features = waiting.pop()
-            taken = _insert(tree, features, threshold, measure)
+            items, own_costs = waiting.pop()
+            taken = _insert(tree, items, own_costs, threshold, metric, path, work)
             if tree.sizes[0] > BRANCHES:
-                waiting += [features[taken:], _leaf_entries(tree)]
+                waiting += [(items[taken:], own_costs[taken:]), _leaf_entries(tree)]
                 tree, threshold = _empty_tree(width), threshold * _THRESHOLD_GROWTH
-    return _leaf_entries(tree)
+    return _leaf_entries(tree)[0].T
 
 
 def _empty_tree(width: int) -> _Tree:
-    shape = (sum((BRANCHES + 1) ** level for level in range(LEVELS)), BRANCHES + 1)
+    nodes, entries = sum((BRANCHES + 1) ** level for level in range(LEVELS)), BRANCHES + 1
     tree = _Tree(
-        np.zeros((*shape, width)), np.zeros(shape), np.zeros(shape, int), np.zeros(shape[0], int)
+        np.zeros((nodes, width, entries)),
+        np.zeros((nodes, entries)),
+        np.zeros((nodes, entries), int),
+        np.zeros(nodes, int),
     )
     tree.children[: LEVELS - 1, 0] = np.arange(1, LEVELS)
     tree.sizes[:LEVELS] = 1
     return tree
 
 
-def _leaf_entries(tree: _Tree) -> Floats:
-    return tree.features[(np.arange(BRANCHES + 1) < tree.sizes[:, None]) & (tree.children == 0)]
+def _leaf_entries(tree: _Tree) -> tuple[Floats, Floats]:
+    """A row for each, and their costs."""
+    leaves = (np.arange(BRANCHES + 1) < tree.sizes[:, None]) & (tree.children == 0)
+    return np.ascontiguousarray(tree.features.swapaxes(1, 2)[leaves]), tree.costs[leaves]
 
 
-def costs(features: Floats, measure: Measure) -> Floats:
-    """-ξ of each cluster or, for the Euclidean distance, its sum of squares."""
-    return _joint_costs(features, np.zeros((1, features.shape[1])), measure)[:, 0]
+def merge_closest(clusters: Floats, metric: Metric) -> tuple[Integers, Floats]:
+    """Merge pair by pair down to one cluster. By step: which took in which, and their distance.
+
+    At each step the last cluster moves to the place of the one that was taken in.
+    """
+    width, count = clusters.shape
+    pairs, gaps = np.empty((count - 1, 2), int), np.empty(count - 1)
+    state = costs(clusters, metric), np.full(count, -1), np.full(count, -np.inf)
+    _merge(clusters.copy(), *state, metric, np.empty(width), np.empty((3, count)), pairs, gaps)
+    return pairs, gaps
 
 
-def distances(first: Floats, second: Floats, measure: Measure) -> Floats:
-    """How much the cost would rise if each of the first were merged with each of the second."""
-    joint = _joint_costs(first, second, measure)
-    return joint - (costs(first, measure)[:, None] + costs(second, measure))
-
-
-@partial(kernel, inline="always")  # a call would cost more than the sums
-def _joint_cost(first: Floats, second: Floats, measure: Measure) -> float:
-    fields, count = measure.continuous, first[0] + second[0]
-    share, total, product = 1 / count, 0.0, 1.0
+@kernel
+def _joint_costs(one: Floats, many: Floats, count: int, metric: Metric, work: Floats) -> None:
+    """Into row 0 of `work`, the cost of one cluster together with each of the first `count`."""
+    fields = metric.continuous
+    for n in range(count):
+        work[0, n], work[1, n], work[2, n] = 0.0, 1.0, 1 / (many[0, n] + one[0])
     for field in range(1, 1 + fields):
-        mean = (first[field] + second[field]) * share
-        variance = (first[fields + field] + second[fields + field]) * share - mean * mean
-        total += variance
-        product *= 1 + variance
-    if measure.euclidean:
-        return count * total
-    cost = count * math.log(min(product, 1e300)) / 2
-    for category in range(1 + 2 * fields, len(first)):
-        cost -= measure.n_log_n[int(first[category] + second[category])]
-    return cost + measure.categorical * measure.n_log_n[int(count)]
+        total, squares = one[field], one[fields + field]
+        for n in range(count):
+            mean = (many[field, n] + total) * work[2, n]
+            variance = (many[fields + field, n] + squares) * work[2, n] - mean * mean
+            work[1, n] = work[1, n] + variance if metric.euclidean else work[1, n] * (1 + variance)
+        if field == fields or field % _FIELDS_PER_LOGARITHM == 0:
+            for n in range(count):
+                spread = work[1, n] - 1 if metric.euclidean else math.log(work[1, n]) / 2
+                work[0, n] += spread * (many[0, n] + one[0])
+                work[1, n] = 1.0
+    for category in range(1 + 2 * fields, len(one)):
+        for n in range(count):
+            work[0, n] -= metric.n_log_n[int(many[category, n] + one[category])]
+    for n in range(count if metric.categorical else 0):
+        work[0, n] += metric.categorical * metric.n_log_n[int(many[0, n] + one[0])]
 
 
 @kernel
-def _joint_costs(first: Floats, second: Floats, measure: Measure) -> Floats:
-    result = np.empty((len(first), len(second)))
-    for one in range(len(first)):
-        for other in range(len(second)):
-            result[one, other] = _joint_cost(first[one], second[other], measure)
-    return result
-
-
-@kernel
-def _insert(tree: _Tree, items: Floats, threshold: float, measure: Measure) -> int:
-    """Add items until the root overflows, and return how many were taken."""
+def _insert(
+    tree: _Tree,
+    items: Floats,
+    own_costs: Floats,
+    threshold: float,
+    metric: Metric,
+    path: Integers,
+    work: Floats,
+) -> int:
+    """Add items, a row each, until the root overflows. Returns how many were taken."""
     features, entry_costs, children, sizes = tree
-    nodes, entries = np.zeros(LEVELS, np.int64), np.zeros(LEVELS, np.int64)
-    nothing = np.zeros(items.shape[1])
     for row in range(len(items)):
         item, node = items[row], 0
-        own_cost = _joint_cost(item, nothing, measure)
         for level in range(LEVELS):
-            nearest, least, merged = 0, np.inf, 0.0
+            _joint_costs(item, features[node], sizes[node], metric, work)
+            nearest, least = 0, np.inf
             for entry in range(sizes[node]):
-                joint = _joint_cost(features[node, entry], item, measure)
-                distance = joint - entry_costs[node, entry] - own_cost
+                distance = work[0, entry] - entry_costs[node, entry] - own_costs[row]
                 if distance < least:
-                    nearest, least, merged = entry, distance, joint
+                    nearest, least = entry, distance
+            merged = work[0, nearest]
             if level == LEVELS - 1 and least > threshold:
-                nearest, merged = sizes[node], own_cost
+                nearest, merged = sizes[node], own_costs[row]
                 sizes[node] += 1
             for place in range(len(item)):
-                features[node, nearest, place] += item[place]
+                features[node, place, nearest] += item[place]
             entry_costs[node, nearest] = merged
-            nodes[level], entries[level] = node, nearest
+            path[level, 0], path[level, 1] = node, nearest
             node = children[node, nearest]
 
         for level in range(LEVELS - 1, 0, -1):
-            if sizes[nodes[level]] > BRANCHES:
-                _split(tree, nodes[level - 1], entries[level - 1], measure)
+            if sizes[path[level, 0]] > BRANCHES:
+                # The item has been added, so its row is free to work in.
+                _split(tree, path[level - 1, 0], path[level - 1, 1], metric, item, work)
         if sizes[0] > BRANCHES:
             return row + 1
     return len(items)
 
 
 @kernel
-def _split(tree: _Tree, parent: int, slot: int, measure: Measure) -> None:
+def _split(tree: _Tree, parent: int, slot: int, metric: Metric, one: Floats, work: Floats) -> None:
     """Share the entries of a parent's child between it and a new node, by the farthest pair."""
     features, entry_costs, children, sizes = tree
     node, new, new_slot = children[parent, slot], 0, sizes[parent]
     while sizes[new]:
         new += 1
-    apart = _joint_costs(features[node], features[node], measure)
-    stays, goes = 1, 0
-    for one in range(BRANCHES + 1):
+    apart, stays, goes = work[3:], 1, 0
+    for entry in range(BRANCHES + 1):
+        for place in range(len(one)):
+            one[place] = features[node, place, entry]
+        _joint_costs(one, features[node], sizes[node], metric, work)
         for other in range(BRANCHES + 1):
-            apart[one, other] -= entry_costs[node, one] + entry_costs[node, other]
-    for one in range(BRANCHES + 1):
-        for other in range(one):
-            if apart[one, other] > apart[stays, goes]:
-                stays, goes = one, other
+            own = entry_costs[node, entry] + entry_costs[node, other]
+            apart[entry, other] = work[0, other] - own
+            if other < entry and apart[entry, other] > apart[stays, goes]:
+                stays, goes = entry, other
 
     children[parent, new_slot] = new
     sizes[parent] += 1
     sizes[node] = 0
-    features[parent, slot] = 0
+    for place in range(len(one)):
+        one[place] = features[parent, place, slot] = 0
     for entry in range(BRANCHES + 1):
         moves = entry == goes or (entry != stays and apart[entry, goes] < apart[entry, stays])
         home, above = (new, new_slot) if moves else (node, slot)
-        for place in range(features.shape[2]):
-            value = features[node, entry, place]
-            features[node, entry, place] = 0
-            features[home, sizes[home], place] = value
-            features[parent, above, place] += value
+        for place in range(len(one)):
+            value = features[node, place, entry]
+            features[node, place, entry] = 0
+            features[home, place, sizes[home]] = value
+            features[parent, place, above] += value
         entry_costs[home, sizes[home]] = entry_costs[node, entry]
         children[home, sizes[home]] = children[node, entry]
         sizes[home] += 1
-    nothing = np.zeros(features.shape[2])
-    for above in (slot, new_slot):
-        entry_costs[parent, above] = _joint_cost(features[parent, above], nothing, measure)
+    _joint_costs(one, features[parent], sizes[parent], metric, work)
+    entry_costs[parent, slot], entry_costs[parent, new_slot] = work[0, slot], work[0, new_slot]
 
 
 @kernel
-def merge_closest(clusters: Floats, measure: Measure) -> tuple[Integers, Floats]:
-    """Merge pair by pair down to one cluster. By step: which took in which, and their distance."""
-    features, count = clusters.copy(), len(clusters)
-    nothing, own_costs = np.zeros(features.shape[1]), np.empty(count)
-    # Each cluster keeps its distances to those before it, and which of them is nearest.
-    apart, nearest = np.full((count, count), np.inf), np.zeros(count, np.int64)
-    alive, least = np.ones(count, np.bool_), np.full(count, np.inf)
-    for one in range(count):
-        own_costs[one] = _joint_cost(features[one], nothing, measure)
-        for other in range(one):
-            joint = _joint_cost(features[one], features[other], measure)
-            apart[one, other] = joint - own_costs[one] - own_costs[other]
-        nearest[one] = _lowest(apart[one], one)
-        least[one] = apart[one, nearest[one]]
+def _merge(
+    features: Floats,
+    own_costs: Floats,
+    nearest: Integers,
+    least: Floats,
+    metric: Metric,
+    one: Floats,
+    work: Floats,
+    pairs: Integers,
+    gaps: Floats,
+) -> None:
+    """No table of distances is kept: only each cluster's nearest, or -1 once that has changed.
 
-    pairs, gaps = np.empty((count - 1, 2), np.int64), np.empty(count - 1)
-    for step in range(count - 1):
-        gone = _lowest(least, count)
-        kept = nearest[gone]
-        pairs[step, 0], pairs[step, 1], gaps[step] = kept, gone, least[gone]
-        alive[gone], least[gone] = False, np.inf
-        for place in range(features.shape[1]):
-            features[kept, place] += features[gone, place]
-        own_costs[kept] = _joint_cost(features[kept], nothing, measure)
+    Its old distance still bounds the new one from below, so it is looked for anew only when that
+    bound is the lowest of all. A merged cluster looks at once, and so answers for all its pairs.
+    """
+    first = count = len(least)
+    for step in range(len(gaps)):
+        while True:
+            # At first each looks at those before it, which covers every pair once.
+            first = max(first - 1, -1)
+            chosen, reach = (first, first) if first >= 0 else (_lowest(least, count), count)
+            if nearest[chosen] >= 0:
+                break
+            for place in range(len(one)):
+                one[place] = features[place, chosen]
+            _joint_costs(one, features, reach, metric, work)
+            for other in range(reach):
+                work[0, other] -= own_costs[other] + own_costs[chosen]
+            work[0, chosen] = np.inf
+            nearest[chosen] = _lowest(work[0], reach)
+            least[chosen] = work[0, nearest[chosen]]
+
+        kept, gone = min(chosen, nearest[chosen]), max(chosen, nearest[chosen])
+        pairs[step, 0], pairs[step, 1], gaps[step] = kept, gone, least[chosen]
+        own_costs[kept] += own_costs[gone] + least[chosen]
+        count -= 1
+        for place in range(len(one)):
+            features[place, kept] += features[place, gone]
+            features[place, gone] = features[place, count]
+        own_costs[gone], nearest[gone], least[gone] = own_costs[count], nearest[count], least[count]
         for other in range(count):
-            if alive[other] and other != kept:
-                joint = _joint_cost(features[kept], features[other], measure)
-                distance = joint - own_costs[kept] - own_costs[other]
-                apart[max(kept, other), min(kept, other)], apart[other, gone] = distance, np.inf
-        for one in range(kept, count):
-            stale = one == kept or nearest[one] == kept or nearest[one] == gone
-            if alive[one] and (stale or apart[one, kept] < least[one]):
-                nearest[one] = _lowest(apart[one], one)
-                least[one] = apart[one, nearest[one]]
-    return pairs, gaps
+            was = nearest[other]
+            nearest[other] = -1 if (was == kept) | (was == gone) else gone if was == count else was
+        nearest[kept], least[kept] = -1, -np.inf
 
 
 @kernel

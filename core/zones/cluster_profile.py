@@ -1,4 +1,4 @@
-"""What sets clusters apart: their centroids, a description in words, and tests."""
+"""What sets clusters apart: their centroids, and a description in words."""
 
 import re
 from collections.abc import Mapping
@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ..progress import Progress
-from ..threads import in_parallel
-from .association import association, is_categorical
+from ..arrays import Floats
+from .association import cross_table, is_categorical
 from .two_step import Clustering
 
 _NOTABLE, _EXTREME = 0.4, 1.5  # in standard deviations
@@ -27,75 +25,53 @@ class Profiles:
     """Each table has a row per cluster."""
 
     sizes: pd.Series
-    means: pd.DataFrame
-    deviations: pd.DataFrame
-    scores: pd.DataFrame
-    """The means, in standard deviations from the mean of all."""
     shares: dict[str, pd.DataFrame]
     """For each categorical field, a column per category."""
     descriptions: dict[int, str]
     titles: dict[str, str]
     """Each field's name for readers."""
+    means: pd.DataFrame
+    deviations: pd.DataFrame
+    scores: pd.DataFrame
+    """The means, in standard deviations from the mean of all."""
 
 
 def profiles(clustering: Clustering, aliases: Mapping[str, str]) -> Profiles:
-    variables, cluster = clustering.variables, clustering.cluster
-    groups = pd.Categorical.from_codes(cluster.clip(0) - 1, range(1, clustering.count + 1))
-    sizes = pd.Series(groups).value_counts(sort=False).set_axis(groups.categories)
-    means, deviations, scores = (pd.DataFrame(index=sizes.index) for _ in range(3))
-    shares = {}
-    for name, values in variables.items():
-        grouped = values.groupby(groups, observed=False)
-        if is_categorical(values):
-            counts = grouped.value_counts().unstack().set_axis(sizes.index)
-            shares[name] = counts.loc[:, counts.any()].div(sizes, axis=0)
+    variables, clustered = clustering.variables, clustering.cluster > 0
+    group = clustering.cluster[clustered] - 1
+    counts = np.bincount(group)
+    sizes = pd.Series(counts, range(1, len(counts) + 1))
+    means, deviations, scores, shares = {}, {}, {}, {}
+    for name, column in variables.items():
+        if is_categorical(column):
+            table = cross_table(group, column.cat.codes.to_numpy()[clustered]) / counts[:, None]
+            found = np.flatnonzero(table.any(axis=0))
+            shares[name] = pd.DataFrame(table[:, found], sizes.index, column.cat.categories[found])
         else:
-            means[name], deviations[name] = grouped.mean().to_numpy(), grouped.std().to_numpy()
-            clustered = values.to_numpy()[cluster > 0]
-            scores[name] = (means[name] - clustered.mean()) / (clustered.std(ddof=1) or 1)
+            values = column.to_numpy()[clustered]
+            means[name] = np.bincount(group, values) / counts
+            squares = np.bincount(group, (values - means[name][group]) ** 2)
+            deviations[name] = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+            scores[name] = (means[name] - values.mean()) / (values.std(ddof=1) or 1)
 
     titles = {name: aliases.get(name, name) for name in variables}
     traits = {number: _traits(number, scores, shares, sizes, titles) for number in sizes.index}
     descriptions = {number: _description(number, traits) for number in traits}
-    return Profiles(sizes, means, deviations, scores, shares, descriptions, titles)
-
-
-def differences(clustering: Clustering, progress: Progress) -> pd.DataFrame:
-    """By field: `importance` from 0 to 1, and a `test` with its `statistic` and `p`."""
-    clustered = clustering.cluster > 0
-    cluster = pd.Series(clustering.cluster[clustered]).astype("category")
-
-    def compare(name: str) -> tuple[float, str, float, float]:
-        values = clustering.variables[name][clustered].reset_index(drop=True)
-        link = association(values, cluster)
-        if is_categorical(values) or not link.test:
-            return link.surprise, "χ²", link.statistic, link.p
-        samples = [group.to_numpy() for _, group in values.groupby(cluster, observed=True)]
-        if len(samples) > 2:
-            h, p = stats.kruskal(*samples)
-            return link.surprise, "Kruskal-Wallis H", h, p
-        u, p = stats.mannwhitneyu(*samples)
-        return link.surprise, "Mann-Whitney U", min(u, len(samples[0]) * len(samples[1]) - u), p
-
-    names = list(clustering.variables)
-    table = pd.DataFrame(
-        in_parallel(compare, names, progress), names, ["importance", "test", "statistic", "p"]
-    )
-    table["importance"] = (table.importance / table.importance.max()).fillna(0)
-    return table.sort_values("importance", ascending=False, kind="stable")
+    tables = (pd.DataFrame(columns, sizes.index) for columns in (means, deviations, scores))
+    return Profiles(sizes, shares, descriptions, titles, *tables)
 
 
 def _traits(
     number: int,
-    scores: pd.DataFrame,
+    scores: Mapping[str, Floats],
     shares: Mapping[str, pd.DataFrame],
     sizes: pd.Series,
     titles: Mapping[str, str],
 ) -> list[str]:
     """What is notable about a cluster, the most notable first."""
     found = [
-        (abs(score), _level(_in_words(titles[name]), score))
-        for name, score in scores.loc[number].items()
+        (abs(score[number - 1]), _level(_in_words(titles[name]), score[number - 1]))
+        for name, score in scores.items()
     ]
     for name, table in shares.items():
         category = table.loc[number].idxmax()

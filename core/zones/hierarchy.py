@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from .cf_tree import ROUNDING, Measure, costs, merge_closest
+from .cf_tree import ROUNDING, Metric, costs, merge_closest
 
 _SMALL_CHANGE = 0.04
 _CLEAR_LEAD = 1.15
@@ -19,33 +19,33 @@ class Solution:
     """The distance between its two closest clusters."""
 
 
-def merge(subclusters: Floats, most: int, measure: Measure) -> list[Solution]:
+def merge(subclusters: Floats, most: int, metric: Metric) -> list[Solution]:
     """The solutions with 1, 2, ... clusters, up to `most` or as many as differ."""
-    pairs, gaps = merge_closest(subclusters, measure)
-    features, alive = subclusters.copy(), np.ones(len(subclusters), bool)
-    rounding, solutions = ROUNDING * features[:, 0].sum(), []
-    for count, (kept, gone), gap in zip(range(len(features), 1, -1), pairs, gaps, strict=True):
-        if count <= most and gap > rounding:
-            solutions.append(Solution(features[alive], gap))
-        features[kept] += features[gone]
-        alive[gone] = False
-    return [Solution(features[alive], np.nan), *reversed(solutions)]
+    pairs, gaps = merge_closest(subclusters, metric)
+    features, solutions = subclusters.copy(), []
+    rounding = ROUNDING * features[0].sum()
+    for last, (kept, gone), gap in zip(range(len(gaps), 0, -1), pairs.tolist(), gaps, strict=True):
+        if last < most and gap > rounding:
+            solutions.append(Solution(features[:, : last + 1].copy(), gap))
+        features[:, kept] += features[:, gone]
+        features[:, gone] = features[:, last]
+    return [Solution(features[:, :1], np.nan), *reversed(solutions)]
 
 
-def auto_clustering(solutions: list[Solution], measure: Measure) -> pd.DataFrame:
+def auto_clustering(solutions: list[Solution], metric: Metric) -> pd.DataFrame:
     """BIC and AIC of each solution, their changes as shares of the first, and distance ratios."""
-    whole = solutions[0].clusters[0]
+    whole = solutions[0].clusters[:, 0]
     counts = np.arange(1, len(solutions) + 1)
-    parameters = counts * (len(whole) - 1 - measure.categorical)
-    likelihood = measure._replace(euclidean=False)
+    parameters = counts * (len(whole) - 1 - metric.categorical)
+    likelihood = metric._replace(euclidean=False)
     deviance = np.array([2 * costs(each.clusters, likelihood).sum() for each in solutions])
-    table = pd.DataFrame({"clusters": counts})
+    table = {"clusters": counts}
     for name, penalty in (("bic", np.log(whole[0])), ("aic", 2)):
         table[name] = deviance + penalty * parameters
-        table[f"{name}_change"] = change = table[name].diff()
-        table[f"{name}_ratio"] = change / change.get(1, np.nan)
-    gaps = pd.Series([each.gap for each in solutions])
-    return table.assign(distance_ratio=gaps / gaps.shift(-1))
+        table[f"{name}_change"] = change = np.diff(table[name], prepend=np.nan)
+        table[f"{name}_ratio"] = change / change[min(1, len(change) - 1)]
+    gaps = np.array([*(each.gap for each in solutions), np.nan])
+    return pd.DataFrame(table | {"distance_ratio": gaps[:-1] / gaps[1:]})
 
 
 def best_count(table: pd.DataFrame, criterion: str, most: int) -> int:

@@ -1,26 +1,25 @@
-"""Making a survey's rows fit for use: repeated rows, times of day, names for codes, and bands."""
+"""Making a survey's rows fit for use: repeated rows, names for codes, and what is left out."""
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ..arrays import Floats, Mask
+from ..arrays import Mask
 from ..errors import InputError
+from ..progress import Progress
 from ..tables.categories import match_labels
 from ..tables.names import folded
 
-MINUTE_LIMITS = (10.0, 20, 30, 45, 60)
 _SAMPLE_SIZE = 2000
 _ID = "(id|no|nr|num|number|key)"
 _TRIP_ID = re.compile(f"trip{_ID}")
 _PERSON_ID = re.compile(f"(p|per|pers|person|respondent|member|travell?er|individual|user)?{_ID}")
-_PER_HOUR = {"days": 1 / 24, "hours": 1, "minutes": 60, "seconds": 3600}
-_LAST_HOUR = 48  # diaries count on past midnight
+_HOUSEHOLD_ID = re.compile(f"(h|hh|house|household|family){_ID}")
+_MOST_SHARED_IDS = 0.1
+_MOST_TRIPS_EACH = 50
 
 
 def repeated_rows(columns: Sequence[pa.ChunkedArray | pa.Array]) -> Mask:
@@ -29,90 +28,61 @@ def repeated_rows(columns: Sequence[pa.ChunkedArray | pa.Array]) -> Mask:
     rows, groups = np.arange(count), np.zeros(count, np.int64)
     # The most varied columns go first, and soon leave few rows that still have a twin.
     for column in sorted(columns, key=lambda values: -len(values[:_SAMPLE_SIZE].unique())):
-        values = column if len(rows) == count else column.take(rows)
-        codes = pc.index_in(values, values.unique()).to_numpy()
-        groups = pd.factorize(groups * count + codes)[0]
+        values = pa.chunked_array(column if len(rows) == count else column.take(rows))
+        codes = values.dictionary_encode("encode").combine_chunks().indices.to_numpy()
+        groups = pd.factorize(groups * count + codes)[0] if groups.any() else codes.astype(np.int64)
         twinned = np.bincount(groups)[groups] > 1
         rows, groups = rows[twinned], groups[twinned]
+        if not len(rows):
+            break
     repeated = np.zeros(count, bool)
     repeated[rows] = pd.Index(groups).duplicated()
     return repeated
 
 
-def identifies_trips(fields: Sequence[str], has_departure: bool) -> bool:
-    """Whether two equal rows must be one trip, and not two trips that happen to be alike."""
-    words = [re.sub(r"[\W_]", "", folded(field)) for field in fields]
-    return any(
-        _TRIP_ID.fullmatch(word) or (has_departure and _PERSON_ID.fullmatch(word)) for word in words
+def same_trips(table: pa.Table, repeated: Mask, departure: str | None) -> Mask:
+    """The repeated rows that ids show to be one trip, and not two that happen to be alike.
+
+    That takes an id of the trip, or one of the person with the trip's number or departure. The
+    values must bear the names out: trip 2 of person 1 is found in every household.
+    """
+    words = {name: re.sub(r"[\W_]", "", folded(name)) for name in table.column_names}
+    trip, person, household = (
+        [name for name, word in words.items() if pattern.fullmatch(word)]
+        for pattern in (_TRIP_ID, _PERSON_ID, _HOUSEHOLD_ID)
     )
+    rows = np.count_nonzero(~repeated)
 
+    def rows_each(names: list[str]) -> float:
+        return rows / np.count_nonzero(~repeated_rows([table[name] for name in names]))
 
-def time_unit(numbers: Floats) -> str:
-    """What bare numbers count if they are times of day; empty if they hold dates."""
-    known = numbers[numbers >= 0]
-    top = np.quantile(known, 0.98) if len(known) else 0
-    known = known[known <= top]
-    if top < _LAST_HOUR:
-        return "days" if top < 1 else "hours"
-    if (known % 1).any() and top >= _LAST_HOUR * 60:
-        return ""
-    if (known % 100 < 60).all() and top < _LAST_HOUR * 100:
-        return "hhmm"
-    if top < _LAST_HOUR * 60:
-        return "minutes"
-    if (known % 100 < 60).all() and (known % 10_000 < 6000).all() and top < _LAST_HOUR * 10_000:
-        return "hhmmss"
-    return "seconds" if top < _LAST_HOUR * 3600 else ""
-
-
-def hours_of_day(numbers: Floats, unit: str, day_start: float) -> Floats:
-    """From 0 up to 24. Codes for "unknown", such as -1 and 9999, become NaN."""
-    if unit in _PER_HOUR:
-        hours = day_start + numbers / _PER_HOUR[unit]
+    when = [departure] if departure else trip
+    if trip and rows_each(trip) <= 1 + _MOST_SHARED_IDS:
+        key = trip
+    elif person and when and rows_each(person + household) <= _MOST_TRIPS_EACH:
+        key = person + when
     else:
-        hour, minute = np.divmod(numbers // (100 if unit == "hhmmss" else 1), 100)
-        hours = np.where(minute < 60, hour + minute / 60, np.nan)
-    return np.where((hours >= 0) & (hours < _LAST_HOUR), hours.round(4) % 24, np.nan)
+        return np.zeros(len(repeated), bool)
+    return repeated & np.all([table[name].is_valid().to_numpy() for name in key], axis=0)
 
 
 def renamed(labels: pd.Categorical, names: Mapping[str, str]) -> pd.Categorical:
-    """Labels that are given the same name become one."""
+    """Labels that are given the same name, in any case, become one."""
     places = match_labels(pd.Categorical(labels.categories, labels.categories), list(names))
     new = np.where(places < 0, labels.categories, np.array([*names.values(), ""])[places])
-    codes, distinct = pd.factorize(new)
+    _, firsts, codes = np.unique([folded(n) for n in new], return_index=True, return_inverse=True)
+    codes, distinct = pd.factorize(new[firsts][codes])
     return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], distinct)
 
 
-def parse_limits(text: str) -> list[float]:
-    """From "0.5, 1, 2" or "0,5; 1; 2"."""
-    parts = re.split(r"[\s,;]+", (text.replace(",", ".") if ";" in text else text).strip(" ,;"))
-    limits = pd.to_numeric(pd.Series(parts), errors="coerce").astype(float)
-    if not np.isfinite(limits).all() or (limits.diff() <= 0).any():
-        raise InputError(
-            f"'{text}' in BANDS is not a list of rising numbers. Write it as 5, 10, 20."
-        )
-    return list(limits)
-
-
-def round_limits(values: Floats) -> list[float]:
-    """Round numbers that part the values into about five bands of like size."""
-    known = values[np.isfinite(values)]
-    if not len(known):
-        return [0.0]
-    return sorted({float(f"{q:.2g}") for q in np.quantile(known, (0.2, 0.4, 0.6, 0.8))})
-
-
-def distance_limits(values: Floats) -> list[float]:
-    """1, 2, 5, 10 and so on over the usual distances, whatever their unit."""
-    positive = values[values > 0]
-    low, high = np.quantile(positive, (0.08, 0.97)) if len(positive) else (0, 0)
-    steps = [float(f"{digit}e{power}") for power in range(-2, 7) for digit in (1, 2, 5)]
-    return [step for step in steps if low <= step <= high] or round_limits(values)
-
-
-def banded(values: Floats, limits: Sequence[float]) -> pd.Categorical:
-    """Each band includes its upper limit."""
-    text = [f"{limit:,.10g}" for limit in limits]
-    between = [f"over {low} to {high}" for low, high in pairwise(text)]
-    codes = np.where(np.isnan(values), -1, np.searchsorted(limits, values))
-    return pd.Categorical.from_codes(codes, [f"up to {text[0]}", *between, f"over {text[-1]}"])
+def rows_left(causes: Mapping[str, Mask], progress: Progress) -> tuple[Mask, dict[str, int]]:
+    """The rows to which no cause applies, and how many went for each, under their first."""
+    rows, left_out = np.ones(len(next(iter(causes.values()))), bool), {}
+    for cause, applies in causes.items():
+        left_out[cause] = int((rows & applies).sum())
+        progress.left_out(left_out[cause], f"rows ({cause})")
+        rows &= ~applies
+    if not rows.any():
+        counts = "; ".join(f"{cause}: {count:,}" for cause, count in left_out.items() if count)
+        raise InputError(f"no trip is left after cleaning ({counts}). Check those inputs.")
+    return rows, left_out

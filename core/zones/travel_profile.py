@@ -39,7 +39,7 @@ def mode_table(survey: Survey) -> pd.DataFrame:
     table = shares(survey.mode, survey.weight)
     for name, measure in (("distance", survey.distance), ("minutes", survey.duration)):
         if measure is not None:
-            found = spread(measure.values, survey.mode, survey.weight)
+            found = summary(measure.values, survey.mode, survey.weight)
             table[f"mean_{name}"], table[f"median_{name}"] = found["mean"], found["median"]
     if survey.hour is not None:
         hours = departures(survey.hour, survey)
@@ -78,7 +78,7 @@ def departures(hour: Floats, survey: Survey) -> pd.DataFrame:
     return by_mode(pd.Categorical.from_codes(codes, range(24)), survey)
 
 
-def spread(values: Floats, classes: pd.Categorical, weight: Floats) -> pd.DataFrame:
+def summary(values: Floats, classes: pd.Categorical, weight: Floats) -> pd.DataFrame:
     """By class, the weighted `mean` and the quantiles of the known values."""
     known, rows = ~np.isnan(values) & (weight > 0), {}
     for code, label in enumerate(classes.categories):

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Geometries, Integers, Mask
 from ..built_environment.overlay import overlay_points
+from ..errors import listed
 from ..geometry import centroids
 from ..progress import Progress
+from ..tables.categories import match_ids
+from ..tables.column import Column
 
 _SAME_PLACE_METRES = 1e-3
 
@@ -45,6 +48,36 @@ def zone_at(zones: Geometries, xy: Floats, progress: Progress) -> Integers:
     return zone
 
 
+def zone_of_id(
+    ids: pd.Categorical, known: pd.Index, source: Column, zones: str, what: str = "rows"
+) -> Integers:
+    """Each id's place among those of the layer `zones`, or -1. Strays are counted and listed."""
+    zone = match_ids(ids, known)
+    if (zone < 0).all():
+        raise source.error(
+            f"none of its ids, such as {listed(ids.categories, 3)}, is among those of "
+            f"'{zones}', such as {listed(known, 3)}. Check ZONE_FIELD."
+        )
+    strays = pd.Series(ids[zone < 0]).value_counts()[lambda counts: counts > 0]
+    if len(strays):
+        source.progress.warn(
+            f"{source.where}: no zone for {strays.sum():,} {what} whose id is not in '{zones}' "
+            f"({len(strays):,} ids): {listed(strays.index, 20)}."
+        )
+    return zone
+
+
+def dissolved(geometries: Geometries, zone: Integers) -> Geometries:
+    """A geometry for each zone, from those of its features. -1 is no zone."""
+    rows = np.argsort(zone, kind="stable")[np.count_nonzero(zone < 0) :]
+    sizes = np.bincount(zone[rows])
+    firsts = sizes.cumsum() - sizes
+    whole = geometries[rows[firsts]]
+    for place in np.flatnonzero(sizes > 1):
+        whole[place] = shapely.union_all(geometries[rows[firsts[place] :][: sizes[place]]])
+    return whole
+
+
 def separation(origin: End, destination: End, zones: Geometries, factor: float) -> Separation:
     """An end with no coordinates stands at its zone's centroid."""
     centres = np.vstack([centroids(zones), [np.nan, np.nan]])
@@ -59,10 +92,18 @@ def separation(origin: End, destination: End, zones: Geometries, factor: float) 
     return Separation(start, stop, distance, intrazonal)
 
 
+def desire_lines(start: Floats, stop: Floats) -> Geometries:
+    known, lines = ~np.isnan(start[:, 0] + stop[:, 0]), np.full(len(start), None)
+    lines[known] = shapely.linestrings(np.stack([start[known], stop[known]], axis=1))
+    return lines
+
+
 def _widths(zones: Geometries, centres: Floats) -> Floats:
     """The root of each zone's area or, for a mere point, the way to the nearest other zone."""
     widths = np.sqrt(shapely.area(zones))
     if (points := widths == 0).any():
+        from scipy.spatial import KDTree  # slow to load, and seldom needed
+
         places = np.unique(centres[np.isfinite(centres[:, 0])], axis=0)
         widths[points] = KDTree(places).query(centres[points], 2)[0][:, 1]
     return widths

@@ -4,25 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
-from scipy.special import xlogy
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..threads import cancellable, in_parallel, slices
-from .association import MOST_CATEGORIES, cross_table, distinct_count, is_categorical
-from .cf_tree import Measure, distances, subclusters
+from .association import MOST_CATEGORIES, check_width, cross_table, distinct_count, is_categorical
+from .cf_tree import Metric, distances, subclusters
 from .hierarchy import auto_clustering, best_count, merge
 
 OUTLIER = -1
 WEAK_SILHOUETTE = 0.25
 _MOST_WITHHELD = 0.02
-_NUMBERS_PER_TASK = 400_000
+_NUMBERS_PER_TASK = 200_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class ClusterRules:
     clusters: int = 0
     """0: choose."""
     most_clusters: int = 15
@@ -43,7 +41,7 @@ class Clustering:
     silhouette: Floats
     criteria: pd.DataFrame
     subclusters: int
-    settings: Settings
+    rules: ClusterRules
 
     @property
     def count(self) -> int:
@@ -56,7 +54,7 @@ class Clustering:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _Cases:
     values: Floats
     """By field and row."""
     codes: Integers
@@ -70,7 +68,7 @@ class _Rows:
     def width(self) -> int:
         return int(1 + 2 * len(self.values) + self.levels.sum())
 
-    def take(self, rows: Mask) -> "_Rows":
+    def take(self, rows: Mask) -> "_Cases":
         return replace(self, values=self.values[:, rows], codes=self.codes[:, rows])
 
     def standardise(self, by: Mask | slice) -> None:
@@ -83,14 +81,11 @@ class _Rows:
 
     def features(self, part: slice) -> Floats:
         """Each row as a cluster of its own."""
-        values, fields = self.values[:, part].T, len(self.values)
-        features = np.zeros((len(values), self.width))
-        features[:, 0] = 1
-        features[:, 1 : 1 + fields] = values
-        features[:, 1 + fields : 1 + 2 * fields] = values**2
-        first_columns = 1 + 2 * fields + self.levels.cumsum() - self.levels
-        np.put_along_axis(features, first_columns + self.codes[:, part].T, 1, axis=1)
-        return features
+        values = self.values[:, part]
+        dummies = (
+            np.arange(n)[:, None] == c[part] for n, c in zip(self.levels, self.codes, strict=True)
+        )
+        return np.vstack([np.ones(values.shape[1]), values, values**2, *dummies])
 
     def noise_distance(self) -> float:
         """Past this distance, a row is likelier to come from an even spread over all the ranges."""
@@ -98,43 +93,46 @@ class _Rows:
         return float(np.log(ranges[ranges > 0]).sum() + np.log(self.levels).sum())
 
 
-def two_step(variables: pd.DataFrame, settings: Settings, progress: Progress) -> Clustering:
-    variables, complete = _usable(variables, settings, progress)
-    rows, order = _ordered(variables, complete, settings)
-    counts = np.arange(2.0 * len(rows) + 1)
-    measure = Measure(len(rows.values), len(rows.levels), settings.euclidean, xlogy(counts, counts))
+def two_step(variables: pd.DataFrame, rules: ClusterRules, progress: Progress) -> Clustering:
+    variables, complete = _usable(variables, rules, progress)
+    rows, order = _ordered(variables, complete, rules)
+    counts = np.arange(2.0 * len(rows) + 1 if len(rows.levels) else 0)
+    metric = Metric(
+        len(rows.values), len(rows.levels), rules.euclidean, counts * np.log(counts.clip(1))
+    )
     rows.standardise(slice(None))
-    typical = _without_outliers(rows, measure, progress.part(0, 0.1)) if settings.outliers else rows
+    typical = _without_outliers(rows, metric, progress.part(0, 0.1)) if rules.outliers else rows
 
-    leaves = _subclusters(typical, measure, settings.tree_above, progress.part(0.1, 0.7))
-    most = max(settings.most_clusters, settings.clusters)
-    solutions = cancellable(lambda: merge(leaves, most + 1, measure), progress.part(0.7, 0.75))
-    criteria = auto_clustering(solutions, measure)
-    count = settings.clusters or best_count(criteria, settings.criterion, most)
+    leaves = _subclusters(typical, metric, rules.tree_above, progress.part(0.1, 0.7))
+    most = max(rules.most_clusters, rules.clusters)
+    solutions = cancellable(lambda: merge(leaves, most + 1, metric), progress.part(0.7, 0.75))
+    criteria = auto_clustering(solutions, metric)
+    count = rules.clusters or best_count(criteria, rules.criterion, most)
     if count > len(solutions):
         raise InputError(
             f"the rows fall into only {len(solutions)} distinct groups, so they cannot make "
             f"{count} clusters. Lower CLUSTERS, or add fields."
         )
 
-    limit = typical.noise_distance() if settings.outliers else None
+    limit = typical.noise_distance() if rules.outliers else None
     nearest = _nearest(
-        rows, solutions[count - 1].clusters, measure, limit, progress.part(0.75, 0.85)
+        rows, solutions[count - 1].clusters, metric, limit, progress.part(0.75, 0.85)
     )
     cluster, silhouette = np.zeros(len(variables), int), np.full(len(variables), np.nan)
     cluster[order] = numbers = _numbered_by_size(nearest)
     silhouette[order] = _silhouettes(rows, numbers, progress.part(0.85, 1))
-    result = Clustering(variables, cluster, silhouette, criteria.head(most), len(leaves), settings)
+    result = Clustering(variables, cluster, silhouette, criteria.head(most), leaves.shape[1], rules)
     _tell(result, count, progress)
     return result
 
 
 def _usable(
-    variables: pd.DataFrame, settings: Settings, progress: Progress
+    variables: pd.DataFrame, rules: ClusterRules, progress: Progress
 ) -> tuple[pd.DataFrame, Integers]:
     """The fields that vary, and the rows that have all of them."""
-    missing = variables.isna()
-    gaps = ", ".join(f"{name}: {count:,}" for name, count in missing.sum().items() if count)
+    missing = variables.isna().to_numpy()
+    counts = zip(variables, missing.sum(axis=0), strict=True)
+    gaps = ", ".join(f"{name}: {count:,}" for name, count in counts if count)
     complete = np.flatnonzero(~missing.any(axis=1))
     if len(complete) < 3:
         raise InputError(
@@ -155,17 +153,18 @@ def _usable(
                 f"field '{name}' has {distinct[name]:,} categories, and the limit is "
                 f"{MOST_CATEGORIES}. Leave it out, or group its values."
             )
-        if settings.euclidean and is_categorical(values):
+        if rules.euclidean and is_categorical(values):
             raise InputError(
                 f"field '{name}' holds categories, which have no Euclidean distance. "
                 "Use the log-likelihood distance, or leave the field out."
             )
+    check_width(variables)
     return variables, complete
 
 
 def _ordered(
-    variables: pd.DataFrame, complete: Integers, settings: Settings
-) -> tuple[_Rows, Integers]:
+    variables: pd.DataFrame, complete: Integers, rules: ClusterRules
+) -> tuple[_Cases, Integers]:
     """The rows in an order that follows from their values alone, and that order.
 
     The order settles ties, and shapes the tree, which suffers if the rows come sorted.
@@ -183,20 +182,20 @@ def _ordered(
     for field in (*values, *codes):
         key += (field - field.min()) * (rng.uniform(1, 2) / np.ptp(field))
     order = key.argsort()
-    if len(order) > settings.tree_above:
-        np.random.default_rng(settings.seed).shuffle(order)
+    if len(order) > rules.tree_above:
+        np.random.default_rng(rules.seed).shuffle(order)
     for field in (*values, *codes):
         field[:] = field[order]
-    return _Rows(values, codes, codes.max(axis=1) + 1), complete[order]
+    return _Cases(values, codes, codes.max(axis=1) + 1), complete[order]
 
 
-def _without_outliers(rows: _Rows, measure: Measure, progress: Progress) -> _Rows:
+def _without_outliers(rows: _Cases, metric: Metric, progress: Progress) -> _Cases:
     """The rows that fit the data as a whole. All rows are standardised anew by these."""
-    whole = np.sum([rows.features(part).sum(axis=0) for part in rows.parts()], axis=0)
-    likelihood = measure._replace(euclidean=False)
+    whole = np.sum([rows.features(part).sum(axis=1) for part in rows.parts()], axis=0)
+    likelihood = metric._replace(euclidean=False)
     misfit = np.concatenate(
         in_parallel(
-            lambda part: distances(rows.features(part), whole[None], likelihood)[:, 0],
+            lambda part: distances(rows.features(part), whole[:, None], likelihood)[0],
             rows.parts(),
             progress,
         )
@@ -208,7 +207,7 @@ def _without_outliers(rows: _Rows, measure: Measure, progress: Progress) -> _Row
     return rows.take(fits)
 
 
-def _subclusters(rows: _Rows, measure: Measure, tree_above: int, progress: Progress) -> Floats:
+def _subclusters(rows: _Cases, metric: Metric, tree_above: int, progress: Progress) -> Floats:
     if len(rows) <= tree_above:
         return rows.features(slice(None))
 
@@ -216,18 +215,18 @@ def _subclusters(rows: _Rows, measure: Measure, tree_above: int, progress: Progr
         progress.advance(part.start / len(rows))
         return rows.features(part)
 
-    return subclusters(map(batch, rows.parts()), rows.width, measure)
+    return subclusters(map(batch, rows.parts()), rows.width, metric)
 
 
 def _nearest(
-    rows: _Rows, clusters: Floats, measure: Measure, limit: float | None, progress: Progress
+    rows: _Cases, clusters: Floats, metric: Metric, limit: float | None, progress: Progress
 ) -> Integers:
     def assign(part: slice) -> Integers:
         features = rows.features(part)
-        nearest = distances(features, clusters, measure).argmin(axis=1)
+        nearest = distances(features, clusters, metric).argmin(axis=0)
         if limit is not None:
-            misfit = distances(features, clusters, measure._replace(euclidean=False))
-            nearest[misfit.min(axis=1) > limit] = OUTLIER
+            misfit = distances(features, clusters, metric._replace(euclidean=False))
+            nearest[misfit.min(axis=0) > limit] = OUTLIER
         return nearest
 
     return np.concatenate(in_parallel(assign, rows.parts(), progress))
@@ -239,7 +238,7 @@ def _numbered_by_size(nearest: Integers) -> Integers:
     return np.append(numbers, OUTLIER)[nearest]
 
 
-def _silhouettes(rows: _Rows, cluster: Integers, progress: Progress) -> Floats:
+def _silhouettes(rows: _Cases, cluster: Integers, progress: Progress) -> Floats:
     """By the distance to centroids, in standard deviations and category shares."""
     groups, count, fields = cluster.clip(0), cluster.max(), len(rows.values)
     if count == 1:
@@ -248,15 +247,16 @@ def _silhouettes(rows: _Rows, cluster: Integers, progress: Progress) -> Floats:
     sums += [cross_table(groups, field) for field in rows.codes]
     centroids = np.hstack(sums)[1:] / np.bincount(groups)[1:, None]
 
-    def measure(part: slice) -> Floats:
-        places = np.delete(rows.features(part), np.r_[0, 1 + fields : 1 + 2 * fields], axis=1)
-        apart, own = cdist(places, centroids), (np.arange(len(places)), groups[part] - 1)
-        inside = apart[own]
+    def compare(part: slice) -> Floats:
+        places = np.delete(rows.features(part), np.r_[0, 1 + fields : 1 + 2 * fields], axis=0)
+        apart = np.array([((places - centre[:, None]) ** 2).sum(axis=0) for centre in centroids])
+        own = groups[part] - 1, np.arange(places.shape[1])
+        inside = np.sqrt(apart[own])
         apart[own] = np.inf
-        outside = apart.min(axis=1)
+        outside = np.sqrt(apart.min(axis=0))
         return (outside - inside) / np.maximum(inside, outside)
 
-    return np.where(groups, np.concatenate(in_parallel(measure, rows.parts(), progress)), np.nan)
+    return np.where(groups, np.concatenate(in_parallel(compare, rows.parts(), progress)), np.nan)
 
 
 def _tell(result: Clustering, intended: int, progress: Progress) -> None:
@@ -266,7 +266,7 @@ def _tell(result: Clustering, intended: int, progress: Progress) -> None:
             f"{intended - result.count} of the {intended} clusters lost all their features to "
             "nearer clusters in the last pass."
         )
-    if result.count == 1 and not result.settings.clusters:
+    if result.count == 1 and not result.rules.clusters:
         progress.warn("No split improves on one cluster. Set CLUSTERS to divide the rows anyway.")
     if result.mean_silhouette < WEAK_SILHOUETTE:
         progress.warn(

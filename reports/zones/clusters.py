@@ -23,7 +23,7 @@ def clusters_report(
         "With missing values": int((result.cluster == 0).sum()),
     }
     outliers = {"Outliers": int((result.cluster == OUTLIER).sum())}
-    report.headline(figures | outliers if result.settings.outliers else figures)
+    report.headline(figures | outliers if result.rules.outliers else figures)
     _clusters(report, result, profiles)
     report.section("Profiles")
     _centroids(report, profiles, differences.index)
@@ -90,11 +90,11 @@ def _differences(report: Report, differences: pd.DataFrame) -> None:
 
 
 def _criteria(report: Report, result: Clustering) -> None:
-    criteria, key = result.criteria, result.settings.criterion
+    criteria, key = result.criteria, result.rules.criterion
     name = key.upper()
     report.text(
-        f"The number was set to {result.settings.clusters}."
-        if result.settings.clusters
+        f"The number was set to {result.rules.clusters}."
+        if result.rules.clusters
         else f"The number was chosen from the changes in {name} and the ratios of distances. A "
         "high ratio marks a solution whose clusters are far apart, compared with the next one's."
     )

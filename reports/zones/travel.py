@@ -65,7 +65,7 @@ def _shares(report: Report, modes: pd.DataFrame, colours: Colours, weighted: boo
 def _distribution(
     report: Report, survey: Survey, measure: Measure, modes: pd.Index, colours: Colours
 ) -> None:
-    table = profile.spread(measure.values, survey.mode, survey.weight).loc[modes].dropna()
+    table = profile.summary(measure.values, survey.mode, survey.weight).loc[modes].dropna()
     drawn = table[table.index.isin(colours)]
     known = np.isfinite(measure.values) & (survey.weight > 0)
     if drawn.empty:
@@ -141,7 +141,7 @@ def _breakdown(
     )
     if distance is not None:
         names = {"min": "Minimum", "median": "Median", "mean": "Mean", "max": "Maximum"}
-        table = profile.spread(distance.values, classes, survey.weight).dropna()
+        table = profile.summary(distance.values, classes, survey.weight).dropna()
         report.table(
             table[list(names)].rename(columns=names).rename_axis(_capital(title)),
             f"{_capital(distance.title)} by {title}",

@@ -55,6 +55,11 @@ def test_categories_get_an_f_test_or_a_chi_square():
     assert found.r["kind"] == pytest.approx(stats.contingency.association(counts))
 
 
+def test_a_field_listed_only_as_categorical_is_screened():
+    found = screened(related(), ["a"], TARGET="y", CATEGORICAL="kind")
+    assert list(found.index) == ["a", "kind"]
+
+
 def test_a_target_that_may_be_codes_is_pointed_out():
     log = Log()
     screened(related().assign(mode=[1, 2, 3, 4] * 50), "a", log, TARGET="mode")

@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
 from support import METRIC, Log, frame, layer, run
+from urbimetry.core.errors import InputError
+from urbimetry.core.zones.bands import banded, parse_limits
 from urbimetry.core.zones.travel_profile import weighted_quantiles
 
 TRIPS = {
@@ -66,7 +70,7 @@ def test_the_studys_cleaning_and_bands():
 
 
 def test_codes_take_names_and_merge():
-    names = ["mode", 3, "car", "mode", "4", "car", "mode", 1, "walk"]
+    names = ["mode", 3, "car", "mode", "4", "Car", "mode", 1, "walk"]
     modes, _ = profile({"mode": [1, 3, 4, 4, 9]}, NAMES=names)
     assert modes.trips.to_dict() == {"walk": 1, "car": 3, "9": 1}
 
@@ -131,6 +135,8 @@ def test_departure_times_are_read_in_their_usual_spellings(times, options):
     [
         (TRIPS, {"BANDS": ["km", "5, 2"]}, "'5, 2' in BANDS"),
         (TRIPS, {"BANDS": ["km", "near"]}, "'near' in BANDS"),
+        (TRIPS, {"BANDS": ["km", "1,000; 5,000"]}, "could be read in two ways"),
+        (TRIPS, {"BANDS": ["km", "2,5 10"]}, "could be read in two ways"),
         (TRIPS, {"NAMES": ["nowhere", "1", "a"]}, "no field 'nowhere'"),
         (TRIPS, {"WEIGHT_FIELD": "km"}, "'km'.*cannot be negative"),
         (TRIPS | {"weight": 0}, ALL, "'weight'.*every weight is zero"),
@@ -160,3 +166,43 @@ def test_puget_sound_shares_equal_a_direct_calculation(data, tmp_path):
     modes, _ = profile(tmp_path / "trips.csv", DAY_START=3, **fields)
     hours = trips.weight.groupby([trips["mode"], (trips.deptm // 60 + 3) % 24]).sum().unstack()
     assert list(modes.peak_hour) == list(hours.idxmax(axis=1))
+
+
+def test_numbers_within_a_household_do_not_show_rows_to_be_one_trip():
+    # Each row stands twice, for two households that the table does not name.
+    trips = pd.DataFrame({"pno": [1, 2] * 60, "trip_no": 1, "left": range(400, 520), "mode": "bus"})
+    twice = pd.concat([trips, trips])
+    assert profile(twice, TIME_FIELD="left")[0].trips["bus"] == 240
+    named = twice.assign(hhno=twice.left // 2)
+    assert profile(named, TIME_FIELD="left")[0].trips["bus"] == 120
+
+
+def test_equal_rows_with_no_trip_id_are_kept():
+    assert profile({"trip_id": [1, 1, None, None], "mode": "bus"})[0].trips["bus"] == 3
+
+
+def test_a_field_named_purpose_does_not_replace_the_purpose(tmp_path):
+    trips = TRIPS | {"reason": ["errand"] * 6}
+    profile(trips, PURPOSE_FIELD="reason", FIELDS=["purpose"], REPORT=tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "errand" in page
+    assert "shop" in page
+
+
+def test_day_numbers_are_not_taken_for_seconds():
+    log = Log()
+    modes, _ = profile({"mode": "bus", "day": [45377, 45378, 45390]}, log, TIME_FIELD="day")
+    assert "peak_hour" not in modes
+    assert "every trip within one hour" in log.text
+
+
+@pytest.mark.parametrize("text", ["0.5, 2, 10", "0.5,2,10", " 0.5 2 10 ", "0,5; 2; 10;"])
+def test_limits_are_read_in_their_usual_spellings(text):
+    assert parse_limits(text) == [0.5, 2, 10]
+
+
+@given(st.lists(st.sampled_from([*"019.,; -e_\n", "nan", "inf"]) | st.text(max_size=2)))
+def test_any_text_gives_bands_or_a_clear_error(pieces):
+    with contextlib.suppress(InputError):
+        limits = parse_limits("".join(pieces))
+        assert list(banded(np.array(limits), limits).codes) == list(range(len(limits)))

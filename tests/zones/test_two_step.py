@@ -13,9 +13,10 @@ from sklearn.metrics import adjusted_rand_score
 from support import Log, frame, layer, run
 from urbimetry.core.progress import Progress
 from urbimetry.core.zones.association import association
-from urbimetry.core.zones.cluster_profile import differences, profiles
+from urbimetry.core.zones.cluster_profile import profiles
+from urbimetry.core.zones.cluster_tests import differences, surprise
 from urbimetry.core.zones.hierarchy import best_count
-from urbimetry.core.zones.two_step import Settings, two_step
+from urbimetry.core.zones.two_step import ClusterRules, two_step
 
 
 def planted(rows, groups, seed=0, strays=0.0):
@@ -40,7 +41,7 @@ def scattered(rows, seed=0):
 
 
 def cluster(table, **options):
-    return two_step(table, Settings(**options), Progress())
+    return two_step(table, ClusterRules(**options), Progress())
 
 
 def xi(table, rows):
@@ -75,6 +76,13 @@ def test_criteria_equal_a_plain_merging_from_the_definition():
     np.testing.assert_allclose(
         found.distance_ratio.loc[2:], [gap[j] / gap[j + 1] for j in range(2, 16)]
     )
+
+
+def test_a_thousand_fields_do_not_overflow_the_likelihood():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 998))).add_prefix("x")
+    table["kind"] = pd.Categorical(["a", "b"] * 20)
+    expected = -2 * xi(table, np.arange(40)) + (2 * 998 + 1) * np.log(40)
+    assert cluster(table).criteria.bic[0] == pytest.approx(expected)
 
 
 def test_bic_through_the_tree_equals_the_definition():
@@ -195,7 +203,7 @@ def test_tests_and_importance_equal_scipys(count):
 def test_importance_holds_where_p_is_too_small_for_a_float():
     # With two degrees of freedom, ln p is exactly -χ² / 2.
     three = pd.Series(list("abc") * 3000, dtype="category")
-    assert association(three, (three == "a").astype("category")).surprise == pytest.approx(4500)
+    assert surprise(association(three, (three == "a").astype("category"))) == pytest.approx(4500)
 
 
 def test_clusters_are_described_in_words():

@@ -1,4 +1,4 @@
-"""Puts what the methods for zones return, and raise, in the form that the tools pass on."""
+"""The variables that screening and clustering read, and the clusters as fields and a legend."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,10 +40,10 @@ def cluster_style(profiles: Profiles) -> Categories:
 def screening_inputs(
     table: Table, features: list[str], target: str | None, categorical: list[str]
 ) -> tuple[pd.DataFrame, pd.Series | None]:
-    names = [name for name in features if name != target]
+    names = [name for name in dict.fromkeys(features + categorical) if name != target]
     if not names:
         raise table.error("it is the only field in FEATURES. Choose others to test.", target)
-    if len(names) < len(features):
+    if target in features:
         table.progress.note(f"'{target}' is the target, so it is not screened as a variable.")
     variables = table.variables([*names, target] if target else names, categorical)
     return variables[names], variables[target] if target else None

@@ -1,0 +1,45 @@
+"""Tests of how much each field differs between clusters."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..progress import Progress
+from ..threads import in_parallel
+from .association import Association, association, is_categorical
+from .two_step import Clustering
+
+
+def differences(clustering: Clustering, progress: Progress) -> pd.DataFrame:
+    """By field: `importance` from 0 to 1, and a `test` with its `statistic` and `p`."""
+    clustered = clustering.cluster > 0
+    cluster = pd.Series(clustering.cluster[clustered]).astype("category")
+
+    def compare(name: str) -> tuple[float, str, float, float]:
+        values = clustering.variables[name][clustered].reset_index(drop=True)
+        link = association(values, cluster)
+        if is_categorical(values) or not link.test:
+            return surprise(link), "χ²", link.statistic, link.p
+        samples = [group.to_numpy() for _, group in values.groupby(cluster, observed=True)]
+        if len(samples) > 2:
+            h, p = stats.kruskal(*samples)
+            return surprise(link), "Kruskal-Wallis H", h, p
+        u, p = stats.mannwhitneyu(*samples)
+        return surprise(link), "Mann-Whitney U", min(u, len(samples[0]) * len(samples[1]) - u), p
+
+    names = list(clustering.variables)
+    table = pd.DataFrame(
+        in_parallel(compare, names, progress), names, ["importance", "test", "statistic", "p"]
+    )
+    table["importance"] = (table.importance / table.importance.max()).fillna(0)
+    return table.sort_values("importance", ascending=False, kind="stable")
+
+
+def surprise(link: Association) -> float:
+    """-ln p, also where p is too small for a float."""
+    if not link.p < 1e-300:
+        return float(-np.log(link.p))
+    # So far out, the tail is the density divided by its rate of decay.
+    distribution, step = stats.f if len(link.freedom) == 2 else stats.chi2, 1e-6 * link.statistic
+    here, beyond = distribution.logpdf(link.statistic + np.array([0, step]), *link.freedom)
+    return float(np.log((here - beyond) / step) - here)
