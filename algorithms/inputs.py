@@ -25,6 +25,7 @@ from qgis.core import (
 )
 
 from ..core.errors import InputError
+from ..core.tables.names import find_name
 from .parameters import Choice, ListParameter, Parameter, Text, advanced, named, optional
 from .tool import Declaration
 
@@ -157,7 +158,8 @@ class Field(Parameter[str]):
         return QgsProcessingParameterField(self.name, self.label, self.default, self.of)
 
     def read(self, job: Job) -> str:
-        return job.tool.parameterAsString(job.parameters, self.name, job.context)
+        name = job.tool.parameterAsString(job.parameters, self.name, job.context)
+        return _as_spelt_in(self.of, [name], job)[0]
 
 
 class Fields(ListParameter[str]):
@@ -170,7 +172,7 @@ class Fields(ListParameter[str]):
 
     def read(self, job: Job) -> list[str]:
         names = job.tool.parameterAsStrings(job.parameters, self.name, job.context)
-        return list(dict.fromkeys(filter(None, names)))
+        return list(dict.fromkeys(_as_spelt_in(self.of, list(filter(None, names)), job)))
 
 
 class Expression(Parameter[str]):
@@ -307,6 +309,13 @@ class TimeSettings:
         from ..core.tables.times import TimeRules
 
         return TimeRules(self.TIME_ZONE, self.UNMARKED_TIMES == "utc", self.DATE_ORDER)
+
+
+def _as_spelt_in(layer: str, fields: list[str], job: Job) -> list[str]:
+    """So that one field typed in two ways, as a target and as a predictor, is seen to be one."""
+    source = job.tool.parameterAsSource(job.parameters, layer, job.context)
+    known = source.fields().names() if source is not None else []
+    return [find_name(name, known) or name for name in fields]
 
 
 def _open_raster(layer: QgsRasterLayer, job: Job) -> RasterInput:

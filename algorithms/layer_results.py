@@ -31,8 +31,9 @@ from ..layers.crs import qgis_crs, wkt_of
 from ..layers.destination import Destination
 from ..layers.features import Features
 from ..layers.raster_writer import RasterWriter, raster_format
-from ..layers.styles import RasterStyle, VectorStyle, save_style
-from ..layers.vector_writer import TABLE_FORMATS, file_format, write_file, write_sink
+from ..layers.style_files import is_users_style, save_style_as, save_style_inside
+from ..layers.styles import RasterStyle, VectorStyle
+from ..layers.vector_writer import MOST_FIELDS, TABLE_FORMATS, file_format, write_file, write_sink
 from .results import Result
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
     Columns: TypeAlias = Mapping[str, Any] | pd.DataFrame
 
 _OTHER_PROVIDER = re.compile(r"(?!ogr:)\w{3,}:")  # memory:, postgres: and so on; not C:
+# From this size a temporary result is a GeoPackage, which is written and read four times faster.
+_MOST_FEATURES_IN_MEMORY = 20_000
 
 
 class LayerResult(Result):
@@ -54,6 +57,8 @@ class LayerResult(Result):
         self.target = ""
         self.uri = ""
         """Where the layer is, once written."""
+        self.is_open = False
+        """Whether the result is a layer that QGIS holds, rather than a file's name."""
         if job.is_given(name):
             self.target = QgsProcessingParameters.parameterAsOutputLayer(
                 job.definition(name), self.request, job.context, True
@@ -68,16 +73,24 @@ class LayerResult(Result):
 
     def style_if_open(self, context: QgsProcessingContext) -> None:
         # Processing opens files without their saved style.
-        if self.uri and (self.destination is None or context.willLoadLayerOnCompletion(self.uri)):
+        if self.uri and (self.is_open or context.willLoadLayerOnCompletion(self.uri)):
             layer = QgsProcessingUtils.mapLayerFromString(self.uri, context)
             if layer is not None:
                 if crs := wkt_of(layer.crs()):
                     layer.setCrs(qgis_crs(crs))  # one that outlives the task's thread
                 self.apply_style(layer)
 
-    def keep_style_with(self, layer: QgsMapLayer) -> None:
+    def keep_style_with(self, layer: QgsMapLayer, place: Destination) -> None:
         self.apply_style(layer)
-        save_style(layer)
+        if place.is_container and isinstance(layer, QgsVectorLayer):
+            save_style_inside(layer)
+        elif (owner := place.namesake) and is_users_style(place.style_file):
+            self.job.progress.warn(
+                f"'{place.path.name}' has no saved style, as '{place.style_file.name}' is that of "
+                f"'{owner.name}'. Give the output a name of its own."
+            )
+        else:
+            save_style_as(layer, place.style_file)
 
     def load_if_asked(self, hint: QgsProcessingUtils.LayerHint) -> None:
         request = self.request
@@ -87,7 +100,8 @@ class LayerResult(Result):
                 title, request.destinationProject, self.name, hint
             )
             # A temporary file's own name, such as OUTPUT, would tell the user nothing.
-            details.forceName = self.uri.startswith(QgsProcessingUtils.tempFolder(self.job.context))
+            temporary = QgsProcessingUtils.tempFolder(self.job.context)
+            details.forceName = self.is_open or self.uri.startswith(temporary)
             self.job.context.addLayerToLoadOnCompletion(self.uri, details)
 
 
@@ -151,12 +165,18 @@ class VectorResult(LayerResult):
         shared = self.destination is not None and self.destination.path.exists()
         if self.destination is not None and super().commit():
             self.uri = self.destination.uri()
-            if file_format(self.destination.path) not in TABLE_FORMATS:
-                options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-                options.skipCrsValidation = True
+            options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+            options.skipCrsValidation = True
+            if self.is_open:
+                title = self.job.definition(self.name).description()
+                layer = QgsVectorLayer(self.uri, title, "ogr", options)
+                self.job.context.temporaryLayerStore().addMapLayer(layer)
+                self.uri = layer.id()
+            elif file_format(self.destination.path) not in TABLE_FORMATS:
                 # Waiting for the disk is worth its tenth of a second only in the user's own file.
                 with gdal.config_option("OGR_SQLITE_SYNCHRONOUS", None if shared else "OFF"):
-                    self.keep_style_with(QgsVectorLayer(self.uri, self.name, "ogr", options))
+                    saved = QgsVectorLayer(self.uri, self.name, "ogr", options)
+                    self.keep_style_with(saved, self.destination)
             self.load_if_asked(QgsProcessingUtils.LayerHint.Vector)
         return self.uri or None
 
@@ -172,6 +192,10 @@ class VectorResult(LayerResult):
         aliases = [own.get(name, "") for name in features.given_names[:kept]]
         aliases += map(self._alias, features.given_names[kept:])
         features = replace(features, aliases=aliases)
+        self.is_open = self.destination is None
+        if self._is_temporary and _suits_a_file(features):
+            path = QgsProcessingUtils.generateTempFilename(f"{self.name}.gpkg", job.context)
+            self.destination = Destination(Path(path))
         if self.destination is not None:
             features = write_file(
                 features,
@@ -207,6 +231,15 @@ class VectorResult(LayerResult):
             kind = QgsWkbTypes.geometryType(features.geometry_type)
             self._renderer = style.renderer(kind, stored, features.columns[stored])
 
+    @property
+    def _is_temporary(self) -> bool:
+        """As a dialog or a step of a model asks for it. A script's "memory:" means just that."""
+        request = self.request
+        if isinstance(request, QgsProcessingOutputLayerDefinition):
+            request = request.sink.staticValue()
+        title = self.job.definition(self.name).description()
+        return request in ("TEMPORARY_OUTPUT", f"memory:{title}")
+
     def _alias(self, name: str) -> str:
         if name in self._alias_patterns:
             return self._alias_patterns[name]
@@ -215,6 +248,11 @@ class VectorResult(LayerResult):
             if bracket and name.startswith(prefix):
                 return alias.replace(bracket + placeholder, name.removeprefix(prefix))
         return ""
+
+
+def _suits_a_file(features: Features) -> bool:
+    rows, fields = features.columns.shape
+    return bool(rows > _MOST_FEATURES_IN_MEMORY and fields <= MOST_FIELDS["GPKG"])
 
 
 class RasterResult(LayerResult):
@@ -259,10 +297,9 @@ class RasterResult(LayerResult):
             layer.setRenderer(style.renderer(layer, sample))
 
     def commit(self) -> str | None:
-        if super().commit():
+        if self.destination is not None and super().commit():
             self.uri = self.target
-            options = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
-            options.skipCrsValidation = True
-            self.keep_style_with(QgsRasterLayer(self.uri, self.name, "gdal", options))
+            # A blank layer, as opening the file would compute statistics for a default style.
+            self.keep_style_with(QgsRasterLayer(), self.destination)
             self.load_if_asked(QgsProcessingUtils.LayerHint.Raster)
         return self.uri or None

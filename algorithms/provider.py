@@ -39,6 +39,10 @@ class Provider(QgsProcessingProvider):
     def svgIconPath(self) -> str:
         return str(ICONS / "urbimetry.svg")
 
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        """Those that hold values without loss."""
+        return ["tif", "img", "bil", "asc", "sdat", "nc"]
+
     def loadAlgorithms(self) -> None:
         # Models find their steps in the registry, which lists a provider only after loading it.
         registry = QgsApplication.processingRegistry()

@@ -41,11 +41,11 @@ class Progress:
             raise Cancelled
 
     def advance(self, fraction: float) -> None:
-        self.check()
         position = self.start + fraction * self.span
         if self.feedback is not None and position > self._reached[0]:
             self._reached[0] = position
             self.feedback.setProgress(100 * position)
+        self.check()
 
     def note(self, text: str) -> None:
         """Tell the log and the report."""

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from .progress import Progress
@@ -84,13 +85,19 @@ def cancellable(work: Callable[[], Result], progress: Progress) -> Result:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS's threads wait by spinning, which on a busy machine can slow a fit a hundredfold."""
-    import scipy.linalg  # noqa: F401 - its wheels bring a second BLAS
-    from threadpoolctl import threadpool_limits
-
     with _blas_lock:
-        _blas_limits.append(threadpool_limits(1, "blas"))
+        _blas_limits.append(_library_threads().limit(limits=1, user_api="blas"))
     try:
         yield
     finally:
         with _blas_lock:  # whoever leaves last undoes the first limit, which knows the original
             _blas_limits.pop().restore_original_limits()
+
+
+@cache
+def _library_threads() -> Any:
+    """Finding the loaded libraries takes 30 ms inside QGIS."""
+    import scipy.linalg  # noqa: F401 - its wheels bring a second BLAS
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

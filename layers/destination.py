@@ -14,6 +14,7 @@ from qgis.core import QgsDataSourceUri, QgsProviderRegistry
 from ..core.errors import InputError
 
 _CONTAINERS = (".gpkg", ".sqlite")
+_LAYER_SUFFIXES = (".shp", ".geojson", ".fgb", ".csv", ".tif", ".tiff", ".img", ".asc", ".vrt")
 _STALE_SUFFIXES = {
     ".shp": (".shp", ".shx", ".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg"),
     ".csv": (".csvt",),
@@ -52,6 +53,16 @@ class Destination:
     @property
     def is_container(self) -> bool:
         return self.path.suffix.lower() in _CONTAINERS
+
+    @property
+    def style_file(self) -> Path:
+        return self.path.with_suffix(".qml")
+
+    @property
+    def namesake(self) -> Path | None:
+        """A layer beside this one that differs only in its ending, and so shares the style file."""
+        others = (self.path.with_suffix(ending) for ending in _LAYER_SUFFIXES)
+        return next((other for other in others if other != self.path and other.exists()), None)
 
     @cached_property
     def draft(self) -> Path:

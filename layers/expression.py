@@ -20,7 +20,7 @@ def matching_rows(layer: VectorInput, text: str, context: QgsExpressionContext) 
         matches.append(bool(expression.evaluate(context)))
         ids.append(feature.id())
         _check(expression, layer)
-    return np.array(matches)[layer_order(ids) if layer.layer is None else slice(None)]
+    return np.array(matches)[layer_order(ids) if layer.is_unordered else slice(None)]
 
 
 def _check(expression: QgsExpression, layer: VectorInput) -> None:

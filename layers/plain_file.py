@@ -17,6 +17,12 @@ FEATURES_PER_PART = 500_000
 _BULK_FORMATS = ("GPKG", "ESRI Shapefile", "FlatGeobuf", "GeoJSON", "Parquet")
 
 
+def shows_its_file(layer: QgsVectorLayer) -> bool:
+    """Whether it has no filter, join, virtual field or edit."""
+    added_fields = len(layer.fields()) != len(layer.dataProvider().fields())
+    return not (layer.isEditable() or layer.subsetString() or added_fields)
+
+
 @dataclass(frozen=True)
 class PlainFile:
     path: Path
@@ -26,16 +32,10 @@ class PlainFile:
 
     @classmethod
     def behind(cls, layer: QgsVectorLayer | None) -> "PlainFile | None":
-        """None if the layer has a filter, join, virtual field, edit or opening option."""
-        if layer is None or layer.providerType() != "ogr":
+        """None if the layer shows anything but its file as GDAL opens it by default."""
+        if layer is None or layer.providerType() != "ogr" or not shows_its_file(layer):
             return None
         provider = layer.dataProvider()
-        if (
-            layer.isEditable()
-            or layer.subsetString()
-            or len(layer.fields()) != len(provider.fields())
-        ):
-            return None
         parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
         extras = {key for key, value in parts.items() if value} - {"path", "layerName", "layerId"}
         if extras or not Path(parts["path"]).is_file():

@@ -1,6 +1,5 @@
 """How outputs look. A tool names a style; its classes follow from the values that were written."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import field as default
@@ -24,7 +23,6 @@ from qgis.core import (
     QgsGradientStop,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
-    QgsMapLayer,
     QgsMarkerSymbol,
     QgsPalettedRasterRenderer,
     QgsRasterLayer,
@@ -34,7 +32,6 @@ from qgis.core import (
     QgsRendererRange,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
-    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor
 
@@ -181,16 +178,6 @@ class Classes:
 
 VectorStyle = Plain | Graduated | Categories
 RasterStyle = Surface | Classes
-
-
-def save_style(layer: QgsMapLayer) -> None:
-    """Keep the look with the file, so that it reopens the same."""
-    if isinstance(layer, QgsVectorLayer) and layer.storageType() in ("GPKG", "SQLite"):
-        with warnings.catch_warnings():  # its successor needs QGIS 3.44
-            warnings.simplefilter("ignore", DeprecationWarning)
-            layer.saveStyleToDatabase("Urbimetry", "", True, "")
-    else:
-        layer.saveNamedStyle(layer.styleURI())
 
 
 def _symbol(kind: Qgis.GeometryType, colour: QColor, size: float = 1.0) -> Any:

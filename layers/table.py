@@ -16,7 +16,7 @@ from ..core.geometry import centroids
 from ..core.progress import Progress
 from ..core.tables.categories import to_ids, to_labels
 from ..core.tables.column import Column
-from ..core.tables.numbers import DecimalMark, holds_numbers, plain_numbers, to_numbers
+from ..core.tables.numbers import DecimalMark, UsualMark, holds_numbers, plain_numbers, to_numbers
 from ..core.tables.times import TimeRules, Times, to_times
 from ..core.threads import in_parallel, slices
 from .crs import LONLAT, same_crs, transform
@@ -40,7 +40,7 @@ class Table:
     """The column that each name given by the user turned out to mean."""
     aliases: dict[str, str] = field(default_factory=dict)
     decimal_mark: DecimalMark = ""
-    usual_mark: DecimalMark = ""
+    usual_mark: UsualMark = ""
 
     def __len__(self) -> int:
         return len(self.stored_shapes.wkb) if self.stored_shapes else len(self.columns)

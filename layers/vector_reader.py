@@ -4,8 +4,10 @@ Files with no selection, filter, join or edit are read in bulk by pyarrow or GDA
 comes feature by feature from QGIS. The two ways give the same table.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,26 +15,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from qgis.core import (
     Qgis,
+    QgsFeatureRequest,
     QgsProcessingFeatureSource,
     QgsProviderRegistry,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..core.errors import InputError, listed
 from ..core.progress import Progress
-from ..core.tables import delimited
-from ..core.tables.names import find_name
+from ..core.tables.names import find_cut_name, find_name
 from ..core.tables.numbers import DecimalMark
-from ..core.threads import cancellable
+from ..core.tables.sheet import HEADER_SEARCH_ROWS, data_rows, find_header
 from . import plain_file
 from .crs import wkt_of
-from .feature_reader import read_features
-from .fields import TEXT, type_of_qgis
+from .feature_reader import features_of, read_features
+from .features import renamed
 from .plain_file import PlainFile
 from .table import Table
+from .text_file import TextFile, read_text_layer
 from .wkb import Shapes
 
+MOST_VALUES = 2_000_000_000
 _SHEET_FORMATS = ("CSV", "XLSX", "XLS", "ODS", "Delimited text file")
+_UNNAMED = re.compile(r"(?i)field_?\d+")
 
 
 @dataclass(frozen=True)
@@ -53,30 +59,42 @@ class VectorInput:
 
     @property
     def name(self) -> str:
-        return self._stored_name or self.source.sourceName()
+        """QGIS names a layer given by path after its file, even if that holds several."""
+        if self.layer is not None and self.layer.project() is None:
+            registry = QgsProviderRegistry.instance()
+            parts = registry.decodeUri(self.layer.providerType(), self.layer.source())
+            if parts.get("layerName") and Path(parts.get("path") or "").stem == self.layer.name():
+                return str(parts["layerName"])
+        return self.source.sourceName()
 
     @property
-    def _stored_name(self) -> str:
-        """For a layer given by path, which QGIS names after its file even if that holds several."""
-        if self.layer is None or self.layer.project() is not None:
-            return ""
-        parts = QgsProviderRegistry.instance().decodeUri(
-            self.layer.providerType(), self.layer.source()
-        )
-        named_after_file = Path(parts.get("path") or "").stem == self.layer.name()
-        return parts.get("layerName") or "" if named_after_file else ""
+    def is_empty(self) -> bool:
+        return self.source.hasFeatures() == Qgis.FeatureAvailability.NoFeaturesAvailable
+
+    @property
+    def is_unordered(self) -> bool:
+        """Whether QGIS gives the features out of turn, as it does selected and unsaved ones."""
+        return self.layer is None or self.layer.isEditable()
 
     @property
     def field_names(self) -> list[str]:
-        return self.source.fields().names()
+        """Under a title they are those of the header, not those that QGIS shows."""
+        return self._header([])[0]
+
+    def find(self, *names: str) -> str | None:
+        """The first of these fields that the layer has, for one that need not be there."""
+        known = self.field_names
+        return next((n for n in names if find_name(n, known) or find_cut_name(n, known)), None)
 
     def read(self, *fields: str | None, whole: bool = False, geometry: bool = True) -> Table:
         """Read these fields (None is passed over) or, if `whole`, all of them, to pass through."""
         xy = self.point_fields if geometry or whole else None
         wanted = list(dict.fromkeys(filter(None, (*fields, *((xy.x, xy.y) if xy else ())))))
-        spatial = self.source.wkbType() != Qgis.WkbType.NoGeometry
-        geometry = (geometry or whole) and spatial and not xy
-        table = self._read_csv(wanted, whole) or self._read_layer(wanted, whole, geometry)
+        if self._text_file:
+            table = self._read_text(self._text_file, wanted, whole)
+        else:
+            geometry = (geometry or whole) and self._is_spatial and not xy
+            table = self._read_layer(wanted, whole, geometry)
         if not len(table):
             raise table.error(
                 "it has no features. Check its filter and selection, or choose another layer."
@@ -89,9 +107,9 @@ class VectorInput:
 
     def read_parts(self, *fields: str | None) -> Iterator[Table]:
         """As `read`, but a large file comes in parts, so that it need not fit in memory."""
-        count, crs, done = self.source.featureCount(), wkt_of(self.source.sourceCrs()), 0
-        file = PlainFile.behind(self.layer)
-        if file and count >= 2 * plain_file.FEATURES_PER_PART and crs and not self.point_fields:
+        crs, file, done = wkt_of(self.source.sourceCrs()), PlainFile.behind(self.layer), 0
+        count = self.source.featureCount() if file and crs and not self.point_fields else 0
+        if file and count >= 2 * plain_file.FEATURES_PER_PART:
             actual = self._resolve(list(filter(None, fields)), self.field_names)
             chosen = [f for f in self.source.fields().toList() if f.name() in actual.values()]
             for columns, wkb in file.read_parts(chosen, count, self.progress):
@@ -109,39 +127,65 @@ class VectorInput:
                 "a GeoPackage."
             )
 
-    def _read_csv(self, wanted: list[str], whole: bool) -> Table | None:
-        file = PlainFile.behind(self.layer)
-        typed = any(type_of_qgis(field) is not TEXT for field in self.source.fields().toList())
-        spatial = self.source.wkbType() != Qgis.WkbType.NoGeometry
-        if file is None or file.format != "CSV" or typed or spatial:
-            return None
-        layout = delimited.find_layout(file.path, wanted, file.encoding)
+    @cached_property
+    def _text_file(self) -> TextFile | None:
+        return TextFile.behind(self.layer)
+
+    @property
+    def _is_spatial(self) -> bool:
+        return self.source.wkbType() != Qgis.WkbType.NoGeometry
+
+    @property
+    def _is_sheet(self) -> bool:
+        laid_out = self.layer is not None and self.layer.storageType() in _SHEET_FORMATS
+        return laid_out and not self._is_spatial
+
+    def _header(self, wanted: list[str]) -> tuple[list[str], int]:
+        """The names of the fields, and how many of the first features are no data."""
+        shown = self.source.fields().names()
+        if self._text_file:
+            return self._text_file.layout(wanted).names, 0
+        if not self._is_sheet:
+            return shown, 0
+        request = QgsFeatureRequest().setLimit(2 * HEADER_SEARCH_ROWS)
+        top = [feature.attributes() for feature in features_of(self.source, request, self.progress)]
+        rows = [["" if _UNNAMED.fullmatch(name) else name for name in shown]]
+        rows += [[_cell_text(value) for value in values] for values in top]
+        names, rows_above = find_header(rows, wanted)
+        return names if rows_above > 1 else shown, max(rows_above - 1, 0)
+
+    def _read_text(self, file: TextFile, wanted: list[str], whole: bool) -> Table:
+        layout = file.layout(wanted)
         actual = self._resolve(wanted, layout.names)
         names = None if whole else list(dict.fromkeys(actual.values()))
-        columns = cancellable(
-            lambda: delimited.read_delimited(file.path, layout, names, self.progress), self.progress
-        )
+        columns = file.read(layout, names, self.progress)
         return Table(
             self.name, columns, "", self.progress, actual_names=actual, usual_mark=layout.usual_mark
         )
 
     def _read_layer(self, wanted: list[str], whole: bool, geometry: bool) -> Table:
-        found = [find_name(name, self.field_names) for name in wanted]
-        sheet = self.layer is not None and self.layer.storageType() in _SHEET_FORMATS
-        everything = whole or sheet or not (wanted or geometry)
-        if not sheet:
-            self._resolve(wanted, self.field_names)
+        names, above_data = self._header(wanted)
+        actual = self._resolve(wanted, names)
+        everything = whole or self._is_sheet or not (wanted or geometry)
         fields = [
-            field for field in self.source.fields().toList() if everything or field.name() in found
+            field
+            for field in self.source.fields().toList()
+            if everything or field.name() in actual.values()
         ]
         file = PlainFile.behind(self.layer)
-        columns, wkb = (file and file.read(fields, geometry, self.progress)) or read_features(
-            self.source, fields, geometry, self.layer is None, self.progress
+        if file and (count := self.source.featureCount()) * (len(fields) + 1) > MOST_VALUES:
+            raise InputError(
+                f"Layer '{self.name}' has {count:,} features, and {MOST_VALUES:,} values is the "
+                "limit. Split it, for example by day or by district."
+            )
+        columns, wkb = (
+            (file and file.read(fields, geometry, self.progress))
+            or read_text_layer(self.layer, fields, geometry, self.progress)
+            or read_features(self.source, fields, geometry, self.is_unordered, self.progress)
         )
-        if sheet and wkb is None:
-            columns = _blanks_as_null(columns)
-            columns = columns if all(found) else _below_title(columns, wanted)
-            columns = delimited.data_rows(columns, f"Layer '{self.name}'", self.progress)
+        if self._is_sheet:
+            columns = renamed(_blanks_as_null(columns).slice(above_data), names)
+            columns = data_rows(columns, f"Layer '{self.name}'", self.progress)
         crs = wkt_of(self.source.sourceCrs())
         return Table(
             self.name,
@@ -149,28 +193,30 @@ class VectorInput:
             crs,
             self.progress,
             stored_shapes=None if wkb is None else Shapes(wkb, crs, self.source.wkbType()),
-            actual_names=self._resolve(wanted, columns.column_names),
+            actual_names=actual,
             aliases={field.name(): field.alias() for field in fields if field.alias()},
         )
 
     def _resolve(self, wanted: Sequence[str], names: list[str]) -> dict[str, str]:
         # Under a title QGIS offers "field_2": that is the second column, whatever its header.
-        by_place = (
-            dict(zip(self.field_names, names, strict=False))
-            if len(names) == len(self.field_names)
-            else {}
-        )
-        actual = {}
-        for name in wanted:
-            match = find_name(name, names) or by_place.get(name)
-            if match is None:
-                offered = names if len(names) > len(self.field_names) else self.field_names
+        shown = self.source.fields().names()
+        by_place = dict(zip(shown, names, strict=True)) if len(shown) == len(names) else {}
+        actual = {name: find_name(name, names) or by_place.get(name, "") for name in wanted}
+        for name in (name for name in wanted if not actual[name]):
+            cut = find_cut_name(name, names)
+            if cut is None or cut in actual.values():
                 raise InputError(
-                    f"Layer '{self.name}' has no field '{name}'. "
-                    f"Choose one of {listed(offered, 30)}."
+                    f"Layer '{self.name}' has no field '{name}'. Choose one of {listed(names, 30)}."
                 )
-            actual[name] = match
+            actual[name] = cut
+            self.progress.note(f"Layer '{self.name}': '{cut}' is taken as '{name}', cut short.")
         return actual
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, QDate | QTime | QDateTime):
+        return value.toString(Qt.DateFormat.ISODate)
+    return str(value) if value or value == 0 else ""
 
 
 def _blanks_as_null(columns: pa.Table) -> pa.Table:
@@ -179,13 +225,3 @@ def _blanks_as_null(columns: pa.Table) -> pa.Table:
         for c in columns.columns
     ]
     return pa.table(cells, schema=columns.schema)
-
-
-def _below_title(columns: pa.Table, wanted: Sequence[str]) -> pa.Table:
-    """Where the fields asked for stand in one of the first rows, that row is the header."""
-    top = columns.slice(0, delimited.HEADER_SEARCH_ROWS).to_pylist()
-    rows = [["" if cell is None else str(cell) for cell in row.values()] for row in top]
-    header = delimited.header_row(rows, wanted)
-    if header is None:
-        return columns
-    return columns.slice(header + 1).rename_columns(delimited.header_names(rows[header]))

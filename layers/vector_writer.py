@@ -18,7 +18,7 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..core.tables.names import unique_names
+from ..core.tables.names import SHAPEFILE_BYTES, unique_names
 from ..core.tables.time_text import offset_seconds
 from ..core.threads import slices
 from .crs import reference
@@ -35,7 +35,7 @@ from .fields import (
 TABLE_FORMATS = ("CSV", "XLSX", "ODS")
 _ROWS_PER_BATCH = 50_000
 _MOST_ROWS = {"XLSX": 1_048_575, "ODS": 1_048_575}
-_MOST_FIELDS = {"ESRI Shapefile": 255, "GPKG": 1_998, "SQLite": 1_998}
+MOST_FIELDS = {"ESRI Shapefile": 255, "GPKG": 1_998, "SQLite": 1_998}
 
 
 def file_format(path: Path) -> str:
@@ -142,7 +142,7 @@ def _fitted(features: Features, driver: str, path: Path, rows_before: int = 0) -
     columns = features.columns
     for count, limits, what in (
         (rows_before + len(columns), _MOST_ROWS, "rows"),
-        (columns.num_columns, _MOST_FIELDS, "fields"),
+        (columns.num_columns, MOST_FIELDS, "fields"),
     ):
         if count > limits.get(driver, count):
             raise InputError(
@@ -151,7 +151,7 @@ def _fitted(features: Features, driver: str, path: Path, rows_before: int = 0) -
             )
     if driver == "ESRI Shapefile":
         names = [name.replace(":", "_") for name in columns.column_names]
-        columns = renamed(columns, unique_names((n.strip() for n in names), most_bytes=10))
+        columns = renamed(columns, unique_names((n.strip() for n in names), SHAPEFILE_BYTES))
     for place, field in enumerate(columns.schema):
         has_time = pa.types.is_time(field.type) or type_of_arrow(field) is DATETIME
         if has_time and driver in ("ESRI Shapefile", "CSV"):

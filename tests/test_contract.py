@@ -4,7 +4,6 @@ import re
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import shapely
@@ -19,29 +18,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 
-from support import Log, algorithm, cells, frame, run
+from support import Log, algorithm, frame, run
+from support.comparison import assert_same_results
 from support.contract import TOOLS, every_tool, given, in_memory, inputs_of, run_as_tasks
 from support.sample import all_cases, output_files
 from urbimetry.core.palette import CLASSES, GREY, NO_DATA
-
-
-def assert_same_results(tool, first, second, tolerance=0.0, geometry=True):
-    for output in algorithm(tool).outputDefinitions():
-        one, other = first.get(output.name()), second.get(output.name())
-        if output.type() == "outputNumber":
-            assert one is other is None or one == pytest.approx(other, tolerance, tolerance), (
-                output.name()
-            )
-        elif output.type() == "outputRaster" and one:
-            np.testing.assert_allclose(cells(one), cells(other), rtol=tolerance, atol=tolerance)
-        elif output.type() == "outputVector" and one:
-            ignored = ["fid", *all_cases()[tool].varies, *([] if geometry else ["geometry"])]
-            one, other = (frame(x).drop(columns=ignored, errors="ignore") for x in (one, other))
-            if not geometry:  # the input's own fields came through in another form
-                other = other.astype({n: float for n in other if one[n].dtype.kind in "if"})
-            pd.testing.assert_frame_equal(
-                one, other, check_dtype=False, rtol=tolerance, atol=tolerance
-            )
 
 
 def assert_styled(layer, inputs):
@@ -75,7 +56,7 @@ def test_help_covers_the_tool_and_every_parameter(tool):
 def test_background_runs_load_styled_and_repeat_on_any_thread_count(
     tool, city, tmp_path, monkeypatch
 ):
-    inputs, expected = inputs_of(tool, city), city.result(tool)
+    inputs = inputs_of(tool, city)
     for threads, in_files in (("1", True), ("3", False)):
         monkeypatch.setenv("URBIMETRY_THREADS", threads)
         outputs = output_files(tool, tmp_path)
@@ -102,7 +83,7 @@ def test_background_runs_load_styled_and_repeat_on_any_thread_count(
             assert_styled(loaded, inputs)
             if isinstance(loaded, QgsVectorLayer):
                 results[name] = loaded
-        assert_same_results(tool, expected, results, tolerance=1e-12)
+        assert_same_results(tool, city, results, tolerance=1e-12)
 
 
 @every_tool
@@ -129,33 +110,7 @@ def test_inputs_come_through_whole(tool, city):
 
 
 @every_tool
-def test_degrees_and_numbers_as_text_give_the_same_result(tool, city, tmp_path):
-    import processing
-
-    inputs = inputs_of(tool, city)
-    sources = given(tool, inputs, "source")
-    if not sources:
-        pytest.skip("takes no vector layer")
-    for parameter in sources:
-        source = QgsVectorLayer(inputs[parameter.name()])
-        text = [
-            {"name": f.name(), "type": 10, "expression": f'"{f.name()}"'}
-            for f in source.fields()
-            if f.name() != "fid"
-        ]
-        steps = [("native:refactorfields", {"FIELDS_MAPPING": text})]
-        steps += [("native:reprojectlayer", {"TARGET_CRS": "EPSG:4326"})] * source.isSpatial()
-        for step, settings in steps:
-            source = processing.run(step, {"INPUT": source, "OUTPUT": "memory:", **settings})[
-                "OUTPUT"
-            ]
-        inputs[parameter.name()] = source
-    results = run(tool, **inputs, **output_files(tool, tmp_path))
-    assert_same_results(tool, city.result(tool), results, tolerance=1e-4, geometry=False)
-
-
-@every_tool
-@pytest.mark.parametrize("moment", [0, 30])
+@pytest.mark.parametrize("moment", [0, 30, 60, 94])
 def test_cancel_answers_soon_and_harms_no_file(tool, moment, city, tmp_path):
     city.result(tool)  # compiles the kernels
     outputs = output_files(tool, tmp_path)
@@ -209,3 +164,32 @@ def test_bad_input_is_named_and_leaves_no_file(tool, city, tmp_path):
                 dict.fromkeys(source.allFeatureIds(), blank)
             )
             assert re.search(f"my layer.*'{name}'.*NULL", error_with(**{parent: source}))
+
+
+@every_tool
+def test_no_output_replaces_a_read_only_file_or_an_input(tool, city, tmp_path):
+    inputs, outputs = inputs_of(tool, city), output_files(tool, tmp_path)
+    for name, path in outputs.items():
+        earlier = Path(path)
+        earlier.write_text("earlier")
+        earlier.chmod(0o444)
+        with pytest.raises(QgsProcessingException, match="read-only"):
+            run(tool, **inputs, **outputs)
+        assert list(tmp_path.iterdir()) == [earlier]
+        assert earlier.read_text() == "earlier"
+        earlier.unlink()
+
+        files = [each for v in inputs.values() for each in (v if isinstance(v, list) else [v])]
+        for source in (file for file in files if earlier.suffix == Path(str(file)).suffix != ""):
+            with pytest.raises(QgsProcessingException, match="would overwrite the input"):
+                run(tool, **inputs, **outputs | {name: source})
+
+
+def test_tools_run_at_once(city, tmp_path):
+    tools = ["kriging", "trainmodel", "staypoints", "twostepcluster", "landusemix", "kriging"]
+    runs = []
+    for place, tool in enumerate(tools):
+        (tmp_path / str(place)).mkdir()
+        runs.append((tool, inputs_of(tool, city) | output_files(tool, tmp_path / str(place))))
+    for tool, (results, _) in zip(tools, run_as_tasks(runs, Log()), strict=True):
+        assert_same_results(tool, city, results)

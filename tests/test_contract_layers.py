@@ -1,128 +1,192 @@
-"""Every tool on layers as users have them."""
+"""Every tool on layers as users have them, each form of input paired with a form of output."""
 
+import zlib
 from pathlib import Path
 
-import numpy as np
 import pytest
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureRequest,
+    QgsExpressionContextUtils,
     QgsProcessingException,
-    QgsProcessingFeatureSourceDefinition,
-    QgsProject,
+    QgsRenderContext,
     QgsVectorLayer,
 )
 
-from support import Log, algorithm, cells, frame, run
-from support.contract import every_tool, given, in_memory, inputs_of, run_as_tasks
+from support import algorithm, forms, frame, run
+from support.comparison import assert_same_results
+from support.contract import every_tool, given, in_memory, inputs_of
 from support.sample import all_cases, output_files
 
-FEET = "PROJ:+proj=utm +zone=28 +datum=WGS84 +units=us-ft"
 MARKUP = "<i>\"a\" 'é' $"
 
 
-def native(tool, source, output="memory:", **settings):
-    import processing
+def in_form(tool, city, form):
+    """The tool's usual inputs, each vector layer replaced by `form(layer, parameter's name)`."""
+    inputs = inputs_of(tool, city)
+    changes = {p.name(): form(inputs[p.name()], p.name()) for p in given(tool, inputs, "source")}
+    for parameter in given(tool, inputs, "multilayer"):
+        name = parameter.name()
+        if inputs[name][0].endswith(".gpkg"):
+            changes[name] = [form(each, f"{name}{n}") for n, each in enumerate(inputs[name])]
+    if not changes:
+        pytest.skip("takes no vector layer")
+    return inputs | changes
 
-    return processing.run(f"native:{tool}", {"INPUT": source, "OUTPUT": output, **settings})[
-        "OUTPUT"
+
+def fields_of(tool, inputs):
+    """Each parameter that names one field, with that of its layer."""
+    return [
+        (parameter.name(), parameter.parentLayerParameterName())
+        for parameter in given(tool, inputs, "field")
+        if not parameter.allowMultiple()
     ]
 
 
-def layers_of(tool, city):
-    inputs = inputs_of(tool, city)
-    names = [parameter.name() for parameter in given(tool, inputs, "source")]
-    if not names:
-        pytest.skip("takes no vector layer")
-    return inputs, names
+def saved_as(ending, tool, folder):
+    return {n: path.replace(".gpkg", ending) for n, path in output_files(tool, folder).items()}
 
 
-def assert_same_numbers(tool, expected, results):
-    """Whatever the format did to the names of the fields."""
-    for output in algorithm(tool).outputDefinitions():
-        one, other = expected.get(output.name()), results.get(output.name())
-        if one is None:
-            continue
-        if output.type() == "outputNumber":
-            assert other == pytest.approx(one, rel=1e-4, abs=1e-4), output.name()
-        elif output.type() == "outputRaster":
-            np.testing.assert_allclose(cells(other), cells(one), rtol=1e-4, atol=1e-4)
-        elif output.type() == "outputVector":
-            one, other = frame(one), frame(other)
-            assert len(one) == len(other), output.name()
-            varying = ("fid", "source_fid", *all_cases()[tool].varies)
-            for name in (
-                one.select_dtypes("float").columns.intersection(other.columns).difference(varying)
-            ):
-                np.testing.assert_allclose(
-                    other[name].astype(float), one[name], 1e-4, 1e-4, err_msg=name
-                )
+def assert_no_markup(results):
+    if "REPORT" in results:
+        assert '<i>"a"' not in Path(results["REPORT"]).read_text(encoding="utf-8")
+
+
+@every_tool
+def test_degrees_and_numbers_as_text_over_earlier_outputs(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda s, _: forms.as_text(forms.reprojected(s, "EPSG:4326")))
+    outputs = output_files(tool, tmp_path)
+    for name, path in outputs.items():
+        if path.endswith(".gpkg"):
+            forms.native("savefeatures", city / "centre.gpkg", path, LAYER_NAME=name)
+        else:
+            Path(path).write_text("earlier")
+    assert_same_results(tool, city, run(tool, **inputs, **outputs))
 
 
 @every_tool
 def test_multipart_z_m_in_web_mercator_to_shapefiles_in_an_odd_folder(tool, city, tmp_path):
-    inputs, names = layers_of(tool, city)
     folder = tmp_path / "my données 数据"
     folder.mkdir()
-    for name in (name for name in names if QgsVectorLayer(inputs[name]).isSpatial()):
-        source = native("reprojectlayer", inputs[name], TARGET_CRS="EPSG:3857")
-        source = native("setmvalue", native("setzvalue", source, Z_VALUE=5), M_VALUE=1)
-        inputs[name] = native("promotetomulti", source, str(folder / f"in {name}.gpkg"))
-    outputs = {
-        name: path.replace(".gpkg", ".shp") for name, path in output_files(tool, folder).items()
-    }
-    assert_same_numbers(tool, city.result(tool), run(tool, **inputs, **outputs))
+    inputs = in_form(tool, city, lambda s, n: forms.raised_multipart(s, folder / f"in {n}.gpkg"))
+    assert_same_results(tool, city, run(tool, **inputs, **saved_as(".shp", tool, folder)))
 
 
 @every_tool
 def test_a_selection_in_feet_with_markup_in_its_names_to_geojson(
     tool, city, tmp_path, qgis_new_project
 ):
-    inputs, names = layers_of(tool, city)
-    for name in names:
-        source = in_memory(inputs[name])
-        if source.isSpatial():
-            source = native("reprojectlayer", source, TARGET_CRS=QgsCoordinateReferenceSystem(FEET))
-        source.setName(MARKUP)
-        source.selectAll()
-        unselected = [QgsFeature(f) for f in source.getFeatures(QgsFeatureRequest().setLimit(5))]
-        source.dataProvider().addFeatures(unselected)
-        for parameter in given(tool, inputs, "field"):
-            if parameter.parentLayerParameterName() == name and not parameter.allowMultiple():
-                place, renamed = (
-                    source.fields().indexOf(inputs[parameter.name()]),
-                    MARKUP + inputs[parameter.name()],
-                )
-                source.dataProvider().renameAttributes({place: renamed})
-                source.updateFields()
-                inputs[parameter.name()] = renamed
-        QgsProject.instance().addMapLayer(source)
-        inputs[name] = QgsProcessingFeatureSourceDefinition(source.id(), selectedFeaturesOnly=True)
+    inputs = in_form(tool, city, lambda source, _: forms.reprojected(source, forms.FEET))
+    for name, parent in fields_of(tool, inputs):
+        source = inputs[parent]
+        place, inputs[name] = source.fields().indexOf(inputs[name]), MARKUP + inputs[name]
+        source.dataProvider().renameAttributes({place: inputs[name]})
+        source.updateFields()
+    for parameter in given(tool, inputs, "source"):
+        inputs[parameter.name()].setName(MARKUP)
+        inputs[parameter.name()] = forms.selection(inputs[parameter.name()])
+    results = run(tool, **inputs, **saved_as(".geojson", tool, tmp_path))
+    assert_same_results(tool, city, results, text=lambda text: text.replace(MARKUP, ""))
+    assert_no_markup(results)
+
+
+@every_tool
+def test_shapefiles_with_their_cut_names_to_csv(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda s, name: forms.shapefile(s, tmp_path / f"in {name}.shp"))
+    results = run(tool, **inputs, **saved_as(".csv", tool, tmp_path))
+    assert_same_results(tool, city, results, text=lambda text: text[:10])
+
+
+@every_tool
+def test_geojson_into_one_geopackage_that_holds_another_layer(tool, city, tmp_path):
+    def geojson(source, name):
+        source = forms.reprojected(source, "EPSG:4326")
+        return forms.native("savefeatures", source, tmp_path / f"{name}.geojson")
+
+    inputs, together = in_form(tool, city, geojson), tmp_path / "all.gpkg"
+    forms.native("savefeatures", city / "stations.gpkg", together, LAYER_NAME="mine")
     outputs = {
-        name: path.replace(".gpkg", ".geojson")
+        name: f"ogr:dbname='{together}' table=\"{name}\" (geom)" if path.endswith(".gpkg") else path
         for name, path in output_files(tool, tmp_path).items()
     }
-    results = run(tool, **inputs, **outputs)
-    assert_same_numbers(tool, city.result(tool), results)
-    if "REPORT" in results:
-        assert '<i>"a"' not in Path(results["REPORT"]).read_text(encoding="utf-8")
+    assert_same_results(tool, city, run(tool, **inputs, **outputs))
+    assert frame(f"{together}|layername=mine").equals(frame(city / "stations.gpkg"))
+
+
+@every_tool
+def test_csv_with_semicolons_decimal_commas_and_a_title_to_memory(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda s, name: forms.european_csv(s, tmp_path / f"{name}.csv"))
+    outputs = {
+        name: "memory:" if path.endswith(".gpkg") else path
+        for name, path in output_files(tool, tmp_path).items()
+    }
+    assert_same_results(tool, city, run(tool, **inputs, **outputs))
+
+
+@every_tool
+def test_curves_under_a_filter_with_unsaved_edits(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda source, _: forms.curved_filtered_and_edited(source))
+    assert_same_results(tool, city, run(tool, **inputs, **output_files(tool, tmp_path)))
+
+
+@every_tool
+def test_invalid_geometry_is_repaired(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda source, _: forms.with_spikes(source))
+    assert_same_results(tool, city, run(tool, **inputs, **output_files(tool, tmp_path)))
+
+
+@every_tool
+def test_the_order_of_the_rows_does_not_change_the_result(tool, city, tmp_path):
+    if reason := all_cases()[tool].follows_row_order:
+        pytest.skip(reason)
+    seed = zlib.crc32(tool.encode())
+    inputs = in_form(tool, city, lambda source, _: forms.shuffled(source, seed))
+    results = run(tool, **inputs, **output_files(tool, tmp_path))
+    assert_same_results(tool, city, results, any_order=True)
+
+
+@every_tool
+def test_markup_in_classes_stays_text_and_every_feature_is_drawn(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda source, _: in_memory(source))
+    for parameter in given(tool, inputs, "field"):
+        source, names = inputs[parameter.parentLayerParameterName()], inputs[parameter.name()]
+        for name in names if parameter.allowMultiple() else [names]:
+            values = frame(source)[name]
+            last = max(map(str, values.dropna()))
+            if values.nunique() < 30 and last.replace(" ", "").isalpha():
+                change = {source.fields().indexOf(name): last + MARKUP}
+                rows = [f.id() for f in source.getFeatures() if f[name] == last]
+                source.dataProvider().changeAttributeValues(dict.fromkeys(rows, change))
+    if "SCENARIO" in inputs:
+        del inputs["SCENARIO"]
+    results = run(tool, **inputs, **output_files(tool, tmp_path))
+    assert_no_markup(results)
+    for output in algorithm(tool).outputDefinitions():
+        if output.type() == "outputVector" and output.name() in results:
+            assert_all_drawn(QgsVectorLayer(results[output.name()]))
+
+
+def assert_all_drawn(layer):
+    if not layer.isSpatial():
+        return
+    context, renderer = QgsRenderContext(), layer.renderer().clone()
+    context.expressionContext().appendScope(QgsExpressionContextUtils.layerScope(layer))
+    renderer.startRender(context, layer.fields())
+    hidden = 0
+    for feature in layer.getFeatures():
+        context.expressionContext().setFeature(feature)
+        hidden += not renderer.willRenderFeature(feature, context)
+    renderer.stopRender(context)
+    assert not hidden, layer.source()
 
 
 @every_tool
 @pytest.mark.parametrize("dirt", ["one feature", "missing geometry and values"])
 def test_thin_or_holed_layers_give_a_result_or_a_clear_error(tool, dirt, city, tmp_path):
-    inputs, names = layers_of(tool, city)
-    for name in names:
-        inputs[name] = source = in_memory(inputs[name])
-        if dirt == "one feature":
-            source.dataProvider().deleteFeatures(sorted(source.allFeatureIds())[1:])
-        else:
-            shapeless = next(source.getFeatures())
-            shapeless.clearGeometry()
-            blank = next(source.getFeatures())
-            blank.setAttributes([None] * source.fields().count())
-            source.dataProvider().addFeatures([shapeless, blank, QgsFeature(source.fields())])
+    def first_feature(source):
+        source.dataProvider().deleteFeatures(sorted(source.allFeatureIds())[1:])
+        return source
+
+    soil = first_feature if dirt == "one feature" else forms.with_holes
+    inputs = in_form(tool, city, lambda source, _: soil(in_memory(source)))
     try:
         results = run(tool, **inputs, **output_files(tool, tmp_path))
     except QgsProcessingException as error:
@@ -131,13 +195,3 @@ def test_thin_or_holed_layers_give_a_result_or_a_clear_error(tool, dirt, city, t
     else:
         for output, source in all_cases()[tool].extends.items():
             assert len(frame(results[output])) == inputs[source].featureCount()
-
-
-def test_tools_run_at_once(city, tmp_path):
-    tools = ["kriging", "trainmodel", "staypoints", "twostepcluster", "landusemix", "kriging"]
-    runs = []
-    for place, tool in enumerate(tools):
-        (tmp_path / str(place)).mkdir()
-        runs.append((tool, inputs_of(tool, city) | output_files(tool, tmp_path / str(place))))
-    for tool, (results, _) in zip(tools, run_as_tasks(runs, Log()), strict=True):
-        assert_same_numbers(tool, city.result(tool), results)

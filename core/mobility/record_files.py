@@ -18,7 +18,7 @@ import pyarrow.parquet
 from ..errors import InputError, listed
 from ..tables.delimited import Layout, find_layout
 from ..tables.names import find_name
-from ..tables.numbers import DecimalMark
+from ..tables.numbers import UsualMark
 
 ROWS_PER_CHUNK = 2_000_000
 BYTES_PER_PIECE = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory
@@ -52,7 +52,7 @@ class Piece:
         return Path(self.path).name
 
     @property
-    def usual_mark(self) -> DecimalMark:
+    def usual_mark(self) -> UsualMark:
         return self.layout.usual_mark if self.layout else ""
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Integers
-from .column import Column
+from .column import BLANKS, Column
 from .names import folded
 
-_NO_LABEL = frozenset(["", "null", "nan", "#n/a"])  # not "NA" or "none", which can be classes
+_NO_LABEL = frozenset(["", "null", "nan", "#n/a", "\\n"])  # "NA" and "none" can be classes
+_SPELT_NUMBER = r"^(\d+|[1-9]\d{0,2}([,. ']\d{3})+|\d([.,]\d+)?e\+\d\d?)$"
+_SHORTENED_FROM = 10**11
 
 
 def to_ids(column: Column) -> pd.Categorical:
@@ -22,8 +25,10 @@ def to_ids(column: Column) -> pd.Categorical:
         order = pc.sort_indices(distinct).to_numpy()
         return _categorical(codes, np.argsort(order), distinct.take(order).cast(pa.string()))
     text = _as_text(distinct)
+    if not _all_digits(text):
+        text = _respelt_ids(text, column)
     ids = pc.unique(text).drop_null()
-    if pc.all(pc.ascii_is_decimal(ids)).as_py():  # 2 before 10, as if stored as integers
+    if _all_digits(ids):  # 2 before 10, as if stored as integers
         keys = pa.table({"length": pc.binary_length(ids), "id": ids})
         ids = ids.take(pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]))
     else:
@@ -67,6 +72,38 @@ def match_ids(ids: pd.Categorical, known: Sequence[str] | pd.Index) -> Integers:
         ours, theirs = bare_ours, bare_theirs
     places: Integers = np.append(theirs.get_indexer(ours), -1)[ids.codes]
     return places
+
+
+def _all_digits(text: pa.Array) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(text)).as_py())
+
+
+def _respelt_ids(text: pa.Array, column: Column) -> pa.Array:
+    """Undo what a spreadsheet does to numbered ids: 1,234 and 1.234E+03 are both 1234."""
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFKC")
+    lower = pc.ascii_lower(text)
+    blank = pc.is_in(lower, pa.array(sorted(BLANKS), text.type))
+    words = pc.and_not(pc.invert(pc.match_substring_regex(lower, _SPELT_NUMBER)), blank)
+    if pc.any(words).as_py():
+        return pc.if_else(pc.is_in(lower, pa.array(sorted(_NO_LABEL), text.type)), None, text)
+    text = pc.if_else(blank, None, lower)
+    # A lone point may be part of a code, such as tract 101.010.
+    grouped = pc.any(pc.match_substring_regex(text, r"\.\d+\.")).as_py()
+    text = pc.replace_substring_regex(text, rf"[, '{'.' * bool(grouped)}](\d{{3}})\b", r"\1")
+    scientific = pc.match_substring(text, "e+").fill_null(False)
+    whole = [_in_full(number, column) for number in text.filter(scientific).to_pylist()]
+    return pc.replace_with_mask(text, scientific, pa.array(whole, text.type))
+
+
+def _in_full(scientific: str, column: Column) -> str:
+    number = Decimal(scientific.replace(",", "."))
+    if number >= _SHORTENED_FROM and len(number.as_tuple().digits) <= number.adjusted():
+        raise column.error(
+            f"ids such as '{scientific.upper()}' have lost digits, as they do in a spreadsheet, "
+            "so different ones look alike. Export the table again with the ids as text."
+        )
+    return f"{number.normalize():f}"
 
 
 def _label_key(label: str) -> str:

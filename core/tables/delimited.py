@@ -2,28 +2,25 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..errors import InputError
 from ..progress import Progress
-from .names import find_name, folded, unique_names
-from .numbers import DecimalMark
+from .numbers import UsualMark
+from .sheet import data_rows, find_header, row_naming, usual_width
 
-HEADER_SEARCH_ROWS = 30
 _SAMPLE_LINES = 200
 _SEPARATORS = ",;\t|"
 _SPREADSHEET_BYTES = 20_000_000
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "totaal", "totale", "合计", "总计")
+_ONLY_POINT = r"-?([\d,]+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+)"
+_ONLY_COMMA = r"-?([\d.]+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)"
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Layout:
     separator: str
     lines_above_data: int
     names: list[str]
-    usual_mark: DecimalMark
+    usual_mark: UsualMark
     encoding: str
 
     def arrow_options(self, columns: Sequence[str] | None = None) -> dict[str, Any]:
@@ -52,19 +49,6 @@ class Layout:
         }
 
 
-def header_row(rows: Iterable[Sequence[str]], wanted: Sequence[str]) -> int | None:
-    """The first row in which all the wanted field names stand."""
-    for index, row in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
-        if wanted and all(find_name(name, row) is not None for name in wanted):
-            return index
-    return None
-
-
-def header_names(cells: Iterable[str]) -> list[str]:
-    """Field names for a header row, blank ones named as GDAL does."""
-    return unique_names(cell.strip() or f"field_{n}" for n, cell in enumerate(cells, 1))
-
-
 def find_layout(path: Path, wanted: Sequence[str], encoding: str = "utf-8") -> Layout:
     # Bytes that do not decode are reported by the full read, which meets them all.
     with path.open(encoding=encoding, errors="replace", newline="") as file:
@@ -76,26 +60,16 @@ def find_layout(path: Path, wanted: Sequence[str], encoding: str = "utf-8") -> L
 
     def fit(separator: str) -> tuple[bool, int, int]:
         rows = [row for row, _ in splits[separator]]
-        width, count = _usual_width(rows)
-        return header_row(rows, wanted) is not None, count * (width > 1), width
+        width, count = usual_width(rows)
+        return row_naming(rows, wanted) is not None, count * (width > 1), width
 
     separator = max(_SEPARATORS, key=fit)
     rows = [row for row, _ in splits[separator]]
     if not any(map(any, rows)):
         raise InputError(f"'{path.name}' is empty. Choose a file with a header and rows.")
-    header = header_row(rows, wanted)
-    if header is None:
-        width = _usual_width(rows)[0]
-        full = (n for n, row in enumerate(rows) if 2 * sum(map(bool, row)) > width)
-        header = next(full, 0)
-    decimal_commas = any(
-        re.fullmatch(r"\s*-?[\d.]+,(\d{1,2}|\d{4,})\s*", cell) for row in rows for cell in row
-    )
-    # Between commas, a quoted "1,5" may be a decimal or a list, so it settles nothing.
-    marks: dict[tuple[bool, bool], DecimalMark] = {(True, False): ".", (False, True): ","}
-    usual_mark = marks.get((separator == ",", decimal_commas), "")
-    names = header_names(rows[header])
-    return Layout(separator, splits[separator][header][1], names, usual_mark, encoding)
+    names, rows_above = find_header(rows, wanted)
+    lines_above = splits[separator][rows_above - 1][1] if rows_above else 0
+    return Layout(separator, lines_above, names, _usual_mark(rows, separator), encoding)
 
 
 def read_delimited(
@@ -120,35 +94,23 @@ def read_delimited(
     return table.select(list(columns)) if columns else table
 
 
-def data_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
-    """Without empty rows, and without a closing row of totals."""
-    if table.num_columns and all(column.null_count for column in table.columns):
-        filled = table.filter(reduce(pc.or_, (column.is_valid() for column in table.columns)))
-        if len(filled) < len(table):
-            progress.note(f"{name}: passed over {len(table) - len(filled):,} empty row(s).")
-        table = filled
-    if len(table) > 1:
-        last = next(column for column in table.columns if column[-1].is_valid)
-        label = last[-1].as_py()
-        # A value that other rows share is a category, whatever it is called.
-        if (
-            folded(str(label)).rstrip(":") in _TOTALS
-            and pc.index(last, label).as_py() == len(last) - 1
-        ):
-            progress.note(f"{name}: passed over the last row, '{label}'.")
-            return table.slice(0, len(table) - 1)
-    return table
-
-
 def _split(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
     """Each row, with the number of lines read up to its end."""
     reader = csv.reader(lines, delimiter=separator)
     return [(row, reader.line_num) for row in reader]
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
-    widths = Counter(len(row) for row in rows if row)
-    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+def _usual_mark(rows: list[list[str]], separator: str) -> UsualMark:
+    """What the values that can be read in only one way say of the others."""
+    point, comma = (
+        any(re.fullmatch(pattern, cell.strip()) for row in rows for cell in row)
+        for pattern in (_ONLY_POINT, _ONLY_COMMA)
+    )
+    if separator == ",":  # a quoted "1,5" may be a decimal or a list, so it settles nothing
+        return "" if comma else "."
+    if point != comma:
+        return "." if point else ","
+    return "unknown" if separator == ";" else ""
 
 
 def _read_ragged(path: Path, layout: Layout) -> pa.Table:

@@ -1,7 +1,10 @@
 """Field names: finding the one that was meant, and making new ones that do not clash."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+
+SHAPEFILE_BYTES = 10
 
 
 def folded(text: str) -> str:
@@ -14,6 +17,17 @@ def find_name(wanted: str, names: Sequence[str]) -> str | None:
         return wanted
     matches = [name for name in names if folded(name) == folded(wanted)]
     return matches[0] if len(matches) == 1 else None
+
+
+def find_cut_name(wanted: str, names: Sequence[str]) -> str | None:
+    """Among names that a shapefile has cut to ten bytes, unless it had to number a twin."""
+    if any(len(name.encode()) > SHAPEFILE_BYTES for name in names):
+        return None
+    cut = _cut(wanted, SHAPEFILE_BYTES)
+    twin = re.escape(_cut(wanted, SHAPEFILE_BYTES - 2)) + r"_?\d+"
+    match = find_name(cut, names)
+    has_twin = any(re.fullmatch(twin, name, re.IGNORECASE) for name in names if name != match)
+    return None if has_twin else match
 
 
 def unique_names(names: Iterable[str], most_bytes: int | None = None) -> list[str]:

@@ -14,16 +14,19 @@ from .column import BLANKS, Column
 
 DecimalMark = Literal["", ".", ","]
 """Empty: work it out from the values."""
+UsualMark = Literal[DecimalMark, "unknown"]
+"""That of the rest of the file. Unknown where even 1.234 may be in thousands, as between
+semicolons."""
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$"
-_AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_AMBIGUOUS = r"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}$"
 _SAMPLE_SIZE = 100_000
 _SHARE_OF_NUMBERS = 0.95
 _YES_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
-def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: DecimalMark = "") -> Floats:
+def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: UsualMark = "") -> Floats:
     """Floats, NaN where unknown. `usual_mark` settles values that could be read both ways."""
     if (plain := plain_numbers(column, mark, usual_mark)) is not None:
         return plain
@@ -41,9 +44,12 @@ def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: DecimalMark =
     return values
 
 
-def plain_numbers(column: Column, *marks: DecimalMark) -> Floats | None:
+def plain_numbers(
+    column: Column, mark: DecimalMark = "", usual_mark: UsualMark = ""
+) -> Floats | None:
     """The numbers, if every value is one as it stands, which is by far the commonest case."""
-    if not column.is_text or "," not in marks:
+    doubtful = column.is_text and (mark or usual_mark) in (",", "unknown")
+    if not (doubtful and pc.any(pc.match_substring(column.values, ".")).as_py()):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             column.values[:100].cast(pa.float64(), safe=False)  # a cast that fails is slow
             return _finite(column.values.cast(pa.float64(), safe=False))
@@ -97,7 +103,7 @@ def _parse(text: pa.Array, mark: str) -> Floats:
     return _finite(pc.if_else(readable, text, None).cast(pa.float64()))
 
 
-def _decimal_mark(text: pa.Array, usual_mark: DecimalMark, column: Column) -> DecimalMark:
+def _decimal_mark(text: pa.Array, usual_mark: UsualMark, column: Column) -> DecimalMark:
     by_point, by_comma = (np.isfinite(_parse(text, mark)) for mark in ".,")
     only_point, only_comma = by_point & ~by_comma, by_comma & ~by_point
     if only_point.any() and only_comma.any():
@@ -108,12 +114,13 @@ def _decimal_mark(text: pa.Array, usual_mark: DecimalMark, column: Column) -> De
         )
     if only_point.any() or only_comma.any():
         return "." if only_point.any() else ","
-    with_comma = text.filter(
-        pc.and_(pc.match_substring_regex(text, _AMBIGUOUS), pc.match_substring(text, ","))
-    )
-    if len(with_comma) and not usual_mark:
+    if usual_mark in (".", ","):
+        return usual_mark
+    doubtful = _AMBIGUOUS.format(marks=".," if usual_mark else ",")
+    if len(both_ways := text.filter(pc.match_substring_regex(text, doubtful))):
+        example = both_ways[0].as_py()
         raise column.error(
-            f"in '{with_comma[0].as_py()}' the comma could mark decimals or thousands. "
-            "Set 'Decimal mark' (DECIMAL_MARK) under the advanced parameters."
+            f"in '{example}' the {'comma' if ',' in example else 'point'} could mark decimals or "
+            "thousands. Set 'Decimal mark' (DECIMAL_MARK) under the advanced parameters."
         )
-    return usual_mark or "."
+    return "."

@@ -1,0 +1,92 @@
+"""Tables as people lay them out: a title, a header, perhaps units, the data, perhaps totals."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..progress import Progress
+from .names import find_name, folded, unique_names
+
+HEADER_SEARCH_ROWS = 30
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "totaal", "totale", "合计", "总计")
+_FIGURES = re.compile(r"\s*[-+]?\.?\d[\d\s.,:/eETZ+-]*")
+_BRACKETED = re.compile(r"[(\[（].*[)\]）]")
+
+Rows = Sequence[Sequence[str]]
+
+
+def row_naming(rows: Rows, wanted: Sequence[str]) -> int | None:
+    """The first row in which all the wanted field names stand."""
+    for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        if wanted and all(find_name(name, row) is not None for name in wanted):
+            return index
+    return None
+
+
+def usual_width(rows: Rows) -> tuple[int, int]:
+    """The commonest number of cells, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if row)
+    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def find_header(rows: Rows, wanted: Sequence[str]) -> tuple[list[str], int]:
+    """The field names, and the number of rows above the data."""
+    header = row_naming(rows, wanted)
+    if header is None:
+        filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:HEADER_SEARCH_ROWS]]
+        header = next((n for n, count in enumerate(filled) if 2 * count > max(filled)), 0)
+        if _is_data(rows[header], rows[header + 1 :]):
+            return _names([""] * usual_width(rows)[0]), header
+    units = len(rows) > header + 2 and _is_units(rows[header + 1], rows[header + 2 :])
+    return _names(rows[header]), header + 1 + units
+
+
+def data_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
+    """Without empty rows, and without a closing row of totals."""
+    if table.num_columns and all(column.null_count for column in table.columns):
+        filled = table.filter(reduce(pc.or_, (column.is_valid() for column in table.columns)))
+        if len(filled) < len(table):
+            progress.note(f"{name}: passed over {len(table) - len(filled):,} empty row(s).")
+        table = filled
+    if len(table) > 1:
+        last = next(column for column in table.columns if column[-1].is_valid)
+        label = last[-1].as_py()
+        # A value that other rows share is a category, whatever it is called.
+        if (
+            folded(str(label)).rstrip(":") in _TOTALS
+            and pc.index(last, label).as_py() == len(last) - 1
+        ):
+            progress.note(f"{name}: passed over the last row, '{label}'.")
+            return table.slice(0, len(table) - 1)
+    return table
+
+
+def _names(cells: Iterable[str]) -> list[str]:
+    """Blank ones are named as GDAL does."""
+    return unique_names(cell.strip() or f"field_{n}" for n, cell in enumerate(cells, 1))
+
+
+def _over_figures(row: Sequence[str], below: Rows) -> list[bool]:
+    """Whether each cell stands above a column of numbers or times."""
+    columns = ([r[n] for r in below if n < len(r) and r[n].strip()] for n in range(len(row)))
+    return [2 * sum(map(bool, map(_FIGURES.fullmatch, cells))) > len(cells) for cells in columns]
+
+
+def _is_data(row: Sequence[str], below: Rows) -> bool:
+    """A file with no header starts with figures wherever the rows below have them."""
+    tops = [cell for cell, over in zip(row, _over_figures(row, below), strict=True) if over]
+    tops = [cell for cell in tops if cell.strip()]
+    return bool(tops) and all(map(_FIGURES.fullmatch, tops))
+
+
+def _is_units(row: Sequence[str], below: Rows) -> bool:
+    """Words above figures, and nothing else that is not in brackets."""
+    cells = [(c.strip(), over) for c, over in zip(row, _over_figures(row, below), strict=True)]
+    return any(cell for cell, _ in cells) and all(
+        not _FIGURES.fullmatch(cell) if over else cell in ("", "-") or _BRACKETED.fullmatch(cell)
+        for cell, over in cells
+    )
