@@ -1,8 +1,12 @@
 """How a method reports progress, writes to the log and learns of a cancel."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import numpy as np
+
+from .arrays import Mask
 from .errors import Cancelled
 
 
@@ -60,6 +64,15 @@ class Progress:
         """Account for rows that take no part: `left_out(3, "fixes with no time")`."""
         if count:
             self.warn(f"Left out: {count:,} {what}.")
+
+    def usable(self, rows: str, faults: Mapping[str, Mask]) -> Mask:
+        """Which rows have none of the faults. Each of the others is counted under its first:
+        `usable("fixes", {"with no time": no_time, "with no position": no_position})`."""
+        usable = np.ones(len(next(iter(faults.values()))), bool)
+        for cause, faulty in faults.items():
+            self.left_out(int(np.count_nonzero(usable & faulty)), f"{rows} {cause}")
+            usable &= ~faulty
+        return usable
 
     def _is_new(self, note: Note) -> bool:
         if note in self.notes:

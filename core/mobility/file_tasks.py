@@ -22,7 +22,7 @@ from ..progress import Progress
 from ..tables.categories import to_ids
 from ..tables.column import Column
 from ..tables.delimited import Layout
-from ..tables.numbers import DecimalMark
+from ..tables.numbers import UsualMark
 from ..tables.times import TimeRules, Times, time_zone
 from .record_columns import Faults, RecordColumns, Witness, column_of
 from .record_files import Chunk, Piece
@@ -75,7 +75,7 @@ def _split(
 
 
 def _records(
-    chunk: Chunk, how: RecordColumns, usual_mark: DecimalMark, witnesses: list[Witness]
+    chunk: Chunk, how: RecordColumns, usual_mark: UsualMark, witnesses: list[Witness]
 ) -> tuple[pa.RecordBatch, dict[str, Any]]:
     table = chunk.columns
     faults: Faults = {}

@@ -17,7 +17,7 @@ from ..arrays import Floats, Mask
 from ..errors import InputError
 from ..progress import Progress
 from ..tables.column import Column
-from ..tables.numbers import DecimalMark, to_numbers
+from ..tables.numbers import DecimalMark, UsualMark, to_numbers
 from ..tables.time_text import DAY
 from ..tables.times import TimeRules, Times, to_times
 
@@ -65,7 +65,7 @@ class RecordColumns:
     def _time_names(self) -> list[str]:
         return list(filter(None, (self.time, self.date)))
 
-    def xy(self, table: pa.Table, usual: DecimalMark, faults: Faults | None = None) -> list[Floats]:
+    def xy(self, table: pa.Table, usual: UsualMark, faults: Faults | None = None) -> list[Floats]:
         return [
             to_numbers(column_of(table, name, faults), self.decimal_mark, usual)
             for name in (self.x, self.y)
