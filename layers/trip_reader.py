@@ -1,9 +1,11 @@
 """The one reader of where trips start and end."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+import pyarrow.compute as pc
 import shapely
 from qgis.core import Qgis, QgsWkbTypes
 
@@ -12,8 +14,13 @@ from ..core.geometry import line_ends
 from ..core.threads import cancellable
 from .table import Table
 from .vector_reader import VectorInput
+from .wkb import Shapes
 
 _NO_LINES = (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon)
+_LINE, _HEADER = (
+    b"\x01\x02\x00\x00\x00",
+    9,
+)  # how such a line opens, and its bytes before the points
 
 
 @dataclass(frozen=True)
@@ -66,9 +73,29 @@ def _geometry_ends(trips: Table) -> list[Table | None]:
     if shapes is None or not trips.has_geometry:
         return [None, None]
     if QgsWkbTypes.geometryType(shapes.declared) not in _NO_LINES:
-        # Unrepaired, because a trip that ends where it starts is an invalid line but a trip.
-        lines = cancellable(shapes.geometries, trips.progress)
-        lines[shapely.get_dimensions(lines) != 1] = None
-        if not shapely.is_missing(lines).all():
-            return [replace(trips, coordinates=xy) for xy in line_ends(lines)]
+        ends = _plain_line_ends(shapes) or cancellable(lambda: _line_ends(shapes), trips.progress)
+        if not np.isnan(ends[0][:, 0]).all():
+            return [replace(trips, coordinates=xy) for xy in ends]
     return [trips, None]
+
+
+def _line_ends(shapes: Shapes) -> Sequence[Floats]:
+    # Unrepaired, because a trip that ends where it starts is an invalid line but a trip.
+    lines = shapes.geometries()
+    lines[shapely.get_dimensions(lines) != 1] = None
+    return line_ends(lines)
+
+
+def _plain_line_ends(shapes: Shapes) -> Sequence[Floats]:
+    """Cut from the bytes if all are flat, single lines, which needs no geometry objects."""
+    lines = shapes.wkb.drop_null()
+    plain = pc.and_(pc.starts_with(lines, _LINE), pc.greater(pc.binary_length(lines), _HEADER))
+    if not pc.all(plain).as_py():
+        return []
+    ends = np.full((2, len(shapes.wkb), 2), np.nan)
+    for end, edges in zip(ends, [(_HEADER, _HEADER + 16), (-16, 2**31)], strict=True):
+        points = pc.binary_slice(lines, *edges).buffers()[2]
+        end[np.asarray(shapes.wkb.is_valid())] = np.frombuffer(
+            points, "<f8", 2 * len(lines)
+        ).reshape(-1, 2)
+    return list(ends)

@@ -10,9 +10,10 @@ from ...core.arrays import Floats, Mask
 from ...core.errors import InputError
 from ...core.grid import Bounds, Grid
 from ...core.mobility.interpolation import Estimates, Samples
-from ...core.mobility.surface_fit import SurfaceFit, SurfaceRecipe, fit_surface
+from ...core.mobility.surface_fit import SurfaceFit, fit_surface
+from ...core.mobility.surface_grid import round_size, snapped, strips_of
 from ...core.progress import Progress
-from ...core.threads import one_blas_thread, slices, stream
+from ...core.threads import one_blas_thread, stream
 from ...layers.space import Space, working_space
 from ...layers.styles import Surface
 from ...layers.table import Table
@@ -20,9 +21,6 @@ from ..layer_results import RasterResult
 from .surface_settings import SurfaceSettings
 
 _VALUES, _ERRORS = range(2)
-_CELLS_PER_STRIP = 2**16
-_ROW_STEP = 32  # halves into blocks that fill SIMD lanes
-_MOST_CELLS_ACROSS = 1000
 
 
 @dataclass(frozen=True)
@@ -66,17 +64,7 @@ class SurfaceFrame:
         """Fit and write one surface. `source` names the values in errors and warnings."""
         samples, settings = Samples.of(xy, values, source, progress), self.settings
         grid = self._grid(samples, source)
-        recipe = SurfaceRecipe(
-            settings.METHOD == "kriging",
-            settings.VARIOGRAM or None,
-            settings.NUGGET,
-            settings.PARTIAL_SILL,
-            settings.RANGE,
-            settings.NEIGHBOURS,
-            settings.POWER,
-            settings.SEED,
-            0 if at_least_zero else -np.inf,
-        )
+        strips, recipe = strips_of(grid), settings.surface_recipe(0 if at_least_zero else -np.inf)
         fit = fit_surface(samples, recipe, progress.part(0, 0.15))
         for doubt in fit.doubts:
             progress.warn(f"{source}: {doubt}")
@@ -91,8 +79,7 @@ class SurfaceFrame:
             x, y = self._centres(grid.window(rows))
             return fit.interpolator.at(x, y, progress, self._inside(x, y), _ERRORS in outputs)
 
-        height = _ROW_STEP * max(1, _CELLS_PER_STRIP // grid.columns // _ROW_STEP)
-        strips = slices(grid.rows if outputs else 0, height)
+        strips = strips if outputs else []
         with ExitStack() as stack:
             if _ERRORS in outputs and fit.interpolator.solves_once:
                 stack.enter_context(one_blas_thread())
@@ -118,10 +105,8 @@ class SurfaceFrame:
         if template is not None:
             return template.grid
         edges = np.array(self.extent or (around if masked is None else masked))
-        size = size or _round_size(max(edges[2:] - edges[:2]) / _MOST_CELLS_ACROSS)
-        if self.extent is None:  # on multiples of the cell size, so that surfaces line up
-            steps = (edges / size).round(6)
-            edges = size * np.append(np.floor(steps[:2]), np.ceil(steps[2:]))
+        size = size or round_size(edges)
+        edges = edges if self.extent else snapped(edges, size)
         unit = self.space.metres_per_unit
         return Grid.covering(tuple((edges / unit).tolist()), size / unit, self.space.crs)
 
@@ -149,8 +134,3 @@ def _bounds_in(space: Space, bounds: Bounds, crs: str) -> Bounds:
         raise InputError("The EXTENT or TEMPLATE does not fit its CRS. Check both.")
     (west, south), (east, north) = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
     return west, south, east, north
-
-
-def _round_size(least: float) -> float:
-    decade = 10 ** np.floor(np.log10(least))
-    return float(next(step * decade for step in (1, 2, 5, 10) if step * decade >= least))

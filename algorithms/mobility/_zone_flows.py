@@ -10,7 +10,7 @@ from qgis.core import Qgis
 
 from ...core.arrays import Integers
 from ...core.errors import InputError, listed
-from ...core.mobility.zone_flows import ZoneFlows, Zones, sum_flows
+from ...core.mobility.zone_flows import NamedAreas, ZoneFlows, sum_flows
 from ...core.tables.categories import match_ids
 from ...core.tables.names import find_name
 from ...core.threads import in_parallel, slices
@@ -38,7 +38,7 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
     points = [] if ids else list(trips.both_ends(trips.read(count, person, people)))
     table = points[0] if points else trips.layer.read(count, person, people, *ids, geometry=False)
     space = tool.space(areas, *points)
-    zones = Zones(areas.ids(tool.ZONE_FIELD), areas.geometries(space))
+    zones = NamedAreas(areas.ids(tool.ZONE_FIELD), areas.geometries(space))
     progress.left_out(int(zones.ids.isna().sum()), "zones with no id")
     origins, destinations = [_by_id(table, name, zones) for name in ids] or [
         zones.at(end.xy(space), progress.part(0.2 + 0.3 * n, 0.5 + 0.3 * n))
@@ -65,7 +65,7 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
     return flows, Shapes(pa.concat_arrays(lines), crs, Qgis.WkbType.LineString)
 
 
-def _by_id(trips: Table, name: str, zones: Zones) -> Integers:
+def _by_id(trips: Table, name: str, zones: NamedAreas) -> Integers:
     ids = trips.ids(name)
     found = match_ids(ids, zones.ids.categories)
     if len(strangers := ids.categories[np.unique(ids.codes[(found < 0) & (ids.codes >= 0)])]):

@@ -1,7 +1,14 @@
 """The declarations of every tool that makes a surface from points."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..inputs import POLYGONS, Extent, Layer, Raster
 from ..parameters import Choice, Integer, Number, advanced, optional, seed
+
+if TYPE_CHECKING:
+    from ...core.mobility.surface_fit import SurfaceRecipe
 
 
 class SurfaceSettings:
@@ -65,3 +72,10 @@ class SurfaceSettings:
         Number("Power of inverse distance", "Weights are 1 / distance to this power.", 2, most=10)
     )
     SEED = seed()
+
+    def surface_recipe(self, floor: float) -> SurfaceRecipe:
+        from ...core.mobility.surface_fit import SurfaceRecipe
+
+        variogram = self.VARIOGRAM or None, self.NUGGET, self.PARTIAL_SILL, self.RANGE
+        kriging = self.METHOD == "kriging"
+        return SurfaceRecipe(kriging, *variogram, self.NEIGHBOURS, self.POWER, self.SEED, floor)

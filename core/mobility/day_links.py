@@ -72,7 +72,7 @@ def _single_links(
         size = pair_up(np.empty((0, 3), np.int32))
         if size > MOST_LINKS_OF_A_BATCH:
             raise InputError(
-                "One person has so many stays in a day that their pairs give over "
+                "People have so many stays in a day that the pairs of one or a few give over "
                 f"{MOST_LINKS_OF_A_BATCH:,} links. Check the user and time fields, or set "
                 "LINK_RULE to 'Consecutive stays only'."
             )

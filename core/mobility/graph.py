@@ -10,11 +10,11 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..progress import Progress
-from ..threads import cancellable
+from ..threads import cancellable, stream
 from .gravity import GravityNetwork
 
 MOST_LINKS = 2_000_000
-_LINK_VISITS = 5_000_000
+_VISITS = 5_000_000
 _FEWEST_SOURCES = 30
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -31,14 +31,15 @@ def centralities(network: GravityNetwork, seed: int, progress: Progress) -> dict
     )
 
     sources = np.random.default_rng(seed).permutation(size)
-    sources = sources[: max(_FEWEST_SOURCES, _LINK_VISITS // len(counts))].tolist()
+    sources = sources[: max(_FEWEST_SOURCES, _VISITS // (len(counts) + size))].tolist()
     if len(sources) < size:
         progress.note(f"Betweenness is estimated from {len(sources):,} of the {size:,} places.")
-    passes = np.zeros(size)
-    for done, source in enumerate(sources):
-        progress.advance(0.2 + 0.8 * done / len(sources))
+
+    def passes_from(source: int) -> Floats:
         through = nx.betweenness_centrality_subset(graph, [source], graph, weight="length")
-        passes += list(through.values())
+        return np.array(list(through.values()))
+
+    passes = sum(stream(passes_from, sources, progress.part(0.2, 1)), np.zeros(size))
     pairs = max(1, (size - 1) * (size - 2)) * len(sources) / size
     return {"pagerank": np.array(list(ranks.values())), "betweenness": passes / pairs}
 

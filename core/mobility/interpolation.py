@@ -17,13 +17,13 @@ from .kriging_kernels import (
     LEAST_PIVOT,
     Rule,
     correlate,
-    estimate_from,
-    estimate_nearest,
+    estimate,
 )
 from .variogram import Variogram
 
 LEAST_SAMPLES = 3
 _PAIRS_AT_A_TIME = 2**17
+_NO_DATA = 1e38  # values sampled from a raster may hold the largest float in place of NULL
 
 Estimates = tuple[Floats, Floats]
 """Values, and their standard errors."""
@@ -39,7 +39,7 @@ class Samples:
     @classmethod
     def of(cls, xy: Floats, values: Floats, source: str, progress: Progress) -> "Samples":
         """`source` starts the error message, as in "Layer 'wells', field 'depth'"."""
-        placed, valued = np.isfinite(xy).all(axis=1), np.isfinite(values)
+        placed, valued = np.isfinite(xy).all(axis=1), np.abs(values) < _NO_DATA
         progress.left_out(int((~placed).sum()), "samples with no location")
         progress.left_out(int((placed & ~valued).sum()), "samples with no value")
         xy, values = xy[placed & valued], values[placed & valued]
@@ -98,9 +98,10 @@ class Interpolator:
         The errors are NaN for inverse distance, and may be if they are not asked for.
         """
         placed = np.isfinite(x)
-        wanted, rows = placed & wanted, self.samples.rows
+        wanted = placed & wanted
         if x.ndim == 2 and placed.all() and not self.solves_once:
-            found = estimate_nearest(rows, self.neighbours, x, y, wanted, self._rule)
+            found, unnamed = np.full((2, *x.shape), np.nan), np.empty((0, 0), np.int64)
+            estimate(self.samples.rows, self.neighbours, unnamed, x, y, wanted, self._rule, found)
             return self._in_own_units(found)
         xy, found = np.column_stack([x[wanted], y[wanted]]), np.full((2, *x.shape), np.nan)
         listed = np.empty((2, len(xy)))
@@ -149,8 +150,10 @@ class Interpolator:
 
     def _from_nearest(self, xy: Floats, ranks: range) -> Floats:
         neighbours = np.ascontiguousarray(self.samples.tree.query(xy, ranks)[1], np.int64)
-        x, y = xy.T.copy()
-        return estimate_from(self.samples.rows, neighbours, x, y, self._rule)
+        (x, y), found = xy.T.copy()[:, None], np.empty((2, 1, len(xy)))
+        every = np.ones(x.shape, bool)
+        estimate(self.samples.rows, len(ranks), neighbours, x, y, every, self._rule, found)
+        return found[:, 0]
 
     def _from_all(self, xy: Floats, errors: bool) -> Estimates:
         whitening, ones, weights, mean = self._solution

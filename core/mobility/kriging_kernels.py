@@ -4,22 +4,35 @@ Targets that lie together share most of their neighbours. Those are solved for o
 target adds only the few that are its own. Every inner loop runs along the targets, for SIMD.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
-from ..compiled import vector_kernel
+from ..compiled import kernel, vector_kernel
 
 SPHERICAL, EXPONENTIAL, GAUSSIAN, INVERSE_DISTANCE = range(4)
 LEAST_PIVOT = 1e-13
 _SAME_PLACE = 1e-20  # a squared distance
 _GROUP_SIZE = 128
+_C, _ONE, _Z = -3, -2, -1  # the last rows of a target's own step
+_PRODUCTS = (0, _C, _C), (1, _C, _ONE), (2, _C, _Z), (3, _ONE, _ONE), (4, _ONE, _Z)
 
 Rule = tuple[int, float, float]
 """A variogram model, the partial sill's share of the sill, and the range; or INVERSE_DISTANCE,
 its power and any number."""
 
 
-@vector_kernel
+# Called only by other kernels, so numba need not compile a way in from Python.
+_step = partial(
+    kernel,
+    fastmath={"reassoc", "contract", "arcp", "nsz"},
+    no_cfunc_wrapper=True,
+    no_cpython_wrapper=True,
+)
+
+
+@_step
 def _decay(t: float) -> float:
     """exp(-t) to 1e-14, as the 64th power of a series: the C library's exp prevents SIMD."""
     u, value = min(t, 40.0) / -64, 1.0
@@ -44,13 +57,13 @@ def correlate(squares: Floats, rule: Rule) -> None:
         squares[i] = share * value if squares[i] > _SAME_PLACE else 1.0
 
 
-@vector_kernel
+@_step
 def _squares(x: Floats, y: Floats, from_x: float, from_y: float, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = (x[i] - from_x) ** 2 + (y[i] - from_y) ** 2
 
 
-@vector_kernel
+@_step
 def _narrow(samples: Floats, near: Integers, count: int, x: float, y: float, radius: float) -> int:
     """Move to the front the `count` samples nearest to a circle's centre, then the others that
     may be among the nearest of a place within it. Returns where those end."""
@@ -74,7 +87,7 @@ def _narrow(samples: Floats, near: Integers, count: int, x: float, y: float, rad
     return possible
 
 
-@vector_kernel
+@_step
 def _choose(samples: Floats, near: Integers, count: int, x: Floats, y: Floats) -> Mask:
     """Whether each of `near` is a neighbour of each target. In a tie the earlier sample wins."""
     size, targets = len(near), len(x)
@@ -119,7 +132,7 @@ def _choose(samples: Floats, near: Integers, count: int, x: Floats, y: Floats) -
     return chosen
 
 
-@vector_kernel
+@_step
 def _weigh(
     samples: Floats, near: Integers, chosen: Mask, x: Floats, y: Floats, power: float, out: Floats
 ) -> None:
@@ -139,7 +152,7 @@ def _weigh(
         out[t] = weighted[t] / total[t]
 
 
-@vector_kernel
+@_step
 def _eliminate_shared(
     samples: Floats, used: Integers, shared: int, x: Floats, y: Floats, rule: Rule
 ) -> Floats:
@@ -174,7 +187,7 @@ def _eliminate_shared(
     return table
 
 
-@vector_kernel
+@_step
 def _eliminate_own(table: Floats, own: Integers) -> Floats:
     """The remaining Cholesky steps, on each target's own rows of the table: `own[step, target]`."""
     size, (steps, targets) = len(table), own.shape
@@ -201,22 +214,15 @@ def _eliminate_own(table: Floats, own: Integers) -> Floats:
     return rest
 
 
-@vector_kernel
-def _krige(
-    samples: Floats,
-    near: Integers,
-    chosen: Mask,
-    count: int,
-    x: Floats,
-    y: Floats,
-    rule: Rule,
-    values: Floats,
-    variances: Floats,
-) -> None:
-    targets, uses = len(x), np.zeros(len(near), np.int64)
+@_step
+def _arrange(near: Integers, chosen: Mask, count: int) -> tuple[Integers, int, Integers]:
+    """The samples in use, how many at their front all targets share, and where each target's
+    others stand among them."""
+    targets, uses = chosen.shape[1], np.empty(len(near), np.int64)
     used = np.empty(len(near), np.int64)
-    size = int(np.int64(0))  # a literal 0 would have the callee compiled twice
+    size = 0
     for i in range(len(near)):
+        uses[i] = 0
         for t in range(targets):
             uses[i] += chosen[i, t]
         if uses[i] == targets:
@@ -231,11 +237,16 @@ def _krige(
                 filled[t] += chosen[i, t]
             used[size] = near[i]
             size += 1
-    table = _eliminate_shared(samples, used[:size], shared, x, y, rule)
-    rest = _eliminate_own(table, own[: count - shared])
+    return used[:size], shared, own[: count - shared]
 
-    # With K the neighbours' correlations, c the target's and z their values: c'K⁻¹c and so on.
-    cc, c1, cz = np.zeros(targets), np.zeros(targets), np.zeros(targets)
+
+@_step
+def _krige(table: Floats, shared: int, rest: Floats, values: Floats, variances: Floats) -> None:
+    """With K the neighbours' correlations, c the target's and z their values, `cc` is c'K⁻¹c,
+    `c1` is c'K⁻¹1, and so on."""
+    size, targets = len(table), rest.shape[2]
+    sums = np.zeros((5, targets))
+    cc, c1, cz, own_ones, own_ones_z = sums[0], sums[1], sums[2], sums[3], sums[4]
     ones = ones_z = 0.0
     for i in range(shared):
         c, one, z = table[i, size:], table[i, -2], table[i, -1]
@@ -244,104 +255,93 @@ def _krige(
             cc[t] += c[t] * c[t]
             c1[t] += c[t] * one
             cz[t] += c[t] * z
-    weight, weighted = np.full(targets, ones), np.full(targets, ones_z)
     for i in range(len(rest)):
-        c, own_one, own_z = rest[i, -3], rest[i, -2], rest[i, -1]
-        for t in range(targets):
-            cc[t] += c[t] * c[t]
-            c1[t] += c[t] * own_one[t]
-            cz[t] += c[t] * own_z[t]
-        for t in range(targets):
-            weight[t] += own_one[t] * own_one[t]
-            weighted[t] += own_one[t] * own_z[t]
+        for term, first, second in _PRODUCTS:
+            total, left, right = sums[term], rest[i, first], rest[i, second]
+            for t in range(targets):
+                total[t] += left[t] * right[t]
     for t in range(targets):
-        values[t] = cz[t] + (1 - c1[t]) * weighted[t] / weight[t]
-        variances[t] = 1 - cc[t] + (1 - c1[t]) ** 2 / weight[t]
+        lacking, weight = 1 - c1[t], ones + own_ones[t]
+        values[t] = cz[t] + lacking * (ones_z + own_ones_z[t]) / weight
+        variances[t] = 1 - cc[t] + lacking * lacking / weight
+
+
+@_step
+def _span(values: Floats, top: int, bottom: int, left: int, right: int) -> tuple[float, float]:
+    """The middle and half the width of a block's coordinates, whose extremes lie on its edge."""
+    low = high = values[top, left]
+    for row in range(top, bottom):
+        for column in range(left, right, max(1, right - left - 1) if top < row < bottom - 1 else 1):
+            low, high = min(low, values[row, column]), max(high, values[row, column])
+    return (low + high) / 2, (high - low) / 2
 
 
 @vector_kernel
-def _estimate_group(
+def estimate(
     samples: Floats,
-    near: Integers,
     count: int,
+    given: Integers,
     x: Floats,
     y: Floats,
+    wanted: Mask,
     rule: Rule,
-    values: Floats,
-    variances: Floats,
+    out: Floats,
 ) -> None:
-    chosen = _choose(samples, near, count, x, y)
-    if rule[0] == INVERSE_DISTANCE:
-        _weigh(samples, near, chosen, x, y, rule[1], values)
-    else:
-        _krige(samples, near, chosen, count, x, y, rule, values, variances)
+    """Fill `out` with values, and with variances as shares of the sill, for the wanted cells.
 
-
-@vector_kernel
-def estimate_from(
-    samples: Floats, neighbours: Integers, x: Floats, y: Floats, rule: Rule
-) -> Floats:
-    """Values, and variances as shares of the sill, from a given row of samples for each target.
-
-    `samples` has rows of x, y and value.
+    `samples` has rows of x, y and value. Each cell of a grid, which may be warped, takes its
+    `count` nearest: blocks of cells are halved until they have few possible neighbours. Or the
+    cells are one row of places, and the neighbours of each are `given`.
     """
-    out, count = np.full((2, len(x)), np.nan), neighbours.shape[1]
-    for t in range(len(x)):
-        at = slice(t, t + 1)
-        _estimate_group(samples, neighbours[t], count, x[at], y[at], rule, out[0, at], out[1, at])
-    return out
-
-
-@vector_kernel
-def _span(values: Floats) -> tuple[float, float]:
-    """The least and greatest coordinate of a block of cells, which lie on its edge."""
-    low = high = values[0, 0]
-    rows, columns = values.shape
-    for row in range(rows):
-        for column in range(0, columns, max(1, columns - 1) if 0 < row < rows - 1 else 1):
-            low, high = min(low, values[row, column]), max(high, values[row, column])
-    return low, high
-
-
-@vector_kernel
-def estimate_nearest(
-    samples: Floats, count: int, x: Floats, y: Floats, wanted: Mask, rule: Rule
-) -> Floats:
-    """The same from the `count` nearest samples, for the wanted cells of a grid, which may be
-    warped. Blocks of cells are halved until they have few possible neighbours."""
-    out, near = np.full((2, *x.shape), np.nan), np.arange(len(samples))
-    group = np.empty((4, _GROUP_SIZE))
-    blocks = [(0, x.shape[0], 0, x.shape[1], len(near))]
-    while blocks:
-        top, bottom, left, right, possible = blocks.pop()
+    near, group = (
+        np.empty(count if len(given) else len(samples), np.int64),
+        np.empty((4, _GROUP_SIZE)),
+    )
+    for sample in range(len(near)):
+        near[sample] = sample
+    waiting, depth = np.empty((64, 5), np.int64), 0
+    top = left = int(np.int64(0))  # a literal 0 would have the callees compiled twice
+    bottom, right, possible = x.shape[0], x.shape[1], len(near)
+    while True:
         rows, columns = bottom - top, right - left
-        west, east = _span(x[top:bottom, left:right])
-        south, north = _span(y[top:bottom, left:right])
-        radius = np.sqrt((east - west) ** 2 + (north - south) ** 2) / 2
-        middle_x, middle_y = (west + east) / 2, (south + north) / 2
-        possible = _narrow(samples, near[:possible], count, middle_x, middle_y, radius)
-        if rows * columns > (1 if possible > 2 * count + 4 else _GROUP_SIZE):
+        if not len(given):
+            middle_x, half_x = _span(x, top, bottom, left, right)
+            middle_y, half_y = _span(y, top, bottom, left, right)
+            radius = np.sqrt(half_x * half_x + half_y * half_y)
+            possible = _narrow(samples, near[:possible], count, middle_x, middle_y, radius)
+        if rows * columns > (1 if len(given) or possible > 2 * count + 4 else _GROUP_SIZE):
+            other = waiting[depth]
+            other[0], other[1], other[2], other[3], other[4] = top, bottom, left, right, possible
             if rows > columns:
-                blocks.append((top, top + rows // 2, left, right, possible))
-                blocks.append((top + rows // 2, bottom, left, right, possible))
+                bottom = other[0] = top + rows // 2
             else:
-                blocks.append((top, bottom, left, left + columns // 2, possible))
-                blocks.append((top, bottom, left + columns // 2, right, possible))
+                right = other[2] = left + columns // 2
+            depth += 1
             continue
-        size = np.int64(0)
+
+        size = 0
         for row in range(top, bottom):
             for column in range(left, right):
                 group[0, size], group[1, size] = x[row, column], y[row, column]
                 size += wanted[row, column]
         if size:
-            at_x, at_y, values = group[0, :size], group[1, :size], group[2, :size]
-            _estimate_group(
-                samples, near[:possible], count, at_x, at_y, rule, values, group[3, :size]
-            )
-        size = np.int64(0)
+            at_x, at_y, values, variances = group[0, :size], group[1, :size], group[2], group[3]
+            candidates = given[left] if len(given) else near[:possible]
+            chosen = _choose(samples, candidates, count, at_x, at_y)
+            if rule[0] == INVERSE_DISTANCE:
+                _weigh(samples, candidates, chosen, at_x, at_y, rule[1], values)
+            else:
+                used, shared, own = _arrange(candidates, chosen, count)
+                table = _eliminate_shared(samples, used, shared, at_x, at_y, rule)
+                _krige(table, shared, _eliminate_own(table, own), values, variances)
+        size = 0
         for row in range(top, bottom):
             for column in range(left, right):
                 if wanted[row, column]:
                     out[0, row, column], out[1, row, column] = group[2, size], group[3, size]
                     size += 1
-    return out
+        if not depth:
+            return
+        depth -= 1
+        other = waiting[depth]
+        top, bottom, left, right, possible = other[0], other[1], other[2], other[3], other[4]

@@ -1,15 +1,16 @@
 """Trips or links summed from zone to zone, and the lines that show them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries, Integers
-from ..built_environment.overlay import overlay_points
+from ..arrays import Array, Floats, Geometries, Integers
 from ..errors import InputError
 from ..progress import Progress
+from ..zones.trip_ends import zone_at
 from .privacy import Tally
 from .rows import meeting, whole_if_possible
 
@@ -19,7 +20,7 @@ _BEND, _LOOP_RADIUS = 0.1, 0.12
 
 
 @dataclass(frozen=True)
-class Zones:
+class NamedAreas:
     """Features that share an id are one zone."""
 
     ids: pd.Categorical
@@ -27,20 +28,23 @@ class Zones:
 
     def at(self, xy: Floats, progress: Progress) -> Integers:
         """Each point's zone, or -1. Where zones overlap, the smallest takes it."""
-        named = np.where(self.ids.codes >= 0, self.areas, np.array(None))
-        found = overlay_points(named, xy, progress)
-        order = np.lexsort((self.ids.codes[found.zone], -shapely.area(self.areas)[found.zone]))
-        zones = np.full(len(xy), -1)
-        zones[found.feature[order]] = self.ids.codes[found.zone[order]]
-        return zones
+        named = np.flatnonzero(self.ids.codes >= 0)
+        named = named[np.argsort(self.ids.codes[named])]  # so that row order settles no tie
+        return np.append(self.ids.codes[named], -1)[zone_at(self.areas[named], xy, progress)]
+
+    @cached_property
+    def _anchors(self) -> tuple[Array, Floats]:
+        """A point inside each zone's largest feature, as x + iy, and that feature's area."""
+        sizes = np.nan_to_num(shapely.area(self.areas))
+        largest = pd.Series(sizes).groupby(self.ids.codes).idxmax().loc[0:].to_numpy()
+        inside = shapely.bounds(shapely.point_on_surface(self.areas[largest]))
+        return inside[:, 0] + 1j * inside[:, 1], sizes[largest]
 
     def lines(self, origins: Integers, destinations: Integers) -> Geometries:
         """Arcs that bend to their right, so that both directions show, and loops within a zone."""
-        sizes = np.nan_to_num(shapely.area(self.areas))
-        largest = pd.Series(sizes).groupby(self.ids.codes).idxmax().loc[0:].to_numpy()
-        anchors = shapely.bounds(shapely.point_on_surface(self.areas[largest]))[:, :2] @ [1, 1j]
+        anchors, sizes = self._anchors
         start, step = anchors[origins, None], (anchors[destinations] - anchors[origins])[:, None]
-        radius = _LOOP_RADIUS * np.sqrt(sizes[largest][origins]) * (origins == destinations)
+        radius = _LOOP_RADIUS * np.sqrt(sizes[origins]) * (origins == destinations)
         path = start + step * (_ALONG - 4j * _BEND * _ALONG * (1 - _ALONG))
         path += radius[:, None] * 1j * (1 - np.exp(2j * np.pi * _ALONG))
         lines, drawn = np.full(len(path), None), np.isfinite(path[:, 0])

@@ -1,10 +1,12 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
 from qgis.core import QgsProcessingException
 
-from support import Log, frame, layer, run
+from support import METRIC, Log, frame, layer, run
 from support.tracks import CORNER, SQUARES, TAXI_ENDS, lines
 
 
@@ -76,3 +78,24 @@ def test_shenzhens_taxi_trips_equal_a_plain_overlay(data):
         table.loc[shapely.contains_xy(area, table.elon, table.elat), "destination"] = name
     expected = table.groupby(["origin", "destination"]).size().reset_index(name="count")
     assert counts(frame(result["OUTPUT"])) == counts(expected)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        None,
+        "LINESTRING EMPTY",
+        "MULTILINESTRING ((1 1, 2 2))",
+        "LINESTRING Z (1 1 1, 2 2 2)",
+    ],
+)
+def test_lines_count_from_their_first_point_to_their_last(odd, tmp_path):
+    path = [[500_010, 5e6], [502_500, 5e6], [501_500, 5e6]]
+    shapes = [shapely.LineString(path), shapely.from_wkt(odd)]
+    features = [
+        {"type": "Feature", "geometry": json.loads(shapely.to_geojson(s) or "null")} for s in shapes
+    ]
+    crs = {"type": "name", "properties": {"name": METRIC}}
+    collection = {"type": "FeatureCollection", "crs": crs, "features": features}
+    (tmp_path / "trips.geojson").write_text(json.dumps(collection))
+    assert counts(flows(tmp_path / "trips.geojson")[0]) == {"AB": 1}

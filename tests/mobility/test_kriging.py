@@ -93,7 +93,7 @@ def test_samples_at_one_place_are_averaged():
 
 def test_samples_with_no_value_or_location_are_counted_and_skipped():
     (xy, values), log = field(51), Log()
-    gaps = surface([*xy[:50], None], [*[np.nan] * 5, *values[5:]], log)
+    gaps = surface([*xy[:50], None], [*[np.nan] * 3, -3.4028235e38, 1.79e308, *values[5:]], log)
     np.testing.assert_array_equal(gaps, surface(xy[5:50], values[5:50]))
     assert "5 samples with no value" in log.text
     assert "1 samples with no location" in log.text
