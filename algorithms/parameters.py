@@ -226,6 +226,9 @@ class Text(Parameter[str]):
     def resolve(self, job: Job) -> str:
         return job.tool.parameterAsString(job.parameters, self.name, job.context).strip()
 
+    def shown(self, value: str) -> str:
+        return "; ".join(value.splitlines())
+
 
 class Rows(ListParameter[list[str]]):
     """A small table typed into the dialog."""

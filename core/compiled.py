@@ -1,6 +1,8 @@
 """The decorator for numba kernels."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,8 +17,10 @@ def kernel(function: Function, **options: Any) -> Function:
 
     numba notices edits only to a kernel's own file, so kernels that call each other share one.
     """
-    # A cache written under one import name fails under another; its file is named after this.
-    function.__qualname__ = f"{_IMPORT_NAME}_{function.__qualname__}"
+    # The cache's file is named after this. One that was written under another import name, or by
+    # an earlier version of the source, can raise an error as it is opened.
+    version = zlib.crc32(Path(function.__code__.co_filename).read_bytes())
+    function.__qualname__ = f"{_IMPORT_NAME}_{version:x}_{function.__qualname__}"
     compiled = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
     return cast(Function, compiled)
 

@@ -17,6 +17,7 @@ from ..core.progress import Progress
 from ..core.tables.categories import to_ids, to_labels
 from ..core.tables.column import Column
 from ..core.tables.numbers import DecimalMark, UsualMark, holds_numbers, plain_numbers, to_numbers
+from ..core.tables.time_text import DAY
 from ..core.tables.times import TimeRules, Times, to_times
 from ..core.threads import in_parallel, slices
 from .crs import LONLAT, same_crs, transform
@@ -41,6 +42,8 @@ class Table:
     aliases: dict[str, str] = field(default_factory=dict)
     decimal_mark: DecimalMark = ""
     usual_mark: UsualMark = ""
+    counts_from_1904: bool = False
+    """A workbook from an old Mac, whose dates GDAL gives four years and a day too early."""
 
     def __len__(self) -> int:
         return len(self.stored_shapes.wkb) if self.stored_shapes else len(self.columns)
@@ -80,13 +83,19 @@ class Table:
         return labels
 
     def ids(self, name: str, *, allow_empty: bool = False) -> pd.Categorical:
-        ids = to_ids(self.column(name))
+        ids = to_ids(self.column(name), self.decimal_mark or self.usual_mark)
         self._require_values(name, allow_empty or len(ids.categories) > 0)
         return ids
 
     def times(self, name: str, rules: TimeRules, date_field: str | None = None) -> Times:
         times = to_times(self.column(name), rules, self.column(date_field) if date_field else None)
         self._require_values(name, not np.isnan(times.seconds).all())
+        if self.counts_from_1904 and np.nanmax(times.seconds) > 2 * DAY:
+            raise self.error(
+                "the workbook uses the 1904 date system, which QGIS misreads by four years. "
+                "Save the sheet as 'CSV UTF-8'.",
+                name,
+            )
         return times
 
     def variables(self, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:

@@ -4,41 +4,33 @@ Files with no selection, filter, join or edit are read in bulk by pyarrow or GDA
 comes feature by feature from QGIS. The two ways give the same table.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from qgis.core import (
     Qgis,
-    QgsFeatureRequest,
     QgsProcessingFeatureSource,
     QgsProviderRegistry,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..core.errors import InputError, listed
 from ..core.progress import Progress
 from ..core.tables.names import find_cut_name, find_name
 from ..core.tables.numbers import DecimalMark
-from ..core.tables.sheet import HEADER_SEARCH_ROWS, data_rows, find_header
 from . import plain_file
 from .crs import wkt_of
-from .feature_reader import features_of, read_features
-from .features import renamed
+from .feature_reader import read_features
 from .plain_file import PlainFile
+from .spreadsheet import Spreadsheet
 from .table import Table
 from .text_file import TextFile, read_text_layer
 from .wkb import Shapes
 
 MOST_VALUES = 2_000_000_000
-_SHEET_FORMATS = ("CSV", "XLSX", "XLS", "ODS", "Delimited text file")
-_UNNAMED = re.compile(r"(?i)field_?\d+")
 
 
 @dataclass(frozen=True)
@@ -79,7 +71,7 @@ class VectorInput:
     @property
     def field_names(self) -> list[str]:
         """Under a title they are those of the header, not those that QGIS shows."""
-        return self._header([])[0]
+        return self._header([])
 
     def find(self, *names: str) -> str | None:
         """The first of these fields that the layer has, for one that need not be there."""
@@ -93,8 +85,8 @@ class VectorInput:
         if self._text_file:
             table = self._read_text(self._text_file, wanted, whole)
         else:
-            geometry = (geometry or whole) and self._is_spatial and not xy
-            table = self._read_layer(wanted, whole, geometry)
+            spatial = self.source.wkbType() != Qgis.WkbType.NoGeometry
+            table = self._read_layer(wanted, whole, (geometry or whole) and spatial and not xy)
         if not len(table):
             raise table.error(
                 "it has no features. Check its filter and selection, or choose another layer."
@@ -131,28 +123,14 @@ class VectorInput:
     def _text_file(self) -> TextFile | None:
         return TextFile.behind(self.layer)
 
-    @property
-    def _is_spatial(self) -> bool:
-        return self.source.wkbType() != Qgis.WkbType.NoGeometry
+    @cached_property
+    def _sheet(self) -> Spreadsheet | None:
+        return Spreadsheet.behind(self.layer, self.source, self.progress)
 
-    @property
-    def _is_sheet(self) -> bool:
-        laid_out = self.layer is not None and self.layer.storageType() in _SHEET_FORMATS
-        return laid_out and not self._is_spatial
-
-    def _header(self, wanted: list[str]) -> tuple[list[str], int]:
-        """The names of the fields, and how many of the first features are no data."""
-        shown = self.source.fields().names()
+    def _header(self, wanted: list[str]) -> list[str]:
         if self._text_file:
-            return self._text_file.layout(wanted).names, 0
-        if not self._is_sheet:
-            return shown, 0
-        request = QgsFeatureRequest().setLimit(2 * HEADER_SEARCH_ROWS)
-        top = [feature.attributes() for feature in features_of(self.source, request, self.progress)]
-        rows = [["" if _UNNAMED.fullmatch(name) else name for name in shown]]
-        rows += [[_cell_text(value) for value in values] for values in top]
-        names, rows_above = find_header(rows, wanted)
-        return names if rows_above > 1 else shown, max(rows_above - 1, 0)
+            return self._text_file.layout(wanted).names
+        return self._sheet.header(wanted)[0] if self._sheet else self.source.fields().names()
 
     def _read_text(self, file: TextFile, wanted: list[str], whole: bool) -> Table:
         layout = file.layout(wanted)
@@ -164,9 +142,8 @@ class VectorInput:
         )
 
     def _read_layer(self, wanted: list[str], whole: bool, geometry: bool) -> Table:
-        names, above_data = self._header(wanted)
-        actual = self._resolve(wanted, names)
-        everything = whole or self._is_sheet or not (wanted or geometry)
+        sheet, actual = self._sheet, self._resolve(wanted, self._header(wanted))
+        everything = whole or sheet or not (wanted or geometry)
         fields = [
             field
             for field in self.source.fields().toList()
@@ -183,18 +160,17 @@ class VectorInput:
             or read_text_layer(self.layer, fields, geometry, self.progress)
             or read_features(self.source, fields, geometry, self.is_unordered, self.progress)
         )
-        if self._is_sheet:
-            columns = renamed(_blanks_as_null(columns).slice(above_data), names)
-            columns = data_rows(columns, f"Layer '{self.name}'", self.progress)
         crs = wkt_of(self.source.sourceCrs())
         return Table(
             self.name,
-            columns,
+            sheet.data(columns, wanted, self.name, self.progress) if sheet else columns,
             crs,
             self.progress,
             stored_shapes=None if wkb is None else Shapes(wkb, crs, self.source.wkbType()),
             actual_names=actual,
             aliases={field.name(): field.alias() for field in fields if field.alias()},
+            usual_mark=sheet.usual_mark if sheet else "",
+            counts_from_1904=bool(sheet and sheet.counts_from_1904),
         )
 
     def _resolve(self, wanted: Sequence[str], names: list[str]) -> dict[str, str]:
@@ -206,22 +182,9 @@ class VectorInput:
             cut = find_cut_name(name, names)
             if cut is None or cut in actual.values():
                 raise InputError(
-                    f"Layer '{self.name}' has no field '{name}'. Choose one of {listed(names, 30)}."
+                    f"Layer '{self.name}' has no field '{name}'. Choose one of {listed(names, 30)}"
+                    + (", or the sheet that holds it." if self._sheet else ".")
                 )
             actual[name] = cut
             self.progress.note(f"Layer '{self.name}': '{cut}' is taken as '{name}', cut short.")
         return actual
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, QDate | QTime | QDateTime):
-        return value.toString(Qt.DateFormat.ISODate)
-    return str(value) if value or value == 0 else ""
-
-
-def _blanks_as_null(columns: pa.Table) -> pa.Table:
-    cells = [
-        pc.if_else(pc.equal(c, ""), None, c) if c.type == pa.string() else c
-        for c in columns.columns
-    ]
-    return pa.table(cells, schema=columns.schema)

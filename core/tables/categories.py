@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 from ..arrays import Integers
 from .column import BLANKS, Column
 from .names import folded
+from .numbers import UsualMark
 
 _NO_LABEL = frozenset(["", "null", "nan", "#n/a", "\\n"])  # "NA" and "none" can be classes
 _SPELT_NUMBER = r"^(\d+|[1-9]\d{0,2}([,. ']\d{3})+|\d([.,]\d+)?e\+\d\d?)$"
 _SHORTENED_FROM = 10**11
 
 
-def to_ids(column: Column) -> pd.Categorical:
+def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
     """Identifiers as sorted text. 12 and 12.0 are one id; 007 and 7, or a and A, are two."""
     distinct, codes = column.distinct()
     if pa.types.is_integer(distinct.type):
@@ -26,7 +27,7 @@ def to_ids(column: Column) -> pd.Categorical:
         return _categorical(codes, np.argsort(order), distinct.take(order).cast(pa.string()))
     text = _as_text(distinct)
     if not _all_digits(text):
-        text = _respelt_ids(text, column)
+        text = _respelt_ids(text, mark, column)
     ids = pc.unique(text).drop_null()
     if _all_digits(ids):  # 2 before 10, as if stored as integers
         keys = pa.table({"length": pc.binary_length(ids), "id": ids})
@@ -78,7 +79,7 @@ def _all_digits(text: pa.Array) -> bool:
     return bool(pc.all(pc.ascii_is_decimal(text)).as_py())
 
 
-def _respelt_ids(text: pa.Array, column: Column) -> pa.Array:
+def _respelt_ids(text: pa.Array, mark: UsualMark, column: Column) -> pa.Array:
     """Undo what a spreadsheet does to numbered ids: 1,234 and 1.234E+03 are both 1234."""
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
@@ -89,7 +90,7 @@ def _respelt_ids(text: pa.Array, column: Column) -> pa.Array:
         return pc.if_else(pc.is_in(lower, pa.array(sorted(_NO_LABEL), text.type)), None, text)
     text = pc.if_else(blank, None, lower)
     # A lone point may be part of a code, such as tract 101.010.
-    grouped = pc.any(pc.match_substring_regex(text, r"\.\d+\.")).as_py()
+    grouped = mark == "," or pc.any(pc.match_substring_regex(text, r"\.\d+\.")).as_py()
     text = pc.replace_substring_regex(text, rf"[, '{'.' * bool(grouped)}](\d{{3}})\b", r"\1")
     scientific = pc.match_substring(text, "e+").fill_null(False)
     whole = [_in_full(number, column) for number in text.filter(scientific).to_pylist()]

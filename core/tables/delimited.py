@@ -1,7 +1,6 @@
 """Delimited text files, with any common separator and perhaps a title above the header."""
 
 import csv
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,14 +12,12 @@ import pyarrow.csv
 
 from ..errors import InputError
 from ..progress import Progress
-from .numbers import UsualMark
+from .numbers import UsualMark, mark_shown_by
 from .sheet import data_rows, find_header, row_naming, usual_width
 
 _SAMPLE_LINES = 200
 _SEPARATORS = ",;\t|"
 _SPREADSHEET_BYTES = 20_000_000
-_ONLY_POINT = r"-?([\d,]+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+)"
-_ONLY_COMMA = r"-?([\d.]+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+)"
 
 
 @dataclass(frozen=True)
@@ -101,16 +98,10 @@ def _split(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
 
 
 def _usual_mark(rows: list[list[str]], separator: str) -> UsualMark:
-    """What the values that can be read in only one way say of the others."""
-    point, comma = (
-        any(re.fullmatch(pattern, cell.strip()) for row in rows for cell in row)
-        for pattern in (_ONLY_POINT, _ONLY_COMMA)
-    )
+    shown = mark_shown_by(cell for row in rows for cell in row)
     if separator == ",":  # a quoted "1,5" may be a decimal or a list, so it settles nothing
-        return "" if comma else "."
-    if point != comma:
-        return "." if point else ","
-    return "unknown" if separator == ";" else ""
+        return "." if shown in ("", ".") else ""
+    return shown or ("unknown" if separator == ";" else "")
 
 
 def _read_ragged(path: Path, layout: Layout) -> pa.Table:

@@ -1,6 +1,7 @@
 """Text that is a number is a number, however it was punctuated."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
@@ -21,6 +22,7 @@ semicolons."""
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$"
 _AMBIGUOUS = r"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}$"
+_ONLY_DECIMAL = r"-?([\d{group}]+[{mark}](\d\d?|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)"
 _SAMPLE_SIZE = 100_000
 _SHARE_OF_NUMBERS = 0.95
 _YES_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -68,6 +70,16 @@ def holds_numbers(column: Column) -> bool:
     filled = ~pc.is_in(text, pa.array(sorted(BLANKS))).to_numpy(zero_copy_only=False)
     numbers = np.isfinite(_parse(text, ".")) | np.isfinite(_parse(text, ","))
     return bool(counts[numbers].sum() >= _SHARE_OF_NUMBERS * counts[filled].sum())
+
+
+def mark_shown_by(cells: Iterable[str]) -> UsualMark:
+    """That of the cells which can be read in only one way. Empty if there are none."""
+    text = set(map(str.strip, cells))
+    point, comma = (
+        any(map(re.compile(_ONLY_DECIMAL.format(mark=mark, group=group)).fullmatch, text))
+        for mark, group in (".,", ",.")
+    )
+    return "unknown" if point and comma else "." if point else "," if comma else ""
 
 
 def _finite(values: pa.Array | pa.ChunkedArray) -> Floats:

@@ -76,6 +76,19 @@ def test_ids_keep_leading_zeros_and_match_across_types():
     assert list(match_ids(to_ids(column("7", "007")), ["007", "7"])) == [1, 0]
 
 
+def test_ids_that_a_spreadsheet_respelt_are_the_plain_ones():
+    for text in ("2,660,006", "2.660.006", "2 660 006", "2.660006E+06", "\uff12660006"):
+        assert list(to_ids(column(text, "1e+05", "NA", "NULL")).categories) == ["100000", "2660006"]
+    assert list(to_ids(column("101.010", "7")).categories) == ["101.010", "7"]
+    assert list(to_ids(column("101.010", "7"), ",").categories) == ["7", "101010"]
+    assert list(to_ids(column("NA", "1e5", "NULL")).categories) == ["1e5", "NA"]
+
+
+def test_ids_that_a_spreadsheet_shortened_are_refused():
+    with pytest.raises(InputError, match=r"'6.22848E\+15' have lost digits"):
+        to_ids(column("6.22848E+15", "6.22849E+15"))
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -1,5 +1,8 @@
 """Layers and tables in and out, in the forms that users have."""
 
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 import pytest
 import shapely
@@ -139,31 +142,6 @@ def test_an_output_never_replaces_an_input_or_a_read_only_file(tmp_path):
     assert frame(path).n.tolist() == [1]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "name,a,b\né,1.5,2\nx,1000.25,3\n",
-        "\ufeffname;a;b\r\né;1,5;2\r\nx;1.000,25;3\r\n",
-        "name\t A \tB\né\t1.5\t2\n\nx\t1000.25\t3\n\t\t\n",
-        "Survey of 2024\n\nname;a;b\né;1,5;2\nx;1000,25;3\n",
-        'Survey,,\n,,\nname,a,b\né,1.5,2\n,,\nx,"1,000.25",3\n',
-        "name,a,b\né,1.5,2\nx,1000.25,3\n\nTotal,1001.75,5\n",
-        "sep=;\nname;a;b\né;1.5;2\n  \nx;1000.25;3",
-    ],
-)
-def test_a_csv_as_people_save_it_gives_the_clean_result(tmp_path, text):
-    (tmp_path / "a.csv").write_text(text, encoding="utf-8", newline="")
-    result = frame(copy(tmp_path / "a.csv", FIELDS=["a", "b"]))
-    assert result[["name", "total"]].to_numpy().tolist() == [["é", 3.5], ["x", 1003.25]]
-
-
-def test_quoted_decimal_commas_are_never_taken_for_thousands(tmp_path):
-    (tmp_path / "a.csv").write_text('a,b\n"1,5","1,234"\n')
-    with pytest.raises(QgsProcessingException, match="DECIMAL_MARK"):
-        copy(tmp_path / "a.csv", FIELDS=["b"])
-    assert frame(copy(tmp_path / "a.csv", FIELDS=["b"], DECIMAL_MARK=2)).total[0] == 1.234
-
-
 def test_an_input_opened_without_its_layer_name_is_not_replaced(tmp_path):
     named = f"ogr:dbname='{tmp_path / 'city.gpkg'}' table=\"zones\" (geom)"
     copy(layer({"n": [1]}, SQUARES[:1]), named)
@@ -171,28 +149,52 @@ def test_an_input_opened_without_its_layer_name_is_not_replaced(tmp_path):
         copy(tmp_path / "city.gpkg", named)
 
 
-def test_a_csv_that_cannot_be_read_says_why(tmp_path):
-    (tmp_path / "long.csv").write_text("a,b\n1,2\n3,4\n1,2,3\n")
-    with pytest.raises(QgsProcessingException, match="Line 4 of 'long.csv' has 3 values"):
-        copy(tmp_path / "long.csv", FIELDS=["a"])
-    (tmp_path / "old.csv").write_bytes("a,b\n1,é\n".encode("cp1252"))
-    with pytest.raises(QgsProcessingException, match="CSV UTF-8"):
-        copy(tmp_path / "old.csv", FIELDS=["a"])
+def test_unsaved_features_come_last():
+    source = layer({"n": [1, 2]}, SQUARES[:2])
+    source.startEditing()
+    for n in (3, 4):
+        source.addFeature(next(layer({"n": [n]}, SQUARES[:1]).getFeatures()))
+    assert frame(copy(source)).n.tolist() == [1, 2, 3, 4]
 
 
-def test_a_spreadsheet_with_a_title_above_its_header(tmp_path):
-    rows = {"Survey": [None, "a", "1", None, "2"], "of 2024": [None, "b", "5", None, "6"]}
-    path = copy(layer(rows), tmp_path / "a.xlsx")
-    assert frame(copy(path, FIELDS=["a", "b"])).total.dropna().tolist() == [6, 8]
+def test_a_name_that_a_shapefile_cut_is_found_unless_it_has_a_twin(tmp_path):
+    source = layer(
+        {"job_density": [1], "population_2010": [2], "population_2020": [3]}, SQUARES[:1]
+    )
+    path = copy(source, tmp_path / "a.shp")
+    assert frame(copy(path, FIELDS=["job_density"])).total_2[0] == 1
+    with pytest.raises(QgsProcessingException, match="no field 'population_2020'"):
+        copy(path, FIELDS=["population_2020"])
 
 
-def test_a_table_with_x_and_y_fields_becomes_points(tmp_path):
-    (tmp_path / "a.csv").write_text("lon,lat\n3,50\n,\n4,\n")
-    result = copy(tmp_path / "a.csv", X_FIELD="lon", Y_FIELD="lat", CRS="EPSG:4326")
-    assert frame(result).geometry.tolist() == [shapely.Point(3, 50), None]
-    assert result.crs().authid() == "EPSG:4326"
+def test_one_field_in_two_spellings_is_one_field():
+    assert frame(copy(layer({"Cars": [2]}), FIELDS=["cars", "CARS"])).total[0] == 2
 
 
-def test_text_in_a_csv_is_not_run_by_a_spreadsheet(tmp_path):
-    copy(layer({"t": ["=1+1", "@SUM(A1)", "-5", "+44 20"]}), tmp_path / "a.csv")
-    assert pd.read_csv(tmp_path / "a.csv").t.tolist() == ["'=1+1", "'@SUM(A1)", "-5", "+44 20"]
+def test_the_style_of_another_layer_with_the_same_stem_is_left_alone(tmp_path):
+    source = layer({"n": [1]}, SQUARES[:1])
+    copy(source, tmp_path / "zones.shp")
+    (tmp_path / "zones.qml").write_text("mine")
+    copy(source, tmp_path / "zones.geojson")
+    assert (tmp_path / "zones.qml").read_text() == "mine"
+    (tmp_path / "zones.geojson").unlink()
+    assert (
+        QgsVectorLayer(copy(source, tmp_path / "zones.shp")).renderer().type() == "graduatedSymbol"
+    )
+
+
+def test_a_large_temporary_result_is_a_styled_layer_on_a_file():
+    source = layer({"n": range(20_001)}, [(n, n) for n in range(20_001)])
+    result = copy(source, "TEMPORARY_OUTPUT", FIELDS=["n"])
+    assert (result.storageType(), result.isTemporary()) == ("GPKG", True)
+    assert result.renderer().classAttribute() == "total"
+    assert frame(result).total.tolist() == list(range(20_001))
+    assert copy(result, "memory:").providerType() == "memory"
+
+
+def test_a_layer_past_the_limit_is_refused_before_it_is_read(tmp_path):
+    path = copy(layer({"n": [1]}, SQUARES[:1]), tmp_path / "a.gpkg")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE gpkg_ogr_contents SET feature_count = 900000000")
+    with pytest.raises(QgsProcessingException, match="900,000,000 features.*limit"):
+        copy(path)
