@@ -1,10 +1,9 @@
 """Times one job: ours through each way of calling it, and its peers, in one process."""
 
+import ctypes
 import gc
-import json
 import os
 import re
-import subprocess
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,20 +11,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import (
-    QgsApplication,
-    QgsProcessingModelAlgorithm,
-    QgsProcessingModelChildAlgorithm,
-    QgsProcessingModelChildParameterSource,
-    QgsProcessingModelOutput,
-)
+import pyarrow as pa
+from qgis.core import QgsApplication
 
 from ..algorithms.setup._sample_files import write_dataset
 from ..core.progress import Progress
 from ..sample.datasets import Dataset
+from . import calls
 
 DATA = Path(os.environ.get("URBIMETRY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 _LONG_SECONDS = 10.0
+_OTHER_WAYS: dict[str, Callable[[str, dict[str, Any]], object]] = {
+    "model": calls.in_model,
+    "batch": calls.in_batch,
+    "qgis_process": calls.from_command_line,
+}
 
 Call = Callable[[], object]
 
@@ -46,6 +46,9 @@ class Row:
     goal: float
     other_ways: dict[str, float] = field(default_factory=dict)
     note: str = ""
+    most_seconds: float | None = None
+    """A goal in time, where there is no peer."""
+    cancel_seconds: float | None = None
 
 
 @dataclass
@@ -76,32 +79,26 @@ class Bench:
         parameters: dict[str, Any],
         peers: Mapping[str, Call] | None = None,
         goal: float = 2,
+        cold: bool = False,
     ) -> Row:
-        """Time `processing.run` from file to file, and each peer on the same job."""
-        import processing
-
+        """Time a tool from file to file in each way of calling it, and its peers."""
         name = f"urbimetry:{tool}"
-
         algorithm = QgsApplication.processingRegistry().algorithmById(name)
         outputs = [output.name() for output in algorithm.destinationParameterDefinitions()]
         written = [Path(parameters[output]) for output in outputs if output in parameters]
+        returned: list[Any] = []
 
-        def fresh(call: Call) -> Call:
-            def into_new_files() -> object:
-                for file in filter(Path.is_file, written):
-                    file.unlink()
-                return call()
+        def into_new_files(way: Callable[[str, dict[str, Any]], object]) -> None:
+            for file in filter(Path.is_file, written):
+                file.unlink()
+            returned.append(way(name, parameters))
 
-            return into_new_files
-
-        row = self.call(
-            f"`{tool}`: {label}", fresh(partial(processing.run, name, parameters)), peers, goal
-        )
+        label = f"`{tool}`: {label}" if label else f"`{tool}`"
+        row = self.call(label, partial(into_new_files, calls.from_script), peers, goal)
+        row.cancel_seconds = min(returned)
+        ways = _OTHER_WAYS | ({"cold": calls.for_the_first_time} if cold else {})
         if self.every_way:
-            model = _as_model(name, parameters)
-            files = {o.name(): o.defaultValue() for o in model.destinationParameterDefinitions()}
-            row.other_ways["model"] = _timed(fresh(partial(processing.run, model, files)))
-            row.other_ways["qgis_process"] = _timed(fresh(partial(_qgis_process, name, parameters)))
+            row.other_ways = {n: _timed(partial(into_new_files, way)) for n, way in ways.items()}
         return row
 
     def call(
@@ -109,6 +106,8 @@ class Bench:
     ) -> Row:
         """Time any call. Peers are left out at a larger scale, where they would take hours."""
         gc.collect()
+        pa.default_memory_pool().release_unused()  # or what an earlier row freed would not count
+        ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = _megabytes("VmRSS")
         first = _timed(ours)
@@ -132,34 +131,3 @@ def _best(call: Call) -> float:
 
 def _megabytes(entry: str) -> float:
     return int(re.findall(rf"{entry}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-
-def _qgis_process(name: str, parameters: dict[str, Any]) -> None:
-    request = json.dumps({"inputs": parameters})
-    subprocess.run(
-        ["qgis_process", "run", name, "-"],
-        input=request,
-        text=True,
-        check=True,
-        capture_output=True,
-    )
-
-
-def _as_model(name: str, parameters: dict[str, Any]) -> QgsProcessingModelAlgorithm:
-    child = QgsProcessingModelChildAlgorithm(name)
-    child.setChildId("step")
-    outputs: dict[str | None, QgsProcessingModelOutput] = {}
-    for key, value in parameters.items():
-        if child.algorithm().parameterDefinition(key).isDestination():
-            outputs[key] = QgsProcessingModelOutput(key, key)
-            outputs[key].setChildOutputName(key)
-            outputs[key].setDefaultValue(value)
-        else:
-            child.addParameterSources(
-                key, [QgsProcessingModelChildParameterSource.fromStaticValue(value)]
-            )
-    child.setModelOutputs(outputs)
-    model = QgsProcessingModelAlgorithm("bench")
-    model.addChildAlgorithm(child)
-    model.updateDestinationParameters()
-    return model

@@ -1,8 +1,17 @@
 """QGIS with Processing and the plugin, and no window."""
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+)
+from qgis.PyQt.QtCore import QEventLoop
 
 from ..plugin import Plugin
 
@@ -18,3 +27,28 @@ def start_qgis() -> tuple[QgsApplication, Plugin]:
     plugin = Plugin()
     plugin.initProcessing()
     return application, plugin
+
+
+def run_as_tasks(
+    runs: Sequence[tuple[str, dict[str, Any]]], feedback: QgsProcessingFeedback
+) -> list[tuple[dict[str, Any], QgsProcessingContext]]:
+    """Algorithms side by side in the background, as the toolbox runs them."""
+    loop, contexts, tasks = QEventLoop(), [], []
+    outcomes: dict[int, Any] = {}
+
+    def finished(place: int, succeeded: bool, results: dict[str, Any]) -> None:
+        outcomes[place] = results if succeeded else None
+        if len(outcomes) == len(runs):
+            loop.quit()
+
+    for place, (name, parameters) in enumerate(runs):
+        contexts.append(QgsProcessingContext())
+        contexts[-1].setProject(QgsProject.instance())
+        algorithm = QgsApplication.processingRegistry().algorithmById(name)
+        tasks.append(QgsProcessingAlgRunnerTask(algorithm, parameters, contexts[-1], feedback))
+        tasks[-1].executed.connect(partial(finished, place))
+        QgsApplication.taskManager().addTask(tasks[-1])
+    loop.exec()
+    if None in outcomes.values():
+        raise RuntimeError(feedback.textLog())
+    return [(outcomes[place], context) for place, context in enumerate(contexts)]

@@ -1,21 +1,15 @@
 """What the tests over every tool share."""
 
-from functools import partial
-
 import pytest
 from qgis.core import (
-    QgsApplication,
     QgsFeatureRequest,
-    QgsProcessingAlgRunnerTask,
-    QgsProcessingContext,
-    QgsProject,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QEventLoop
 
 from support import algorithm
 from support.sample import all_cases
 from urbimetry.algorithms.provider import tool_classes
+from urbimetry.scripts import headless
 
 TOOLS = [tool.__name__.lower() for tool in tool_classes()]
 # It changes the QGIS profile and makes no layers, so it has tests of its own.
@@ -43,20 +37,5 @@ def in_memory(source):
 
 
 def run_as_tasks(runs, log):
-    """Side by side, as the toolbox does. Some crashes never show on the main thread."""
-    loop, outcomes, contexts, tasks = QEventLoop(), {}, [], []
-
-    def finished(place, succeeded, results):
-        outcomes[place] = results if succeeded else None
-        if len(outcomes) == len(runs):
-            loop.quit()
-
-    for place, (tool, parameters) in enumerate(runs):
-        contexts.append(QgsProcessingContext())
-        contexts[-1].setProject(QgsProject.instance())
-        tasks.append(QgsProcessingAlgRunnerTask(algorithm(tool), parameters, contexts[-1], log))
-        tasks[-1].executed.connect(partial(finished, place))
-        QgsApplication.taskManager().addTask(tasks[-1])
-    loop.exec()
-    assert None not in outcomes.values(), log.textLog()
-    return [(outcomes[place], context) for place, context in enumerate(contexts)]
+    """Some crashes never show on the main thread."""
+    return headless.run_as_tasks([(f"urbimetry:{tool}", inputs) for tool, inputs in runs], log)

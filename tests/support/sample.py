@@ -62,9 +62,9 @@ def output_files(tool, folder):
 
 
 class Sample:
-    def __init__(self, folder):
+    def __init__(self, folder, size=SIZE):
         self.folder, self._results = folder, {}
-        run("sampledata", SIZE=SIZE, OUTPUT=folder / "city")
+        run("sampledata", SIZE=size, OUTPUT=folder / "city")
 
     def __truediv__(self, name):
         return str(self.folder / "city" / name)
