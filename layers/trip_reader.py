@@ -42,7 +42,7 @@ class TripInput:
 
         Fields come before geometry. A layer of points or polygons is itself the origins.
         """
-        ends = [None, None] if all(self.end_fields) else _geometry_ends(trips)
+        ends = [None, None] if all(self.end_fields) else geometry_ends(trips)
         return [
             replace(trips, coordinates=_coordinates(trips, fields), crs=self.crs or trips.crs)
             if fields
@@ -68,7 +68,8 @@ def _coordinates(trips: Table, fields: list[str]) -> Floats:
     return xy
 
 
-def _geometry_ends(trips: Table) -> list[Table | None]:
+def geometry_ends(trips: Table) -> list[Table | None]:
+    """As `TripInput.ends`, from the geometry alone."""
     shapes = trips.shapes
     if shapes is None or not trips.has_geometry:
         return [None, None]

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 from qgis.core import Qgis
 
-from ...core.arrays import Integers
-from ...core.errors import InputError, listed
+from ...core.errors import InputError
 from ...core.mobility.zone_flows import NamedAreas, ZoneFlows, sum_flows
-from ...core.tables.categories import match_ids
 from ...core.tables.names import find_name
 from ...core.threads import in_parallel, slices
-from ...layers.table import Table
+from ...core.zones.trip_ends import zone_of_id
 from ...layers.wkb import Shapes
 
 if TYPE_CHECKING:
@@ -40,7 +37,10 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
     space = tool.space(areas, *points)
     zones = NamedAreas(areas.ids(tool.ZONE_FIELD), areas.geometries(space))
     progress.left_out(int(zones.ids.isna().sum()), "zones with no id")
-    origins, destinations = [_by_id(table, name, zones) for name in ids] or [
+    origins, destinations = [
+        zone_of_id(table.ids(name), zones.ids.categories, table.column(name), areas.name)
+        for name in ids
+    ] or [
         zones.at(end.xy(space), progress.part(0.2 + 0.3 * n, 0.5 + 0.3 * n))
         for n, end in enumerate(points)
     ]
@@ -63,14 +63,3 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
         progress.part(0.8, 0.9),
     )
     return flows, Shapes(pa.concat_arrays(lines), crs, Qgis.WkbType.LineString)
-
-
-def _by_id(trips: Table, name: str, zones: NamedAreas) -> Integers:
-    ids = trips.ids(name)
-    found = match_ids(ids, zones.ids.categories)
-    if len(strangers := ids.categories[np.unique(ids.codes[(found < 0) & (ids.codes >= 0)])]):
-        trips.progress.warn(
-            f"Layer '{trips.name}', field '{name}': {len(strangers):,} id(s) match no zone, such "
-            f"as {listed(strangers)}."
-        )
-    return found

@@ -15,7 +15,6 @@ from ..threads import stream
 from .links import LinkCounts, SingleLinks, count_links
 from .periods import Period
 from .places import Places
-from .rows import meeting
 from .tracks import Tracks, track_batches
 from .visits import Visits
 
@@ -27,13 +26,13 @@ def link_visits(
     visits: Visits, places: Places, periods: Sequence[Period], consecutive: bool, progress: Progress
 ) -> list[LinkCounts]:
     """Link the stays that one person made in one day. The counts are still to be added up."""
-    needs = {
-        "stays with no user": visits.people >= 0,
-        "stays with no time": np.isfinite(visits.arrival),
-        "stays with no place or no position": visits.places >= 0,
+    faults = {
+        "with no user": visits.people < 0,
+        "with no time": np.isnan(visits.arrival),
+        "with no place or no position": visits.places < 0,
     }
-    batches = track_batches(visits.people, meeting(needs, progress))
-    needs.clear()
+    batches = track_batches(visits.people, progress.usable("stays", faults))
+    faults.clear()
 
     def count(tracks: Tracks) -> LinkCounts:
         return count_links(

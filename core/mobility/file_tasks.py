@@ -64,7 +64,7 @@ def _split(
     layout, rules = piece.pop("layout"), columns.pop("rules")
     source = Piece(**piece, layout=layout and Layout(**layout))
     how = RecordColumns(**columns, rules=TimeRules(**rules))
-    numbers = () if "," in (how.decimal_mark, source.usual_mark) else (how.x, how.y)
+    numbers = (how.x, how.y) if (how.decimal_mark or source.usual_mark) in ("", ".") else ()
     answers = []
     for part, chunk in enumerate(source.chunks(numbers)):
         with source.naming_faults():
@@ -84,8 +84,9 @@ def _records(
         faults["line(s) have more values than the header"] = fault
     times, own_witnesses = how.times(table, faults, witnesses)
     x, y = how.xy(table, usual_mark, faults)
+    mark = how.decimal_mark or usual_mark
     ids = {"user": how.user} | ({"place": how.place} if how.place else {})
-    columns = {key: _plain_ids(column_of(table, name)) for key, name in ids.items()}
+    columns = {key: _plain_ids(column_of(table, name), mark) for key, name in ids.items()}
     records = pa.record_batch(columns | {"seconds": times.seconds, "x": x, "y": y})
     if all(values.null_count for values in table.columns):
         filled = reduce(pc.or_, (values.is_valid() for values in table.columns))
@@ -99,13 +100,16 @@ def _records(
     }
 
 
-def _plain_ids(column: Column) -> pa.Array:
+def _plain_ids(column: Column, mark: UsualMark) -> pa.Array:
     """As integers or text. Making ids of them waits until each user's rows are together."""
-    if column.is_text:
-        return compact(column.values.combine_chunks())
-    if pa.types.is_integer(column.values.type):
-        return column.values.combine_chunks()
-    return pa.array(to_ids(column)).cast(pa.string())
+    ids = column.values.combine_chunks()
+    ids = compact(ids) if column.is_text else ids
+    if pa.types.is_integer(ids.type):
+        return ids
+    respelt = "+." if mark == "," else "+"  # as in 1.2E+04 and 12.000
+    if column.is_text and not any(pc.any(pc.match_substring(ids, s)).as_py() for s in respelt):
+        return ids
+    return pa.array(to_ids(column, mark)).cast(pa.string())
 
 
 def _detect(
@@ -126,7 +130,9 @@ def _detect(
         parts = [batch[name] for batch in batches]
         if len({part.type for part in parts}) > 1:
             parts = [part.cast(pa.string()) for part in parts]
-        return to_ids(Column(pa.chunked_array([pa.concat_arrays(parts)]), name, Progress()))
+        return to_ids(
+            Column(pa.chunked_array([pa.concat_arrays(parts)]), f"The {name} column", Progress())
+        )
 
     seconds, x, y = (
         pa.concat_arrays([batch[name] for batch in batches]).to_numpy()

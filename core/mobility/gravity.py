@@ -10,11 +10,10 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..progress import Progress
-from .links import LinkCounts
+from .links import LinkCounts, whole_if_possible
 from .periods import Period
 from .places import Places
 from .privacy import Tally
-from .rows import whole_if_possible
 
 Decay = Literal["exponential", "power", "Gaussian"]
 

@@ -39,10 +39,12 @@ class Samples:
     @classmethod
     def of(cls, xy: Floats, values: Floats, source: str, progress: Progress) -> "Samples":
         """`source` starts the error message, as in "Layer 'wells', field 'depth'"."""
-        placed, valued = np.isfinite(xy).all(axis=1), np.abs(values) < _NO_DATA
-        progress.left_out(int((~placed).sum()), "samples with no location")
-        progress.left_out(int((placed & ~valued).sum()), "samples with no value")
-        xy, values = xy[placed & valued], values[placed & valued]
+        faults = {
+            "with no location": ~np.isfinite(xy[:, 0] + xy[:, 1]),
+            "with no value": ~(np.abs(values) < _NO_DATA),
+        }
+        usable = progress.usable("samples", faults)
+        xy, values = xy[usable], values[usable]
         places, place = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)
         if len(places) < LEAST_SAMPLES:
             raise InputError(

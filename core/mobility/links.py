@@ -13,7 +13,6 @@ from ..threads import cancellable
 from .periods import Period
 from .places import Places
 from .privacy import Tally
-from .rows import meeting
 
 DISTANCE_EDGES = (1, 2, 5, 10, 20, 50)
 """Kilometres between the classes of a summary."""
@@ -55,13 +54,12 @@ class LinkCounts:
 def link_trips(
     trips: SingleLinks, places: Places, periods: Sequence[Period], progress: Progress
 ) -> LinkCounts:
-    needs = {
-        "trips with no origin or no destination": np.minimum(trips.origins, trips.destinations)
-        >= 0,
-        "trips with no count, or a count of 0": trips.counts > 0,
-        "trips that start and end at one place": trips.origins != trips.destinations,
+    faults = {
+        "with no origin or no destination": (trips.origins < 0) | (trips.destinations < 0),
+        "with no count, or a count of 0": ~(trips.counts > 0),
+        "that start and end at one place": trips.origins == trips.destinations,
     }
-    usable = meeting(needs, progress)
+    usable = progress.usable("trips", faults)
     if periods and (untimed := np.count_nonzero(usable & np.isnan(trips.seconds))):
         progress.warn(f"{untimed:,} trips have no time, and count in no period.")
     singles = SingleLinks(*(values[usable] for values in vars(trips).values()))
@@ -95,3 +93,9 @@ def count_links(singles: SingleLinks, places: Places, periods: Sequence[Period])
 
 def _matrix(cells: tuple[Integers, Integers], size: int, values: Floats) -> sparse.csr_matrix:
     return sparse.csr_matrix((values, cells), shape=(size, size))
+
+
+def whole_if_possible(counts: Floats) -> Floats:
+    """Integers, unless trips came with fractional weights."""
+    whole = counts.astype(np.int64)
+    return whole if (whole == counts).all() else counts

@@ -11,7 +11,7 @@ from ..compiled import kernel
 from .tracks import group_rows
 
 _SCRAMBLE = np.uint64(0x9E37_79B9_7F4A_7C15)
-_ZERO, _NINE, _POINT, _COMMA, _MINUS = b"09.,-"
+_ZERO, _NINE, _POINT, _COMMA = b"09.,"
 _MOST_DIGITS = 18
 
 
@@ -73,12 +73,12 @@ def _hash(offsets: Integers, text: Integers, keys: Integers) -> None:
         last = end - 1
         while last > start and text[last] == _ZERO:
             last -= 1
-        if last > start and (text[last] == _POINT or text[last] == _COMMA):
+        if start < last >= end - 3 and (text[last] == _POINT or text[last] == _COMMA):
             end = last
         key = np.uint64(0)
         for place in range(start, end):
             if _ZERO <= text[place] <= _NINE:
                 key = key * np.uint64(10) + np.uint64(text[place] - _ZERO)
-            elif text[place] != _MINUS:
+            elif text[place] > _NINE:  # not a sign, a space or a mark between thousands
                 key = key * np.uint64(131) + np.uint64(text[place])
         keys[row] = key

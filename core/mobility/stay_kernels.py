@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..compiled import kernel
+from ..compiled import kernel, vector_kernel
+from ..earth import _ECCENTRICITY_SQUARED, _SEMI_MAJOR_AXIS
 
 KEPT, SAME_TIME, JUMP, PING_PONG = range(4)
 _LONGEST_EXCURSION = 10  # fixes
@@ -172,3 +173,27 @@ def label_main_place(
             for stay in range(first, end):
                 if labels[stay] == 0 and _apart(at, best, stay) <= distance:
                     labels[stay] = label
+
+
+@vector_kernel
+def onto_globe(lonlat: Floats, at: Floats) -> None:
+    """`earth_centred` for flat arrays, many times as fast: the C library's sine prevents SIMD."""
+    for fix in range(len(lonlat) // 2):
+        lon_sine, lon_cosine = _sine_and_cosine(lonlat[2 * fix])
+        sine, cosine = _sine_and_cosine(lonlat[2 * fix + 1])
+        radius = _SEMI_MAJOR_AXIS / np.sqrt(1 - _ECCENTRICITY_SQUARED * sine * sine)
+        at[3 * fix], at[3 * fix + 1] = radius * cosine * lon_cosine, radius * cosine * lon_sine
+        at[3 * fix + 2] = radius * (1 - _ECCENTRICITY_SQUARED) * sine
+
+
+@vector_kernel
+def _sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """Up to 360° either way: the series of an eighth of the angle, doubled three times."""
+    angle, sine, cosine = degrees * (np.pi / 1440), 1.0, 1.0
+    for order in range(16, 0, -2):
+        sine = 1 - sine * angle * angle * (1 / (order * (order + 1)))
+        cosine = 1 - cosine * angle * angle * (1 / (order * (order - 1)))
+    sine *= angle
+    for _ in range(3):
+        sine, cosine = 2 * sine * cosine, (cosine - sine) * (cosine + sine)
+    return sine, cosine

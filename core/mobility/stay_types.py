@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, fields
 
-import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..earth import earth_centred, to_lonlat
 from ..errors import InputError
 from ..progress import Progress
 from ..tables.times import Times
@@ -45,14 +43,6 @@ class Fixes:
     metres_per_unit: float | None = None
     """None where `xy` is longitude and latitude."""
     places: pd.Categorical | None = None
-
-    def in_metres(self, xy: Floats) -> Floats:
-        if self.metres_per_unit is None:
-            return earth_centred(xy)
-        return np.column_stack([xy * self.metres_per_unit, np.zeros(len(xy))])
-
-    def from_metres(self, at: Floats) -> Floats:
-        return to_lonlat(at) if self.metres_per_unit is None else at[:, :2] / self.metres_per_unit
 
 
 @dataclass(frozen=True)

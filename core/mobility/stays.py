@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
+from ..earth import to_lonlat
 from ..progress import Progress
 from ..tables.time_text import DAY
 from ..threads import in_parallel
@@ -62,16 +63,19 @@ def _usable(fixes: Fixes) -> tuple[Mask, list[int]]:
 def _batch_stays(
     fixes: Fixes, places: pd.Categorical, rules: StayRules, tracks: Tracks
 ) -> tuple[dict[str, Floats], StaySummary]:
+    unit = fixes.metres_per_unit
     rows = tracks.in_time_order(fixes.times.seconds, [*fixes.xy.T, places.codes])
-    times, at = fixes.times.seconds[rows], fixes.in_metres(fixes.xy.take(rows, axis=0))
+    times, at = fixes.times.seconds[rows], _in_metres(fixes.xy.take(rows, axis=0), unit)
     distance, duration = float(rules.distance), 60.0 * rules.duration
 
     fate = np.zeros(len(rows), np.int8)
     loops.mark_same_times(times, at, tracks.starts, fate)
     limits = distance, duration, rules.top_speed / 3.6, 60.0 * rules.ping_pong
     loops.mark_false_excursions(times, at, tracks.starts, fate, *limits)
-    kept = np.flatnonzero(fate == loops.KEPT)
-    rows, times, at, people = rows[kept], times[kept], at.take(kept, axis=0), tracks.people[kept]
+    people = tracks.people
+    if fate.any():
+        kept = np.flatnonzero(fate == loops.KEPT)
+        rows, times, at, people = rows[kept], times[kept], at.take(kept, axis=0), people[kept]
 
     breaks = (people[1:] != people[:-1]) | (np.diff(times) > 60 * rules.longest_gap)
     runs, stretches = np.empty((len(rows), 3), np.int64), _starts(breaks, len(rows))
@@ -104,9 +108,18 @@ def _batch_stays(
         "fixes": last + 1 - first,
         "place": longest,
         "activity": activity,
-        "xy": fixes.from_metres(centres),
+        "xy": to_lonlat(centres) if unit is None else centres[:, :2] / unit,
     }
     return columns, summary
+
+
+def _in_metres(xy: Floats, metres_per_unit: float | None) -> Floats:
+    at = np.zeros((len(xy), 3))
+    if metres_per_unit is None:
+        loops.onto_globe(xy.ravel(), at.ravel())
+    else:
+        at[:, :2] = xy * metres_per_unit
+    return at
 
 
 def _starts(breaks: Mask, length: int) -> Integers:

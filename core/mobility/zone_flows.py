@@ -11,8 +11,8 @@ from ..arrays import Array, Floats, Geometries, Integers
 from ..errors import InputError
 from ..progress import Progress
 from ..zones.trip_ends import zone_at
+from .links import whole_if_possible
 from .privacy import Tally
-from .rows import meeting, whole_if_possible
 
 MOST_MATRIX_ZONES = 5_000
 _ALONG = np.linspace(0, 1, 13)
@@ -83,12 +83,12 @@ def sum_flows(
     progress: Progress,
 ) -> ZoneFlows:
     """`people` says who made each trip, or how many made each link. Cells under `least` go."""
-    needs = {
-        "rows whose origin is unknown or in no zone": ends[0] >= 0,
-        "rows whose destination is unknown or in no zone": ends[1] >= 0,
-        "rows with no count, or a count of 0": counts > 0,
+    faults = {
+        "whose origin is unknown or in no zone": ends[0] < 0,
+        "whose destination is unknown or in no zone": ends[1] < 0,
+        "with no count, or a count of 0": ~(counts > 0),
     }
-    usable = meeting(needs, progress)
+    usable = progress.usable("rows", faults)
     if not usable.any():
         raise InputError(
             "No trip both starts and ends in a zone. Check the CRS of both layers, or their ids."

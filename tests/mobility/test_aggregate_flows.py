@@ -66,7 +66,7 @@ def test_integer_zone_ids_match_reals_and_strangers_are_listed():
     trips, log = layer({"from": [12.0, 12.0, 99.0], "to": [13.0, 13.0, 12.0]}), Log()
     table, _ = flows(trips, log, (12, 13, 14), ORIGIN_FIELD="from", DESTINATION_FIELD="to")
     assert counts(table) == {"1213": 2}
-    assert "field 'from': 1 id(s) match no zone, such as '99'" in log.text
+    assert "'from': no zone for 1 rows whose id is not in 'input' (1 ids): '99'" in log.text
 
 
 def test_shenzhens_taxi_trips_equal_a_plain_overlay(data):

@@ -10,6 +10,8 @@ from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
 from support.tracks import CORNER, plain_stays, spans, stays_of
+from urbimetry.core.earth import earth_centred
+from urbimetry.core.mobility.stay_kernels import onto_globe
 from urbimetry.core.mobility.stay_types import Fixes, StayRules
 from urbimetry.core.mobility.stays import find_stays
 from urbimetry.core.progress import Progress
@@ -306,3 +308,9 @@ def test_dates_alone_are_refused_and_times_of_day_alone_are_doubted():
     log = Log()
     assert list(stays_of([("a", "8:00", 0), ("a", "9:00", 0)], log).minutes) == [60]
     assert "no dates" in log.warnings[0]
+
+
+def test_the_kernels_positions_on_the_globe_equal_numpys():
+    lonlat = np.random.default_rng(0).uniform([-360, -90], [360, 90], (1000, 2))
+    onto_globe(lonlat.ravel(), at := np.empty(3000))
+    np.testing.assert_allclose(at, earth_centred(lonlat).ravel(), rtol=0, atol=1e-6)

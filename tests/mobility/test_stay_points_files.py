@@ -204,7 +204,7 @@ def test_every_spelling_of_an_id_is_dealt_to_one_share(ids):
         rows = pa.record_batch({"id": values, "row": np.arange(len(ids))})
         return [share["row"].to_pylist() for share in deal(rows, "id", 7)]
 
-    for spelling in ("{}", " {}\xa0", "{}.0", "{},00"):
+    for spelling in ("{}", " {}\xa0", "{}.0", "{},00", "{:,}"):
         assert shares([spelling.format(n) for n in ids]) == shares(ids)
 
 
@@ -265,3 +265,12 @@ def test_files_of_other_kinds_are_counted(stays_in):
 def test_utc_far_from_greenwich_follows_the_longitude(stays_in):
     stays = stays_in({"a.csv": HEADER + STAY.replace(":00,", ":00Z,")}, CRS="EPSG:32650")
     assert spans(stays) == ["16:00-17:00"]
+
+
+def test_an_id_that_a_spreadsheet_respelt_is_one_user(stays_in, monkeypatch):
+    monkeypatch.setattr(file_stays, "RECORDS_PER_SHARE", 0.25)
+    spellings = {8: "12000", 9: '"12,000"', 10: "1.2E+04", 11: "NULL", 12: "NULL"}
+    files = {
+        f"{h}.csv": f"{HEADER}{id},2024-03-26 {h}:00,5e5,5e6,\n" for h, id in spellings.items()
+    }
+    assert spans(stays_in(files)) == ["08:00-10:00"]
