@@ -1,38 +1,59 @@
 """Which features of a layer meet a QGIS expression."""
 
 import numpy as np
-from qgis.core import QgsExpression, QgsExpressionContext, QgsFeatureRequest
+from qgis.core import (
+    Qgis,
+    QgsExpression,
+    QgsExpressionContext,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureStore,
+)
 
 from ..core.arrays import Mask
-from ..core.errors import InputError, listed
+from ..core.errors import listed
+from .crs import qgis_crs
 from .feature_reader import features_of, layer_order
+from .features import Features
+from .table import Table
 from .vector_reader import VectorInput
+from .vector_writer import write_sink
 
 
-def matching_rows(layer: VectorInput, text: str, context: QgsExpressionContext) -> Mask:
-    """In the order in which `layer.read` gives the rows."""
+def matching_rows(
+    layer: VectorInput, table: Table, text: str, context: QgsExpressionContext
+) -> Mask:
+    """For each row of the table, which is the layer read whole."""
     expression, context = QgsExpression(text), QgsExpressionContext(context)
-    context.setFields(layer.source.fields())
-    _check(expression, layer)
-    matches, ids = [], []
-    for feature in features_of(layer.source, QgsFeatureRequest(), layer.progress):
+    features = _features(layer, table)
+    context.setFields(fields := features[0].fields())
+    names = expression.referencedColumns() - {QgsFeatureRequest.ALL_ATTRIBUTES}
+    unknown = [name for name in names if fields.lookupField(name) < 0]
+    matches = []
+    for feature in features:
+        table.progress.check()
         context.setFeature(feature)
         matches.append(bool(expression.evaluate(context)))
-        ids.append(feature.id())
-        _check(expression, layer)
-    return np.array(matches)[layer_order(ids) if layer.is_unordered else slice(None)]
+        if unknown or expression.hasParserError() or expression.hasEvalError():
+            cause = (expression.parserErrorString() or expression.evalErrorString()).strip()
+            raise table.error(
+                f"the expression {text} fails "
+                f"({f'there is no field {listed(unknown)}' if unknown else cause}). Put field "
+                "names in double quotes and text in single quotes."
+            )
+    return np.array(matches)
 
 
-def _check(expression: QgsExpression, layer: VectorInput) -> None:
-    unknown = [
-        name
-        for name in expression.referencedColumns() - {QgsFeatureRequest.ALL_ATTRIBUTES}
-        if layer.source.fields().lookupField(name) < 0
-    ]
-    cause = expression.parserErrorString() or expression.evalErrorString()
-    if unknown or cause:
-        cause = f"there is no field {listed(unknown)}" if unknown else cause.strip()
-        raise InputError(
-            f"Layer '{layer.name}': the expression {expression.expression()} fails ({cause}). Put "
-            "field names in double quotes and text in single quotes."
-        )
+def _features(layer: VectorInput, table: Table) -> list[QgsFeature]:
+    if layer.source.wkbType() != Qgis.WkbType.NoGeometry:
+        found = list(features_of(layer.source, QgsFeatureRequest(), layer.progress))
+        order = layer_order([feature.id() for feature in found])
+        return [found[row] for row in order] if layer.is_unordered else found
+    # QGIS would count a spreadsheet's title and empty rows, and miss the header under them.
+    rows = Features.of({}, table.shapes, table.columns)
+    store = QgsFeatureStore(rows.qgis_fields(), qgis_crs(table.crs))
+    write_sink(rows, store, layer.progress)
+    found = store.features()
+    for number, feature in enumerate(found, 1):
+        feature.setId(number)
+    return found

@@ -7,9 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 from osgeo import gdal
 
+from ..core.built_environment.osm_xml import in_order
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..core.threads import in_parallel
+from ..core.threads import cancellable, in_parallel
 
 GEOMETRY = "wkb_geometry"
 _KINDS = ("points", "lines", "multipolygons", "multilinestrings", "other_relations")
@@ -32,13 +33,18 @@ def read_osm(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         configuration = Path(folder) / "osmconf.ini"
         configuration.write_text("\n".join(settings) + "\n", encoding="utf-8")
+        file = cancellable(lambda: in_order(path, Path(folder), progress), progress.part(0, 0.1))
         tables = in_parallel(
-            lambda kind: _read_kind(path, kind, configuration, progress), list(keys), progress
+            lambda kind: _read_kind(file, path.name, kind, configuration, progress),
+            list(keys),
+            progress,
         )
     return dict(zip(keys, tables, strict=True))
 
 
-def _read_kind(path: Path, kind: str, configuration: Path, progress: Progress) -> pa.Table:
+def _read_kind(
+    path: Path, name: str, kind: str, configuration: Path, progress: Progress
+) -> pa.Table:
     # The fast index needs rising, positive ids, which files saved by an editor lack.
     fast = "YES" if path.suffix.lower() == ".pbf" else "NO"
     options = [f"CONFIG_FILE={configuration}", f"USE_CUSTOM_INDEXING={fast}"]
@@ -68,7 +74,7 @@ def _read_kind(path: Path, kind: str, configuration: Path, progress: Progress) -
     if dataset is None or failures:
         cause = f" ({failures[0].strip()})" if dataset is not None else ""
         raise InputError(
-            f"'{path.name}' is damaged or is no OpenStreetMap file{cause}. Choose a whole .osm.pbf "
+            f"'{name}' is damaged or is no OpenStreetMap file{cause}. Choose a whole .osm.pbf "
             "or .osm file, and unpack it if it is compressed."
         )
     return pa.Table.from_batches(batches, schema)

@@ -5,34 +5,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
-from qgis.core import Qgis
-from scipy.spatial import KDTree
 
 from ...core.arrays import Floats, Geometries
-from ...core.built_environment.buildings import copies, floor_counts
 from ...core.built_environment.catchments import straight_catchments, street_catchments
-from ...core.built_environment.overlay import (
-    overlay_lines,
-    overlay_points,
-    overlay_polygons,
-    without_overlaps,
-)
+from ...core.built_environment.classes import named_like, typed_classes
+from ...core.built_environment.duplicates import copies
+from ...core.built_environment.floors import floor_counts
+from ...core.built_environment.indicators import density, floor_space, land_share, nearest_distance
 from ...core.built_environment.street_graph import StreetGraph, street_graph
-from ...core.errors import InputError
+from ...core.errors import InputError, listed
 from ...core.progress import Progress
 from ...core.threads import cancellable
 from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
-from ._amounts import NO_OVERLAP, leave_out, overlapping, zone_shapes
-from ._classes import of_classes
+from ._classes import field_types
+from ._zones import NO_OVERLAP, leave_out, zone_shapes
 
 if TYPE_CHECKING:
     from .built_environment import BuiltEnvironment
-
-Columns = dict[str, Floats]
-
-_HOUSING_WORDS = ("residential", "housing")
-_JOB_WORDS = ("commercial", "retail", "office", "industr", "public", "institutional")
 
 
 class Indicators:
@@ -53,22 +43,27 @@ class Indicators:
             )
         self.space = tool.space(self.zones, *given)
 
-    def measure(self) -> Columns:
+    def measure(self) -> dict[str, Floats]:
         """In the order of the tool's help."""
-        found: Columns = {}
+        part, found = self.progress.part, {}
+        uses = self._uses(self.land) if self.land else {}  # first, as the lists may be mistyped
         if self.roads:
-            found |= self._streets(self.roads, self.progress.part(0.3, 0.5))
+            found |= self._streets(self.roads, part(0.3, 0.5))
         if self.buildings:
-            found |= self._floor_space(self.buildings, self.progress.part(0.5, 0.75))
+            found |= self._buildings(self.buildings, part(0.5, 0.75))
         if self.stops:
-            found["bus_stop_density"] = self._density(self._points(self.stops))
+            found["bus_stop_density"] = density(self.areas, self._xy(self.stops), part(0.75, 0.8))
+            if not np.nansum(found["bus_stop_density"]):
+                self.progress.warn(f"Layer '{self.stops.name}': {NO_OVERLAP.format('zones')}")
         if self.stations:
-            xy = self._points(self.stations)
-            found |= {"station_density": self._density(xy), "station_distance": self._distance(xy)}
+            xy = self._xy(self.stations)
+            found["station_density"] = density(self.areas, xy, part(0.8, 0.8))
+            found["station_distance"] = nearest_distance(self.zones.xy(self.space), xy)
         if self.centres:
-            found["centre_distance"] = self._distance(self._points(self.centres))
-        if self.land:
-            found |= self._shares(self.land, self.progress.part(0.8, 0.95))
+            xy = self._xy(self.centres)
+            found["centre_distance"] = nearest_distance(self.zones.xy(self.space), xy)
+        for start, (use, parcels) in zip((0.8, 0.88), uses.items(), strict=False):
+            found[f"{use}_share"] = land_share(self.areas, parcels, part(start, start + 0.08))
         return found
 
     @cached_property
@@ -82,14 +77,13 @@ class Indicators:
             areas = street_catchments(shapes, self._graph, tool.CATCHMENT_DISTANCE, step)
             cut_off = shapely.is_missing(areas) & ~shapely.is_missing(shapes)
             self.progress.left_out(cut_off.sum(), "points with no street within reach")
+            if shapely.is_missing(areas).all():
+                raise self.zones.error(NO_OVERLAP.format("streets"))
             return areas
         if not (shapely.area(shapes) > 0).any():
             raise self.zones.error("it holds no polygons. For points or lines, choose a CATCHMENT.")
+        self.progress.left_out((shapely.area(shapes) == 0).sum(), "zones that are no polygons")
         return np.where(shapely.area(shapes) > 0, shapes, np.array(None))
-
-    @cached_property
-    def _square_metres(self) -> Floats:
-        return shapely.area(self.areas)
 
     @cached_property
     def _graph(self) -> StreetGraph:
@@ -101,23 +95,27 @@ class Indicators:
         lines = lines[leave_out(self.roads, {"with no line": shapely.get_dimensions(lines) != 1})]
         join, step = self.tool.JOIN_CROSSINGS, self.progress.part(0.05, 0.1)
         graph = cancellable(lambda: street_graph(lines, step, join_crossings=join), step)
+        if not len(graph.start):
+            raise self.roads.error("its lines are only centimetres long. Check its CRS.")
         if graph.doubled_metres >= 1:
             self.progress.note(
                 f"{graph.doubled_metres:,.0f} m of street are drawn twice and count once."
             )
         return graph
 
-    def _streets(self, roads: Table, progress: Progress) -> Columns:
-        inside = overlapping(roads, overlay_lines(self.areas, self._graph.segments, progress))
+    def _streets(self, roads: Table, progress: Progress) -> dict[str, Floats]:
+        metres = density(self.areas, self._graph.segments, progress)
+        if not np.nansum(metres):
+            raise roads.error(NO_OVERLAP.format("zones"))
         junctions = self._graph.intersections(self.tool.JUNCTION_TOLERANCE)
         if not len(junctions) and not self.tool.JOIN_CROSSINGS:
             progress.warn("No streets meet. If they cross without a vertex, set JOIN_CROSSINGS.")
         return {
-            "road_density": 1e3 * inside.by_zone() / self._square_metres,
-            "intersection_density": self._density(junctions),
+            "road_density": metres / 1000,
+            "intersection_density": density(self.areas, junctions, progress),
         }
 
-    def _floor_space(self, table: Table, progress: Progress) -> Columns:
+    def _buildings(self, table: Table, progress: Progress) -> dict[str, Floats]:
         tool, footprints = self.tool, table.geometries(self.space)
         stated, heights = (
             table.numbers(name, allow_empty=True) if name else np.full(len(table), np.nan)
@@ -126,52 +124,53 @@ class Indicators:
         floors = floor_counts(stated, heights, tool.FLOOR_HEIGHT, tool.DEFAULT_FLOORS, progress)
         causes = {
             "with no polygon": shapely.get_dimensions(footprints) != 2,
-            "that repeat another's footprint": copies(footprints, floors),
+            "that repeat another's footprint": copies(footprints, heights=floors),
         }
         rows = leave_out(table, causes)
-        inside = overlapping(table, overlay_polygons(self.areas, footprints[rows], progress))
-        return {
-            "far": inside.weighted(floors[rows]).by_zone() / self._square_metres,
-            "coverage": np.minimum(inside.by_zone() / self._square_metres, 1),
-        }
+        far, coverage = floor_space(self.areas, footprints[rows], floors[rows], progress)
+        if not np.nansum(coverage):
+            raise table.error(NO_OVERLAP.format("zones"))
+        return {"far": far, "coverage": coverage}
 
-    def _shares(self, land: Table, progress: Progress) -> Columns:
-        classes, parcels = land.labels(self.tool.CLASS_FIELD or ""), land.geometries(self.space)
+    def _uses(self, land: Table) -> dict[str, Geometries]:
+        """The parcels of housing, and those of jobs."""
+        classes = field_types(land, self.tool.CLASS_FIELD or "")
+        lists = {"housing": self.tool.HOUSING_CLASSES, "job": self.tool.JOB_CLASSES}
+        chosen = {use: _of_use(land, list(classes.categories), use, lists[use]) for use in lists}
+        parcels = land.geometries(self.space)
         causes = {
             "with no polygon": shapely.get_dimensions(parcels) != 2,
             "with no class": classes.isna(),
         }
-        usable, shares = leave_out(land, causes), {}
-        for name, typed, words, step in (
-            ("housing", self.tool.HOUSING_CLASSES, _HOUSING_WORDS, progress.part(0, 0.5)),
-            ("job", self.tool.JOB_CLASSES, _JOB_WORDS, progress.part(0.5, 1)),
-        ):
-            chosen = parcels[usable & of_classes(land, classes, name, typed, words)]
-            chosen = without_overlaps(chosen, np.zeros(len(chosen)), step.part(0, 0.5))
-            inside = overlay_polygons(self.areas, chosen, step.part(0.5, 1)).by_zone()
-            known = inside if len(chosen) else np.nan
-            shares[f"{name}_share"] = np.minimum(known / self._square_metres, 1)
-        if not len(shapely.STRtree(self.areas).query(parcels).T):
+        usable = leave_out(land, causes)
+        if not len(shapely.STRtree(self.areas).query(shapely.box(*shapely.total_bounds(parcels)))):
             raise land.error(NO_OVERLAP.format("zones"))
-        return shares
+        return {use: parcels[usable & classes.isin(names)] for use, names in chosen.items()}
 
-    def _points(self, table: Table) -> Floats:
+    def _xy(self, table: Table) -> Floats:
         xy = table.xy(self.space)
         return xy[leave_out(table, {"with no geometry": np.isnan(xy[:, 0])})]
-
-    def _density(self, xy: Floats) -> Floats:
-        inside = overlay_points(self.areas, xy, self.progress.part(0.75, 0.8))
-        return 1e6 * inside.by_zone() / self._square_metres
-
-    def _distance(self, xy: Floats) -> Floats:
-        centres = self.zones.xy(self.space)
-        metres = KDTree(xy).query(np.nan_to_num(centres))[0]
-        return np.where(np.isnan(centres[:, 0]), np.nan, metres)
 
 
 def _read(source: VectorInput | None, *fields: str | None) -> Table | None:
     """An empty layer, such as the stations of a town with none, does not stop a model."""
-    if source and source.source.hasFeatures() == Qgis.FeatureAvailability.NoFeaturesAvailable:
+    if source and source.is_empty:
         source.progress.warn(f"Layer '{source.name}' has no features, so it gives no indicator.")
         return None
     return source.read(*fields) if source else None
+
+
+def _of_use(land: Table, classes: list[str], use: str, typed: str) -> list[str]:
+    """The classes that the user typed, or else those named like the use."""
+    parameter = f"{use.upper()}_CLASSES"
+    chosen, absent = typed_classes(typed, classes) if typed else (named_like(use, classes), [])
+    if absent:
+        problem = f"{parameter} names {listed(absent)}, but its classes are {listed(classes, 20)}."
+        if not chosen:
+            raise land.error(problem)
+        land.progress.warn(f"Layer '{land.name}': {problem}")
+    if chosen:
+        land.progress.note(f"Taken as {use} classes: {listed(chosen, 20)}.")
+    else:
+        land.progress.warn(f"No class is named like {use} land. List them in {parameter}.")
+    return chosen

@@ -1,5 +1,6 @@
 """Sorts the features of an OpenStreetMap file into layers."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +10,9 @@ import pyarrow as pa
 import shapely
 from qgis.core import Qgis
 
-from ...core.arrays import Geometries
 from ...core.built_environment import osm_tags
-from ...core.built_environment.osm_places import outlines_of_points, repeated_stations
-from ...core.built_environment.osm_tags import Rule, classify, tag_numbers
+from ...core.built_environment.osm_places import place_points
+from ...core.built_environment.osm_tags import TagRule, classify, tag_numbers
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...layers.crs import LONLAT, reference
@@ -40,7 +40,7 @@ class OsmLayer:
     shapes: Shapes
 
 
-def read_rules(source: VectorInput | None) -> list[Rule]:
+def read_rules(source: VectorInput | None) -> list[TagRule]:
     if source is None:
         shipped = pd.read_csv(osm_tags.SHIPPED_TABLE, dtype=str, keep_default_na=False)
         return osm_tags.tag_rules(shipped, "The shipped tag table")
@@ -49,7 +49,7 @@ def read_rules(source: VectorInput | None) -> list[Rule]:
     return osm_tags.tag_rules(pd.DataFrame(text), f"Layer '{table.name}'")
 
 
-def osm_layers(path: Path, rules: list[Rule], progress: Progress) -> dict[str, OsmLayer]:
+def osm_layers(path: Path, rules: list[TagRule], progress: Progress) -> dict[str, OsmLayer]:
     by_layer = {name: [rule for rule in rules if rule.layer == name] for name in _PLANS}
     keys: dict[str, list[str]] = {"multipolygons": [], "lines": [], "points": []}
     for name, (kinds, _, copied) in _PLANS.items():
@@ -72,7 +72,7 @@ def osm_layers(path: Path, rules: list[Rule], progress: Progress) -> dict[str, O
 
 
 def _layer(
-    name: str, found: dict[str, pa.Table], rules: list[Rule], progress: Progress
+    name: str, found: dict[str, pa.Table], rules: list[TagRule], progress: Progress
 ) -> OsmLayer:
     kinds, geometry_type, copied = _PLANS[name]
     needed = list({GEOMETRY, *copied, *(rule.key for rule in rules)})
@@ -89,27 +89,16 @@ def _layer(
     shapes = Shapes(tags[GEOMETRY].cast(pa.large_binary()).combine_chunks(), crs, geometry_type)
     if "multipolygons" not in kinds or columns.empty:
         return OsmLayer(columns, shapes)
-    geometries = Table(name.upper(), tags, crs, progress, shapes).geometries(Space(crs))
+    geometries = np.full(len(tags), None)
+    with suppress(InputError):  # raised if all are broken, which must not stop the other layers
+        geometries = Table(name.upper(), tags, crs, progress, shapes).geometries(Space(crs))
     broken = shapely.is_missing(geometries)
     progress.left_out(broken.sum(), f"{name.upper()} whose outline is incomplete in the file")
     columns, geometries = columns[~broken], geometries[~broken]
-    if geometry_type == _POINT:
-        columns, geometries = _as_points(name, columns, geometries, progress)
+    if geometry_type == _POINT and len(columns):
+        points = place_points(geometries, columns, stations=name == "stations")
+        if (again := shapely.is_missing(points)).any():
+            progress.note(f"{again.sum():,} {name.upper()} are drawn twice and count once.")
+        columns, geometries = columns[~again], points[~again]
     wkb = Shapes.of(geometries, crs).wkb
     return OsmLayer(columns.reset_index(drop=True), Shapes(wkb, crs, geometry_type))
-
-
-def _as_points(
-    name: str, columns: pd.DataFrame, shapes: Geometries, progress: Progress
-) -> tuple[pd.DataFrame, Geometries]:
-    names = columns["name"].astype("string")
-    if name == "stations":
-        again = repeated_stations(shapes, names)
-    else:
-        again = outlines_of_points(shapes, columns["class"] + "|" + names.str.casefold())
-    if again.any():
-        progress.note(f"{again.sum():,} {name.upper()} are drawn twice and count once.")
-    shapes = shapes[~again]
-    areas = np.flatnonzero(shapely.get_dimensions(shapes) > 0)
-    shapes[areas] = shapely.point_on_surface(shapes[areas])
-    return columns[~again], shapes

@@ -1,58 +1,59 @@
 """The cells and the POIs of a study area."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 import shapely
 
-from ...core.arrays import Floats, Geometries, Mask
-from ...core.built_environment.overlay import overlay_points, overlay_polygons
+from ...core.arrays import Floats, Geometries
+from ...core.built_environment.cells import cells_over, extent_of
+from ...core.built_environment.duplicates import repeated
+from ...core.built_environment.overlay import Overlay, zone_sums
 from ...core.errors import InputError
 from ...core.progress import Progress
+from ...layers.space import Space
 from ...layers.table import Table
-from ._amounts import leave_out, overlapping
-from ._classes import check_size
+from ._zones import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
+
+if TYPE_CHECKING:
+    from .poi_tfidf import PoiTfIdf
 
 
-def zones_within(zones: Geometries, boundary: Geometries | None, progress: Progress) -> Geometries:
+def count_pois(
+    tool: "PoiTfIdf", pois: Table, classes: pd.Categorical, zones: Table | None
+) -> tuple[Space, Geometries, Floats]:
+    """The cells or zones, and a row of counts for each; NaN for a zone that takes no part."""
+    limit, part = tool.BOUNDARY.read() if tool.BOUNDARY else None, tool.progress.part
+    space = tool.space(zones, pois, limit)
+    xy, boundary = pois.xy(space), limit.geometries(space) if limit else None
+    causes = {"with no geometry": np.isnan(xy[:, 0]), "with no class": classes.isna()}
+    if boundary is not None:
+        causes["outside the boundary"] = zone_sums(boundary, xy, Overlay.by_zone, part(0, 0.2))[1]
+        if causes["outside the boundary"].all():
+            raise pois.error(NO_OVERLAP.format("boundary"))
+    if zones:
+        cells = _within(zone_shapes(zones, space), boundary, part(0.2, 0.4))
+    else:
+        area = extent_of(xy, tool.progress) if boundary is None else boundary
+        cells = cells_over(area, tool.CELL_SIZE, tool.CELL_SHAPE == "hexagon", part(0.2, 0.4))
+    if tool.NAME_FIELD:
+        names = pois.labels(tool.NAME_FIELD, allow_empty=True).codes
+        causes["that repeat another"] = repeated(xy, names, classes.codes, tool.SAME_PLACE)
+    rows = leave_out(pois, causes)
+    return (
+        space,
+        cells,
+        amounts_in_zones(cells, pois, xy[rows], classes[rows], None, part(0.4, 0.9)),
+    )
+
+
+def _within(zones: Geometries, boundary: Geometries | None, progress: Progress) -> Geometries:
     """None in place of each zone that lies outside."""
     if boundary is None:
         return zones
-    outside = overlay_polygons(zones, boundary, progress.part(0, 0.2)).by_zone() == 0
+    outside = zone_sums(zones, boundary, Overlay.by_zone, progress)[0] == 0
     if outside.all():
         raise InputError("No zone lies inside the BOUNDARY. Check both layers' extent and CRS.")
     progress.left_out((outside & ~shapely.is_missing(zones)).sum(), "zones outside the boundary")
     return np.where(outside, np.array(None), zones)
-
-
-def study_pois(
-    pois: Table,
-    xy: Floats,
-    classes: pd.Categorical,
-    boundary: Geometries | None,
-    name_field: str | None,
-    same_place: float,
-) -> Mask:
-    causes = {"with no geometry": np.isnan(xy[:, 0]), "with no class": classes.isna()}
-    if boundary is not None:
-        inside = overlay_points(boundary, xy, pois.progress.part(0.2, 0.4))
-        causes["outside the boundary"] = overlapping(pois, inside, "boundary").missed(len(xy))
-    if name_field:
-        from ...core.built_environment.duplicates import repeated  # SciPy is slow to load
-
-        names = pois.labels(name_field, allow_empty=True).codes
-        causes["that repeat another"] = repeated(xy, names, classes.codes, same_place)
-    return leave_out(pois, causes)
-
-
-def count_pois(
-    cells: Geometries, pois: Table, xy: Floats, classes: pd.Categorical, progress: Progress
-) -> Floats:
-    """A row per cell and a column per class; NaN for a cell that is None."""
-    check_size(len(cells), len(classes.categories))
-    overlay = overlapping(pois, overlay_points(cells, xy, progress))
-    progress.left_out(
-        overlay.missed(len(xy)).sum(), f"features of '{pois.name}' outside every zone"
-    )
-    counts = overlay.by_class(classes.codes, len(classes.categories))
-    counts[shapely.is_missing(cells)] = np.nan
-    return counts

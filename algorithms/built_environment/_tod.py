@@ -1,99 +1,119 @@
-"""From cells and stations as layers to the study of their TOD potential."""
+"""From cells and stations as layers to the outputs of the TOD potential."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import shapely
 from qgis.core import Qgis
-from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Geometries, Integers, Mask
-from ...core.built_environment.overlay import overlay_points
-from ...core.built_environment.tod.features import COUNT_FIELD, usual_features, without_giveaways
-from ...core.built_environment.tod.potential import FEWEST_STATIONS, Cells
-from ...core.errors import InputError, listed
+from ...core.arrays import Integers, Mask
+from ...core.built_environment.limits import MOST_FIELDS, check_values
+from ...core.built_environment.tod.areas import field_effects, ranked_areas, with_drivers
+from ...core.built_environment.tod.cells import TodCells, map_order
+from ...core.built_environment.tod.features import COUNT_FIELD, usual_features
+from ...core.built_environment.tod.learners import TodRecipe
+from ...core.built_environment.tod.potential import final_model
+from ...core.built_environment.tod.scores import assess, compare
+from ...core.errors import listed
 from ...core.tables.names import find_name
 from ...layers.expression import matching_rows
 from ...layers.space import Space
+from ...layers.styles import Graduated
 from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
-from ...layers.wkb import Shapes
-from ._amounts import leave_out
+from ...reports.built_environment.tod import tod_report
+from ._zones import leave_out
 
 if TYPE_CHECKING:
     from .tod_potential import TodPotential
 
 
 @dataclass(frozen=True)
-class Study:
+class TodGrid:
     table: Table
     space: Space
     rows: Integers
-    """The rows of the table that take part."""
-    cells: Cells
-    station_distance: Floats
-    """From each cell's centre. Excluded stations count here, as they still serve."""
-    holds_any_station: Mask
-
-    def unserved(self, service_distance: float) -> Mask:
-        return (self.station_distance > service_distance) & ~self.holds_any_station
-
-    def polygons(self, shapes: Geometries) -> Shapes:
-        """Declared, so that a layer with none is still one of polygons."""
-        return replace(
-            self.space.shapes(shapes, self.table.crs), declared=Qgis.WkbType.MultiPolygon
-        )
-
-    def for_all_rows(self, names: Iterable[str], columns: Iterable[Any]) -> pd.DataFrame:
-        """NULL for the rows that took no part."""
-        known = pd.DataFrame(dict(zip(names, columns, strict=True)), range(len(self.rows)))
-        known = known.set_axis(self.rows)
-        whole = {name: "Int64" for name, values in known.items() if values.dtype == bool}
-        return known.astype(whole).reindex(range(len(self.table)))
+    """The table's row for each of the cells."""
+    cells: TodCells
 
 
-def read_study(tool: "TodPotential", source: VectorInput) -> Study:
-    table, stations = source.read(*tool.FEATURES, whole=True), tool.STATIONS.read()
-    space = tool.space(table, stations)
-    shapes, features = table.geometries(space), _features(table, tool.FEATURES)
+def map_potential(tool: "TodPotential") -> None:
+    grid, *others = (_read_grid(tool, source) for source in (tool.INPUT, *tool.OTHER_GRIDS))
+    recipe = TodRecipe(tool.LEARNER, tool.DRAWS, tool.OTHERS_PER_STATION, tool.SEED)
+    cells, part = grid.cells, tool.progress.part
+    result = assess(cells, recipe, part(0.05, 0.4))
+    result.tell(tool.progress)
+    tool.AUC.set(result.auc.value)
+    tool.BASELINE_AUC.set(result.plain_auc)
+    candidate = (result.potential > tool.THRESHOLD) & cells.unserved(tool.SERVICE_DISTANCE)
+    areas = ranked_areas(cells, result.potential, candidate)
+
+    columns = {
+        "has_station": pd.Series(cells.has_station, dtype="Int64"),
+        "potential": result.potential,
+        "candidate": pd.Series(candidate, dtype="Int64"),
+        "area_rank": areas.members.astype("Int64"),
+    }
+    known = pd.DataFrame(columns, range(len(grid.rows))).set_axis(grid.rows)
+    style = Graduated("potential", "red", (0, 0.2, 0.35, 0.5, 0.65, 0.8, 1))
+    tool.OUTPUT.extend(grid.table, known.reindex(range(len(grid.table))), style)
+    if not (tool.MODEL.wanted or tool.AREAS.wanted or tool.REPORT.wanted):
+        return
+    model = final_model(cells, recipe, part(0.4, 0.45))
+    effects = field_effects(areas, cells, model, part(0.45, 0.5))
+    table = with_drivers(areas, effects)
+    tool.MODEL.write(model)
+    # Declared, so that a layer with none is still one of polygons.
+    shapes = grid.space.shapes(areas.shapes, grid.table.crs)
+    shapes = replace(shapes, declared=Qgis.WkbType.MultiPolygon)
+    tool.AREAS.write(table, shapes, Graduated("potential", "purple"))
+    if tool.REPORT.wanted:
+        comparison = compare(cells, [other.cells for other in others], recipe, part(0.5, 0.95))
+        tool.REPORT.write(tod_report, result, comparison, table, effects, recipe, tool.THRESHOLD)
+
+
+def _read_grid(tool: "TodPotential", source: VectorInput) -> TodGrid:
+    table, stations = source.read(*tool.FEATURES, whole=True), tool.STATIONS.read(whole=True)
+    features, space = _features(table, tool.FEATURES), tool.space(table, stations)
+    shapes, xy = table.geometries(space), stations.xy(space)
     causes = {
         "with no polygon": ~(shapely.area(shapes) > 0),
         "with no value in any field": features.isna().all(axis=1).to_numpy(),
     }
     rows = np.flatnonzero(leave_out(table, causes))
-    shapes, xy = shapes[rows], stations.xy(space)
+    rows = rows[map_order(shapes[rows])]
     placed = leave_out(stations, {"with no geometry": np.isnan(xy[:, 0])})
-    exemplary = ~_excluded(tool, stations)[placed]
-    inside = overlay_points(shapes, xy[placed], tool.progress.part(0, 0))
-    if outside := inside.missed(placed.sum()).sum():
-        tool.progress.note(f"{outside:,} stations lie outside the cells of '{table.name}'.")
-    has_station = inside.weighted(exemplary).by_zone() > 0
-    _check_counts(table, stations, has_station)
-
-    distance = KDTree(xy[placed]).query(shapely.get_coordinates(shapely.centroid(shapes)))[0]
-    features = without_giveaways(features.iloc[rows], distance, tool.progress)
-    if features.columns.empty:
-        raise table.error("none of the FEATURES can be used. Choose built-environment indicators.")
     count_field = find_name(COUNT_FIELD, table.columns.column_names)
     count = table.numbers(count_field)[rows] if count_field else None
-    cells = Cells(shapes, features, has_station, count)
-    return Study(table, space, rows, cells, distance, inside.by_zone() > 0)
+    cells = TodCells.of(
+        shapes[rows],
+        features.iloc[rows],
+        count,
+        xy[placed],
+        ~_excluded(tool, stations)[placed],
+        (table.name, stations.name),
+        tool.progress.part(0, 0),
+    )
+    return TodGrid(table, space, rows, cells)
 
 
-def _features(table: Table, chosen: list[str]) -> pd.DataFrame:
-    if chosen:
-        return table.variables(chosen)
-    present = table.columns.column_names
-    names = [n for n in usual_features(present) if table.columns[n].null_count < len(table)]
+def _features(table: Table, names: list[str]) -> pd.DataFrame:
     if not names:
+        present = table.columns.column_names
+        names = [n for n in usual_features(present) if table.columns[n].null_count < len(table)]
+        if not names:
+            raise table.error(
+                f"it has none of the usual indicators, only {listed(present, 10)}. Choose "
+                "FEATURES, or run poitfidf, landusemix and builtenvironment on it first."
+            )
+        table.progress.note(f"Fields used: {listed(names, 30)}.")
+    if len(names) > MOST_FIELDS:
         raise table.error(
-            f"it has none of the usual indicators, only {listed(present, 10)}. Choose FEATURES, "
-            "or run poitfidf, landusemix and builtenvironment on it first."
+            f"{len(names):,} fields are too many; the limit is {MOST_FIELDS}. Choose FEATURES."
         )
-    table.progress.note(f"Fields used: {listed(names, 30)}.")
+    check_values(len(table), len(names))
     return table.variables(names)
 
 
@@ -101,24 +121,7 @@ def _excluded(tool: "TodPotential", stations: Table) -> Mask:
     if not tool.EXCLUDE or tool.job is None:
         return np.zeros(len(stations), bool)
     context = tool.createExpressionContext(tool.job.parameters, tool.job.context)
-    excluded = matching_rows(tool.STATIONS, tool.EXCLUDE, context)
-    if len(excluded) != len(stations):
-        raise stations.error("EXCLUDE cannot be used with its title or empty rows. Remove them.")
+    excluded = matching_rows(tool.STATIONS, stations, tool.EXCLUDE, context)
     say = tool.progress.note if excluded.any() else tool.progress.warn
     say(f"EXCLUDE takes {excluded.sum():,} of {len(excluded):,} stations out of the examples.")
     return excluded
-
-
-def _check_counts(table: Table, stations: Table, has_station: Mask) -> None:
-    count, others = has_station.sum(), (~has_station).sum()
-    if count < FEWEST_STATIONS:
-        raise InputError(
-            f"{count or 'No'} cells of '{table.name}' hold a station of '{stations.name}'; at "
-            f"least {FEWEST_STATIONS} must. Check both layers' extent and CRS, exclude fewer "
-            "stations or widen the area. Or apply another city's model with 'predict'."
-        )
-    if others < max(count, 4 * FEWEST_STATIONS):
-        raise table.error(
-            f"{count:,} of its cells hold a station and only {others:,} do not, which leaves too "
-            "few to compare them with. Use smaller cells or a wider area."
-        )

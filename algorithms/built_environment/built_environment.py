@@ -17,7 +17,7 @@ INDICATORS = {
     "job_share": "Share of land for jobs",
 }
 _CATCHMENTS = {"": "The zone itself", "straight": "Straight", "streets": "Along the streets"}
-_LIST = "Separated by commas. If empty, the classes whose names contain "
+_LIST = "Separated by commas. If empty, the classes whose names say "
 
 
 class BuiltEnvironment(Tool):
@@ -47,7 +47,8 @@ class BuiltEnvironment(Tool):
     CLASS_FIELD = optional(Field("Land-use class field", "The class of each polygon.", "LANDUSE"))
     HOUSING_CLASSES = Text("Housing classes", _LIST + "residential or housing.")
     JOB_CLASSES = Text(
-        "Job classes", _LIST + "commercial, retail, office, industr, public or institutional."
+        "Job classes",
+        _LIST + "commercial, retail, office, industry, warehouses, public or institutional.",
     )
     CATCHMENT = Choice("Catchment", "Widens each zone or point by the distance.", _CATCHMENTS)
     CATCHMENT_DISTANCE = Number(

@@ -1,10 +1,9 @@
-from ...core.errors import InputError
 from ..inputs import POLYGONS, Field, Layer, PointLayer, Raster
 from ..outputs import ReportOutput, VectorOutput
 from ..parameters import Choice, advanced, optional
 from ..studies import HONG_KONG, NANJING
 from ..tool import Tool
-from .class_map import class_map
+from .class_settings import class_map
 
 
 class LandUseMix(Tool):
@@ -57,26 +56,12 @@ class LandUseMix(Tool):
         from ...core.built_environment.mix import land_use_mix
         from ...layers.styles import Graduated
         from ...reports.built_environment.mix import mix_report
-        from ._amounts import layer_amounts, raster_class_amounts, zone_shapes
-        from ._classes import field_classes
+        from ._mix import land_amounts
 
-        zones, work = self.ZONES.read(whole=True), self.progress.part(0.2, 0.9)
-        if self.INPUT and self.CLASS_FIELD and not self.RASTER:
-            land = self.INPUT.read(self.CLASS_FIELD, self.WEIGHT_FIELD)
-            classes = field_classes(land, self.CLASS_FIELD, self.CLASS_MAP)
-            weights = land.weights(self.WEIGHT_FIELD) if self.WEIGHT_FIELD else None
-            space = self.space(zones, land)
-            found = layer_amounts(zone_shapes(zones, space), land, classes, weights, space, work)
-        elif self.RASTER and not self.INPUT:
-            space = self.space(zones, self.RASTER)
-            shapes = zone_shapes(zones, space)
-            found = raster_class_amounts(shapes, self.RASTER, self.CLASS_MAP, space, work)
-        else:
-            raise InputError(
-                "Give either a land-use layer (INPUT) with its CLASS_FIELD, or a RASTER."
-            )
-        result = land_use_mix(*found, by_classes_in_zone=self.NORMALISE == "zone")
-
+        zones = self.ZONES.read(whole=True)
+        result = land_use_mix(
+            *land_amounts(self, zones), by_classes_in_zone=self.NORMALISE == "zone"
+        )
         shares = {f"share_{name}": result.shares[:, n] for n, name in enumerate(result.classes)}
         columns = {"mix": result.mix, "n_classes": result.class_count, "dominant": result.dominant}
         self.OUTPUT.extend(zones, columns | shares, Graduated("mix"))

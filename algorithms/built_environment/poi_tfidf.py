@@ -3,7 +3,7 @@ from ..outputs import ReportOutput, VectorOutput
 from ..parameters import Choice, Number, advanced, optional
 from ..studies import HONG_KONG
 from ..tool import Tool
-from .class_map import class_map
+from .class_settings import class_map
 
 
 class PoiTfIdf(Tool):
@@ -22,7 +22,9 @@ class PoiTfIdf(Tool):
 
     INPUT = PointLayer("POIs", "Points; a line or polygon stands at its centre.")
     CLASS_FIELD = Field("Class field", "The class or type of each POI.")
-    CELL_SIZE = Number("Cell size (m)", "The side of a square cell.", 600, positive=True)
+    CELL_SIZE = Number(
+        "Cell size (m)", "The side of a square cell.", 600, positive=True, most=100_000
+    )
     ZONES = optional(Layer("Zones", "Your own areas, in place of a grid.", POLYGONS))
     BOUNDARY = optional(
         Layer("Study boundary", "Cells, zones and POIs wholly outside it take no part.", POLYGONS)
@@ -54,29 +56,16 @@ class PoiTfIdf(Tool):
     REPORT = ReportOutput("Each class's count, spread and weight.")
 
     def execute(self) -> None:
-        from ...core.built_environment.cells import cells_over, extent_of
         from ...core.built_environment.tfidf import tfidf
         from ...layers.styles import Categories
         from ...reports.built_environment.tfidf import tfidf_report
-        from ._amounts import zone_shapes
         from ._classes import field_classes
-        from ._pois import count_pois, study_pois, zones_within
+        from ._pois import count_pois
 
         pois = self.INPUT.read(self.CLASS_FIELD, self.NAME_FIELD)
         classes = field_classes(pois, self.CLASS_FIELD, self.CLASS_MAP)
         zones = self.ZONES.read(whole=True) if self.ZONES else None
-        limit = self.BOUNDARY.read() if self.BOUNDARY else None
-        space = self.space(zones, pois, limit)
-        boundary = limit.geometries(space) if limit else None
-        xy = pois.xy(space)
-        if zones:
-            cells = zones_within(zone_shapes(zones, space), boundary, self.progress)
-        else:
-            area = extent_of(xy, self.progress) if boundary is None else boundary
-            cells = cells_over(area, self.CELL_SIZE, self.CELL_SHAPE == "hexagon", self.progress)
-
-        rows = study_pois(pois, xy, classes, boundary, self.NAME_FIELD, self.SAME_PLACE)
-        counts = count_pois(cells, pois, xy[rows], classes[rows], self.progress.part(0.4, 0.9))
+        space, cells, counts = count_pois(self, pois, classes, zones)
         result = tfidf(counts, list(classes.categories))
 
         columns = {"poi_count": result.totals, "dominant": result.dominant}

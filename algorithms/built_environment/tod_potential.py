@@ -60,7 +60,13 @@ class TodPotential(Tool):
     LEARNER = advanced(Choice("Learner", "The blend is safest with few stations.", LEARNERS))
     DRAWS = advanced(Integer("Draws", "Of cells with no station.", 20, least=1, most=500))
     OTHERS_PER_STATION = advanced(
-        Number("Other cells per station", "In each draw. More lower all scores.", 1, least=0.5)
+        Number(
+            "Other cells per station",
+            "In each draw. More lower all scores.",
+            1,
+            least=0.5,
+            most=100,
+        )
     )
     SEED = seed()
     OUTPUT = VectorOutput("TOD potential", "The cells, scored.", POLYGONS, _CELL_FIELDS)
@@ -71,36 +77,8 @@ class TodPotential(Tool):
     BASELINE_AUC = NumberOutput("Baseline AUC", "Of the bare POI count, or the best single field.")
 
     def execute(self) -> None:
-        from ...core.built_environment.tod.areas import field_effects, ranked_areas, with_drivers
-        from ...core.built_environment.tod.learners import Recipe
-        from ...core.built_environment.tod.potential import final_model
-        from ...core.built_environment.tod.scores import assess, compare
-        from ...layers.styles import Graduated
-        from ...reports.built_environment.tod import tod_report
-        from ._tod import read_study
+        from ...core.threads import one_blas_thread
+        from ._tod import map_potential
 
-        study, *others = (read_study(self, grid) for grid in (self.INPUT, *self.OTHER_GRIDS))
-        settings = self.DRAWS, self.OTHERS_PER_STATION, self.SEED
-        recipe, cells, part = Recipe(self.LEARNER, *settings), study.cells, self.progress.part
-        result = assess(cells, recipe, part(0.05, 0.4))
-        result.tell(self.progress)
-        self.AUC.set(result.auc.value)
-        self.BASELINE_AUC.set(result.plain_auc)
-        candidate = (result.potential > self.THRESHOLD) & study.unserved(self.SERVICE_DISTANCE)
-        areas = ranked_areas(cells.shapes, result.potential, candidate, study.station_distance)
-
-        values = cells.has_station, result.potential, candidate, areas.members.astype("Int64")
-        style = Graduated("potential", "red", (0, 0.2, 0.35, 0.5, 0.65, 0.8, 1))
-        self.OUTPUT.extend(study.table, study.for_all_rows(_CELL_FIELDS, values), style)
-        if not (self.MODEL.wanted or self.AREAS.wanted or self.REPORT.wanted):
-            return
-        model = final_model(cells, recipe, part(0.4, 0.45))
-        effects = field_effects(areas, cells, model, part(0.45, 0.5))
-        table = with_drivers(areas, effects)
-        self.MODEL.write(model)
-        self.AREAS.write(table, study.polygons(areas.shapes), Graduated("potential", "purple"))
-        if self.REPORT.wanted:
-            comparison = compare(cells, [other.cells for other in others], recipe, part(0.5, 0.95))
-            self.REPORT.write(
-                tod_report, result, comparison, table, effects, recipe, self.THRESHOLD
-            )
+        with one_blas_thread():
+            map_potential(self)

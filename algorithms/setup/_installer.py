@@ -30,6 +30,7 @@ def install_missing(progress: Progress) -> int:
         return 0
     wanted = [LIBRARIES[name] for name in missing]
     progress.note(f"Missing: {', '.join(wanted)}.")
+    _require_pip(wanted)
     folder = private_folder()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
@@ -71,6 +72,16 @@ def proxy_address(proxy: QNetworkProxy) -> str:
     scheme = "socks5" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
     user, password = (quote(part, safe="") for part in (proxy.user(), proxy.password()))
     return f"{scheme}://{f'{user}:{password}@' if user else ''}{proxy.hostName()}:{proxy.port()}"
+
+
+def _require_pip(wanted: list[str]) -> None:
+    """Linux packages of QGIS come without it, or with one too old to plan an installation."""
+    versions = [found.version for found in importlib.metadata.distributions(name="pip")]
+    if not versions or [int(part) for part in re.findall(r"\d+", versions[0])] < [22, 2]:
+        raise InputError(
+            "QGIS's Python needs pip 22.2 or later. Install or upgrade it (on Linux, the package "
+            f"python3-pip), or install {', '.join(wanted)} yourself."
+        )
 
 
 def _resolve(wanted: list[str], scratch: Path, log: Path, progress: Progress) -> list[str]:

@@ -1,11 +1,11 @@
 """Saves the sample city's datasets."""
 
-from functools import partial
 from pathlib import Path
 
 from ...core.errors import InputError, listed
 from ...core.progress import Progress
-from ...core.threads import cancellable
+from ...core.threads import stream
+from ...layers.destination import Destination
 from ...layers.features import Features
 from ...layers.raster_writer import RasterWriter
 from ...layers.vector_writer import write_file
@@ -14,30 +14,26 @@ from ...sample.city import CRS, City
 from ...sample.datasets import Dataset, SampleFile, SampleRaster, makers
 
 _TITLE = "A synthetic city made by Urbimetry"
+_ABOUT = "ABOUT.txt"
 
 
-def write_city(city: City, folder: Path, progress: Progress) -> None:
-    folder.mkdir()
-    about = [
-        f"{_TITLE} (size {city.size:g}, seed {city.seed}).",
-        "Nothing in it is real.",
-        "",
-    ]
-    parts = makers()
-    for number, make in enumerate(parts):
-        step = progress.part(number / len(parts), (number + 1) / len(parts))
-        for name, dataset in cancellable(partial(make, city), step).items():
-            write_dataset(dataset, folder / name, step)
+def write_city(city: City, place: Destination, progress: Progress) -> None:
+    place.draft.mkdir()
+    about = [f"{_TITLE} (size {city.size:g}, seed {city.seed}).", "Nothing in it is real.", ""]
+    # One part is saved while the next are made.
+    for datasets in stream(lambda make: make(city), makers(), progress):
+        _check_nothing_is_lost([*datasets, _ABOUT], place.path)
+        for name, dataset in datasets.items():
+            write_dataset(dataset, place.draft / name, progress.part(0, 0))
             about.append(f"{name}: {dataset.about}")
-    (folder / "ABOUT.txt").write_text("\n".join(about) + "\n", encoding="utf-8")
+    (place.draft / _ABOUT).write_text("\n".join(about) + "\n", encoding="utf-8")
 
 
-def check_nothing_is_lost(draft: Path, folder: Path) -> None:
+def _check_nothing_is_lost(names: list[str], folder: Path) -> None:
     """Users have files called zones.gpkg too. Only an earlier sample city may be replaced."""
-    about = folder / "ABOUT.txt"
-    if about.is_file() and about.read_bytes().startswith(_TITLE.encode()):
+    if (folder / _ABOUT).is_file() and (folder / _ABOUT).read_bytes().startswith(_TITLE.encode()):
         return
-    if taken := sorted(file.name for file in draft.iterdir() if (folder / file.name).exists()):
+    if taken := [name for name in names if (folder / name).exists()]:
         raise InputError(
             f"The folder '{folder}' has its own {listed(taken)}, which the sample city would "
             "replace. Choose a new or empty folder."

@@ -21,8 +21,7 @@ class SampleData(Tool):
 
     def execute(self) -> None:
         from ...sample.city import City
-        from ._sample_files import check_nothing_is_lost, write_city
+        from ._sample_files import write_city
 
         if (place := self.OUTPUT.destination) is not None:
-            write_city(City(self.SIZE, self.SEED), place.draft, self.progress)
-            check_nothing_is_lost(place.draft, place.path)
+            write_city(City(self.SIZE, self.SEED), place, self.progress)

@@ -6,10 +6,13 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Floats, Geometries, Integers
+from ..errors import InputError
 from ..progress import Progress
 from ..threads import in_parallel, slices
+from .limits import MOST_PAIRS, check_pairs, pair_count
 from .street_graph import StreetGraph
 
+MOST_CATCHMENTS = 500_000
 VERGE_METRES = 25
 """The land beside the outermost streets that is within reach too."""
 _HULL_RATIO = 0.4  # 1 is the convex hull; 0 would eat into every block
@@ -20,13 +23,16 @@ def straight_catchments(zones: Geometries, metres: float, progress: Progress) ->
     def widen(part: slice) -> Geometries:
         return shapely.buffer(zones[part], metres, quad_segs=32)  # 0.04% short of a circle
 
-    return np.concatenate(in_parallel(widen, slices(len(zones), _ZONES_PER_TASK), progress))
+    return np.concatenate(in_parallel(widen, _tasks(zones), progress))
 
 
 def street_catchments(
     zones: Geometries, streets: StreetGraph, metres: float, progress: Progress
 ) -> Geometries:
     """Each zone and the hull of the streets reached from it; None for a point that reaches none."""
+    tasks, pairs = _tasks(zones), pair_count(zones, streets.segments, metres)
+    advice = "Choose a shorter CATCHMENT_DISTANCE, or run the zones in parts."
+    check_pairs(pairs, MOST_PAIRS, "pairs of a zone and a street near it", advice)
     tree = shapely.STRtree(streets.segments)
 
     def catchment(zone: shapely.Geometry | None) -> shapely.Geometry | None:
@@ -47,8 +53,17 @@ def street_catchments(
     def catchments(part: slice) -> list[shapely.Geometry | None]:
         return [catchment(zone) for zone in zones[part]]
 
-    found = in_parallel(catchments, slices(len(zones), _ZONES_PER_TASK), progress)
+    found = in_parallel(catchments, tasks, progress)
     return np.array([shape for part in found for shape in part], object)
+
+
+def _tasks(zones: Geometries) -> list[slice]:
+    if len(zones) > MOST_CATCHMENTS:
+        raise InputError(
+            f"{len(zones):,} places need a catchment; the limit is {MOST_CATCHMENTS:,}. Run them "
+            "in parts."
+        )
+    return slices(len(zones), _ZONES_PER_TASK)
 
 
 def _reached(

@@ -49,7 +49,7 @@ def cells_over(area: Geometries, size: float, hexagons: bool, progress: Progress
         return shapely.polygons(rings[inside])
 
     parts = slices(len(anchors), _CELLS_PER_TASK)
-    return np.concatenate(in_parallel(reached, parts, progress.part(0, 0.2)))
+    return np.concatenate(in_parallel(reached, parts, progress))
 
 
 def extent_of(xy: Floats, progress: Progress) -> Geometries:

@@ -1,11 +1,11 @@
-"""Places that are entered more than once."""
+"""Places and footprints that are entered more than once."""
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import shapely
 
-from ..arrays import Floats, Integers, Mask
-from .pairs import linked_groups
+from ..arrays import Floats, Geometries, Integers, Mask
+from .pairs import near_groups
 
 _NAMES_APART = 1e9  # metres along one more axis, so that only like POIs are ever near each other
 
@@ -20,9 +20,22 @@ def repeated(xy: Floats, names: Integers, codes: Integers, metres: float) -> Mas
     rows = rows[np.lexsort((xy[rows, 1], xy[rows, 0], kinds[rows]))]  # so row order is no matter
     places = np.column_stack([xy[rows], kinds[rows] * _NAMES_APART])
     moved = np.diff(places, axis=0, prepend=np.nan).any(axis=1)
-    tree = KDTree(places[moved], balanced_tree=False)
-    group = linked_groups(tree.n, *tree.query_pairs(metres, output_type="ndarray").T)
     again = np.zeros(len(xy), bool)
     again[rows] = ~moved
-    again[rows[moved]] = pd.Index(group).duplicated()
+    again[rows[moved]] = pd.Index(near_groups(places[moved], metres, "like POIs")).duplicated()
+    return again
+
+
+def copies(polygons: Geometries, codes: Integers | int = 0, heights: Floats | None = None) -> Mask:
+    """The polygons that are drawn again exactly in one class, but for the tallest of each."""
+    # Only those with the same bounds, here folded into one number, need a closer look.
+    boxes = pd.Index((shapely.bounds(polygons) * np.sqrt([2, 3, 5, 7])).sum(axis=1))
+    rows = np.flatnonzero(boxes.duplicated(keep=False) & boxes.notna())
+    if heights is not None:
+        rows = rows[np.argsort(-heights[rows], kind="stable")]
+    again = np.zeros(len(polygons), bool)
+    outlines = shapely.to_wkb(shapely.normalize(polygons[rows]))
+    again[rows] = pd.DataFrame(
+        {0: outlines, 1: np.broadcast_to(codes, len(again))[rows]}
+    ).duplicated()
     return again

@@ -12,7 +12,20 @@ from .duplicates import repeated
 SAME_STATION_METRES = 250
 
 
-def outlines_of_points(shapes: Geometries, identities: pd.Series) -> Mask:
+def place_points(shapes: Geometries, tags: pd.DataFrame, *, stations: bool) -> Geometries:
+    """A point in each shape, or None where it draws a place again. Shapes are degrees."""
+    names = tags["name"].astype("string").str.casefold()
+    if stations:
+        again = _repeated_stations(shapes, names)
+    else:
+        again = _outlines_of_points(shapes, tags["class"].astype("string") + "|" + names)
+    points = np.where(again, np.array(None), shapes)
+    areas = shapely.get_dimensions(points) > 0
+    points[areas] = shapely.point_on_surface(points[areas])
+    return points
+
+
+def _outlines_of_points(shapes: Geometries, identities: pd.Series) -> Mask:
     """The areas that hold a point of the same identity, and so only draw that place again."""
     codes = pd.factorize(identities)[0]
     shared = (codes >= 0) & pd.Series(codes).duplicated(keep=False).to_numpy()
@@ -24,12 +37,12 @@ def outlines_of_points(shapes: Geometries, identities: pd.Series) -> Mask:
     return again
 
 
-def repeated_stations(shapes: Geometries, names: pd.Series) -> Mask:
-    """A station's outline, and its namesakes and unnamed neighbours nearby. Shapes are degrees."""
-    again = outlines_of_points(shapes, pd.Series(0, range(len(shapes))))
+def _repeated_stations(shapes: Geometries, names: pd.Series) -> Mask:
+    """A station's outline, and its namesakes and unnamed neighbours nearby."""
+    again = _outlines_of_points(shapes, pd.Series(0, range(len(shapes))))
     rows = np.flatnonzero(~again)
     places = earth_centred(shapely.get_coordinates(shapely.centroid(shapes[rows])))
-    codes = pd.factorize(names.iloc[rows].str.casefold().fillna(""))[0]
+    codes = pd.factorize(names.iloc[rows].fillna(""))[0]
     unnamed = names.iloc[rows].isna().to_numpy()
     beside_named = KDTree(places[~unnamed]).query(places)[0] <= SAME_STATION_METRES
     again[rows] = repeated(places, codes, 0 * codes, SAME_STATION_METRES) | unnamed & beside_named

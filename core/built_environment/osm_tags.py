@@ -19,7 +19,7 @@ _METRES_PER_FOOT = 0.3048
 
 
 @dataclass(frozen=True)
-class Rule:
+class TagRule:
     layer: str
     key: str
     values: list[str]
@@ -28,11 +28,15 @@ class Rule:
     """The class. Empty keeps the feature out of the layer."""
 
 
-def tag_rules(table: pd.DataFrame, where: str) -> list[Rule]:
+def tag_rules(table: pd.DataFrame, where: str) -> list[TagRule]:
     """From a table of text with the columns `COLUMNS`."""
     rules = []
     for row, (layer, key, values, name) in enumerate(table.fillna("").to_numpy(), 1):
-        rule = Rule(layer.strip().lower(), key.strip(), values.split(), name.strip())
+        # Spreadsheets put a capital first. Only keys with a prefix, such as ref:INSEE, have any.
+        key = key.strip() if ":" in key else key.strip().lower()
+        rule = TagRule(
+            layer.strip().lower(), key, re.findall(r"[^\s,;]+", values.lower()), name.strip()
+        )
         # The key is written into the configuration of GDAL's reader.
         if rule.layer not in LAYERS or not rule.values or not re.fullmatch(r"[\w:-]+", rule.key):
             raise InputError(
@@ -43,7 +47,7 @@ def tag_rules(table: pd.DataFrame, where: str) -> list[Rule]:
     return rules
 
 
-def classify(tags: pa.Table, rules: list[Rule]) -> pd.DataFrame:
+def classify(tags: pa.Table, rules: list[TagRule]) -> pd.DataFrame:
     """`class` and `type` (the tag) of the rows that the rules take in. The first match decides."""
     match, kind = np.full(len(tags), -1), np.empty(len(tags), object)
     encoded = {
@@ -52,7 +56,8 @@ def classify(tags: pa.Table, rules: list[Rule]) -> pd.DataFrame:
     for place, rule in enumerate(rules):
         values = encoded[rule.key].dictionary.to_pylist()
         # Of several values, as in "bar;cafe", the first stands for the feature.
-        fits = [rule.values == ["*"] or v.partition(";")[0].strip() in rule.values for v in values]
+        firsts = (value.partition(";")[0].strip().lower() for value in values)
+        fits = ["*" in rule.values or first in rule.values for first in firsts]
         if any(fits):
             codes = encoded[rule.key].indices.fill_null(-1).to_numpy()
             rows = np.flatnonzero(np.array([*fits, False])[codes] & (match < 0))
@@ -69,7 +74,7 @@ def tag_numbers(tag: pa.ChunkedArray) -> Floats:
     >>> tag_numbers(pa.chunked_array([["12.13 m", "2,5", "3;4", "10 ft", "tall", None]]))
     array([12.13 ,  2.5  ,  3.   ,  3.048,    nan,    nan])
     """
-    digits = pc.struct_field(pc.extract_regex(tag, r"^\s*(?P<n>\d+(?:[.,]\d+)?)"), "n")
+    digits = pc.struct_field(pc.extract_regex(tag, r"^\s*(?P<n>\d{1,9}(?:[.,]\d+)?)"), "n")
     numbers = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
     feet = pc.match_substring_regex(tag, r"^[\s\d.,]+('|ft|feet)").fill_null(False).to_numpy()
     return np.where(feet, numbers * _METRES_PER_FOOT, numbers)

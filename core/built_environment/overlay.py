@@ -9,11 +9,14 @@ import shapely
 from ..arrays import Floats, Geometries, Integers, Mask
 from ..progress import Progress
 from ..threads import in_parallel, slices
+from .duplicates import copies
+from .limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
 from .pairs import PointsInBoxes
 from .shared_area import shared_areas
 
 _FEATURES_PER_TASK = 10_000
 _ZONES_PER_TASK = 100
+_PAIRS_AT_A_TIME = 5_000_000
 _EDGE_METRES = 1e-6
 """A line or point this near a zone's edge is on it, whatever a change of CRS has rounded."""
 _NUDGE = np.array([1e-4, 1.618e-4])  # metres, in a direction that no edge is likely to take
@@ -44,6 +47,31 @@ class Overlay:
         places = self.zone * class_count + codes[self.feature]
         sums = np.bincount(places, self.amount, self.zone_count * class_count)
         return sums.reshape(self.zone_count, class_count).astype(float, copy=False)
+
+
+def zone_sums(
+    zones: Geometries,
+    features: Geometries | Floats,
+    sums: Callable[[Overlay], Floats],
+    progress: Progress,
+) -> tuple[Floats, Mask]:
+    """The `sums` over all the features, and the features that are in no zone.
+
+    They are lines, polygons, or rows of x and y. Catchments can overlap so much that the whole
+    overlay would not fit in memory, so it is summed in parts.
+    """
+    pairs = pair_count(zones, features)
+    advice = "Use smaller zones or catchments, or run the zones in parts."
+    check_pairs(pairs, MOST_PAIRS, "pairs of a zone and a feature near it", advice)
+    measure: Callable[[Geometries, Geometries, Progress], Overlay] = overlay_points
+    if features.dtype == object:
+        measure = overlay_lines if shapely.get_dimensions(features).max() == 1 else overlay_polygons
+    count, total, missed = 1 + int(pairs // _PAIRS_AT_A_TIME), np.zeros(1), []
+    for step, rows in enumerate(np.array_split(np.arange(len(features)), count)):
+        inside = measure(zones, features[rows], progress.part(step / count, (step + 1) / count))
+        total = total + sums(replace(inside, feature=rows[inside.feature]))
+        missed.append(inside.missed(len(rows)))
+    return total, np.concatenate(missed)
 
 
 def overlay_polygons(zones: Geometries, polygons: Geometries, progress: Progress) -> Overlay:
@@ -100,6 +128,16 @@ def overlay_points(zones: Geometries, xy: Floats, progress: Progress) -> Overlay
 
 def without_overlaps(polygons: Geometries, codes: Integers, progress: Progress) -> Geometries:
     """Each polygon less what a larger one of its class covers, so that no land counts twice."""
+    polygons = np.where(
+        copies(polygons, codes), shapely.Polygon(), polygons
+    )  # a parcel for each flat
+    advice = "Dissolve them by class first."
+    check_pairs(
+        pair_count(polygons, polygons) / 2,
+        MOST_NEIGHBOURS,
+        "pairs of polygons that may overlap",
+        advice,
+    )
     tree = shapely.STRtree(polygons)
     rank = np.argsort(np.argsort(-shapely.area(polygons), kind="stable"))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..ranges import batches, spread
+from .limits import MOST_NEIGHBOURS, check_pairs, sample_of
 
 PAIRS_PER_BATCH = 100_000
 """Few enough to stay in the processor's cache."""
@@ -18,6 +19,20 @@ def linked_groups(count: int, first: Integers, second: Integers) -> Integers:
 
     links = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
     return csgraph.connected_components(links, directed=False)[1]
+
+
+def near_groups(points: Floats, metres: float, what: str) -> Integers:
+    """A number for each point, the same for all that steps of this length link."""
+    from scipy.spatial import KDTree
+
+    tree, (some, many) = KDTree(points, balanced_tree=False), sample_of(points)
+    check_pairs(
+        many * (tree.query_ball_point(some, metres, return_length=True) - 1).sum() / 2,
+        MOST_NEIGHBOURS,
+        f"pairs of {what} within {metres:g} m of each other",
+        "Check the layer's CRS, or choose a shorter distance.",
+    )
+    return linked_groups(len(points), *tree.query_pairs(metres, output_type="ndarray").T)
 
 
 @dataclass(frozen=True)

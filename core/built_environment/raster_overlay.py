@@ -8,6 +8,7 @@ from ..grid import NO_CLASS, ClassGrid
 from ..progress import Progress
 from ..ranges import batches, spread
 from ..threads import in_parallel, slices
+from .limits import MOST_PAIRS, check_pairs
 from .pairs import PAIRS_PER_BATCH
 from .shared_area import Edges
 
@@ -26,6 +27,9 @@ def raster_amounts(
     low = np.clip(np.floor(bounds[:, :2]), 0, (columns, rows)).astype(int)
     high = np.clip(np.ceil(bounds[:, 2:]), 0, (columns, rows)).astype(int)
     present = np.flatnonzero((high > low).all(axis=1))
+    windows = (high - low)[present].prod(axis=1)
+    advice = "Use a coarser raster, or run the zones in parts."
+    check_pairs(windows.sum(), 50 * MOST_PAIRS, "pairs of a zone and a raster cell", advice)
     amounts = np.zeros((len(zones), len(raster.values)))
 
     def measure(part: slice) -> None:
@@ -48,10 +52,10 @@ def raster_amounts(
                 sums = np.bincount(codes.ravel(), cover.ravel(), NO_CLASS)
                 amounts[zone] += sums[: len(raster.values)]
 
-    in_parallel(
-        measure, batches((high - low)[present].prod(axis=1) / 10 + 100, PAIRS_PER_BATCH), progress
-    )
-    return np.where(amounts > _SLIVER_CELLS * cell_areas.max(), amounts, 0)
+    in_parallel(measure, batches(windows / 10 + 100, PAIRS_PER_BATCH), progress)
+    amounts[amounts < _SLIVER_CELLS * cell_areas.max()] = 0
+    amounts[shapely.is_missing(zones)] = np.nan
+    return amounts
 
 
 def _changes(edges: Edges, rows: int, columns: int) -> tuple[Integers, Integers, Integers, Floats]:

@@ -44,7 +44,7 @@ class Edges:
         return self.west_y[edges] + self.slope[edges] * (x - self.west[edges])
 
 
-class Columns:
+class _EdgeIndex:
     """Polygons cut into columns about as wide as their edges, to find the edges over any x."""
 
     def __init__(self, edges: Edges, bounds: Floats, polygons: Integers) -> None:
@@ -96,7 +96,7 @@ def shared_areas(polygons: Geometries, first: Integers, second: Integers) -> Flo
     simple = np.where(counts[first] <= counts[second], first, second)
     intricate = first + second - simple
     bounds = shapely.bounds(polygons[used])
-    columns = Columns(edges, bounds, intricate)
+    columns = _EdgeIndex(edges, bounds, intricate)
     crossed = np.minimum(
         1, (bounds[simple, 2] - bounds[simple, 0]) / (columns.right - columns.left)[intricate]
     )

@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Geometries, Integers
 from ..progress import Progress
 from ..threads import in_parallel
-from .pairs import PointsInBoxes, linked_groups
+from .limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
+from .pairs import PointsInBoxes, near_groups
 
 SNAP_METRES = 0.05
 """A vertex this near another vertex or line is on it."""
+_NO_STREETS = "Choose a layer of streets, not of routes or desire lines."
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ class StreetGraph:
     def intersections(self, merge_metres: float) -> Floats:
         """Where three or more street ends meet. Those within the distance are one."""
         junctions = self.nodes[np.bincount(np.concatenate([self.start, self.end])) >= 3]
-        close = KDTree(junctions).query_pairs(merge_metres, output_type="ndarray")
-        group = linked_groups(len(junctions), *close.T)
+        group = near_groups(junctions, merge_metres, "junctions")
         sums = np.column_stack([np.bincount(group, axis) for axis in junctions.T])
         return sums / np.bincount(group)[:, None]
 
@@ -68,10 +68,7 @@ def street_graph(
     if join_crossings:
         nodes = np.concatenate([nodes, _crossings(graph.segments)])
 
-    first, second = (
-        KDTree(nodes, balanced_tree=False).query_pairs(SNAP_METRES, output_type="ndarray").T
-    )
-    group = linked_groups(len(nodes), first, second)
+    group = near_groups(nodes, SNAP_METRES, "street vertices")
     nodes = nodes[np.unique(group, return_index=True)[1]]
     graph = _distinct(nodes, group[graph.start], group[graph.end], graph.line, graph.doubled_metres)
     return _split_at_nodes(graph, progress) if len(graph.start) else graph
@@ -88,6 +85,12 @@ def _distinct(
 
 
 def _crossings(segments: Geometries) -> Floats:
+    check_pairs(
+        pair_count(segments, segments) / 2,
+        MOST_NEIGHBOURS,
+        "pairs of lines that may cross",
+        _NO_STREETS,
+    )
     one, other = shapely.STRtree(segments).query(segments, "crosses")
     once = one < other
     return shapely.get_coordinates(shapely.intersection(segments[one[once]], segments[other[once]]))
@@ -102,6 +105,7 @@ def _split_at_nodes(graph: StreetGraph, progress: Progress) -> StreetGraph:
         [np.minimum(starts, ends) - SNAP_METRES, np.maximum(starts, ends) + SNAP_METRES]
     )
     near = PointsInBoxes.find(nodes, boxes)
+    check_pairs(near.count.sum(), MOST_PAIRS, "pairs of a line and a vertex beside it", _NO_STREETS)
 
     def on_segments(part: slice) -> tuple[Integers, Integers, Floats]:
         segment, node = near.pairs(part)

@@ -22,7 +22,9 @@ def mix_report(report: Report, result: Mix) -> None:
         "Mix runs from 0, where one class fills the zone, to 1, where all have equal shares."
     )
     histogram(report, result.mix, "Zones by mix", "Land-use mix", "Zones", span=(0, 1))
-    shares = pd.Series(result.amounts.sum(axis=0) / result.amounts.sum(), result.classes)
+    shares = pd.Series(
+        np.nansum(result.amounts, axis=0) / np.nansum(result.amounts), result.classes
+    )
     shares = shares.sort_values(ascending=False)
     colours = class_colours(result.classes)
     bars(

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ...core.built_environment.tfidf import Weights
+from ...core.built_environment.tfidf import PoiWeights
 from ...core.palette import class_colours
 from ..page import Report
 from ..plots import bars
 
 
-def tfidf_report(report: Report, result: Weights) -> None:
+def tfidf_report(report: Report, result: PoiWeights) -> None:
     totals = result.totals.dropna()
     report.headline(
         {

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.built_environment.tod import LEARNERS
-from ...core.built_environment.tod.learners import Recipe
-from ...core.built_environment.tod.scores import Assessment, Comparison, honest_scores
+from ...core.built_environment.tod.learners import TodRecipe
+from ...core.built_environment.tod.scores import TodAssessment, TodComparison, honest_scores
 from ..learning.curves import draw_roc
 from ..page import Report
 from ..plots import bars
@@ -16,11 +16,11 @@ _HONG_KONG_FOREST = (0.891, 0.810, 0.773, 0.791, 0.916)
 
 def tod_report(
     report: Report,
-    result: Assessment,
-    comparison: Comparison,
+    result: TodAssessment,
+    comparison: TodComparison,
     areas: pd.DataFrame,
     effects: pd.DataFrame,
-    recipe: Recipe,
+    recipe: TodRecipe,
     threshold: float,
 ) -> None:
     report.headline(
@@ -56,7 +56,11 @@ def _areas(report: Report, areas: pd.DataFrame, effects: pd.DataFrame) -> None:
 
 
 def _scores(
-    report: Report, result: Assessment, comparison: Comparison, recipe: Recipe, threshold: float
+    report: Report,
+    result: TodAssessment,
+    comparison: TodComparison,
+    recipe: TodRecipe,
+    threshold: float,
 ) -> None:
     has_station, potential = result.cells.has_station, result.potential
     report.section("How well it finds stations that it has not seen")
@@ -88,7 +92,7 @@ def _scores(
     report.table(study, "Scored as in the study (mean of ten draws)", dict.fromkeys(study, ".3f"))
 
 
-def _cell_sizes(report: Report, results: list[Assessment]) -> None:
+def _cell_sizes(report: Report, results: list[TodAssessment]) -> None:
     report.section("Cell sizes")
     report.text(
         "Larger cells are easier to rank and say less about where to build. A difference inside "

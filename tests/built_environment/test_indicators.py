@@ -55,6 +55,27 @@ def test_floors_come_from_the_field_then_the_height_then_the_default():
     assert "1 features of 'input' that repeat another's footprint" in log.text
 
 
+def test_floors_that_no_building_has_are_unknown():
+    fields = {"FLOORS_FIELD": "floors", "HEIGHT_FIELD": "height"}
+    houses = placed(BUILDINGS[0][:2], {"floors": [1990, 9999], "height": [12, 9999]})
+    assert indicators(BUILDINGS=houses, **fields).far[0] == pytest.approx((4 + 1) / 100)
+
+
+def test_warehousing_and_non_residential_land_are_no_housing():
+    names = ["Warehousing", "Non-residential", "Public housing", "Public open space"]
+    parcels = placed(
+        shapely.box([0, 100, 300, 700], 0, [100, 300, 700, 1000], 1000), {"use": names}
+    )
+    result = indicators(LANDUSE=parcels, CLASS_FIELD="use")
+    assert [result.housing_share[0], result.job_share[0]] == pytest.approx([0.4, 0.1])
+
+
+def test_bus_stops_that_all_lie_elsewhere_are_pointed_out():
+    log = Log()
+    indicators(log, BUS_STOPS=placed(shapely.points([(9000, 0)]), name="stops"))
+    assert "'stops': it does not overlap the zones" in log.warnings[0]
+
+
 def test_stops_count_once_and_distances_run_from_the_centre():
     stops = placed(shapely.points([(1000, 500), (10, 10), (500, 1300)]))
     result = indicators(BUS_STOPS=stops, STATIONS=stops, CENTRE=placed(shapely.points([(500, 0)])))

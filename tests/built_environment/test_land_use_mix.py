@@ -43,6 +43,16 @@ def test_polygons_weigh_by_area_inside_the_zone_over_all_classes():
     assert result.loc[2, ["mix", "dominant", "share_a"]].isna().all()
 
 
+def test_a_zone_with_no_geometry_is_unknown_throughout():
+    result = mix(*PARCELS, ZONES=layer({"id": [1, 2]}, [box(0, 0, 100, 100), None]))
+    assert result.drop(columns="id").loc[1].isna().all()
+
+
+def test_a_parcel_drawn_for_each_of_many_flats_counts_once():
+    shapes = [box(0, 0, 50, 100)] * 11_000 + [box(50, 0, 100, 100)]
+    assert mix(["a"] * 11_000 + ["b"], shapes).mix[0] == pytest.approx(1)
+
+
 def test_normalising_by_the_classes_in_the_zone():
     assert mix(*PARCELS, NORMALISE=1).mix[0] == pytest.approx(entropy(0.25, 0.75) / math.log(2))
 
@@ -86,17 +96,38 @@ def test_a_raster_in_degrees_weighs_by_ground_area(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "type,class\na,home\nb,home\nc,\n",
-        "\ufeffType;Class\r\n A ;home\r\n;\r\nB;Home\r\nc;\r\n",
-        "a,home\nb,home\nc,\n",
-        "My classes\n\ntype,class\nc,\n*,home\n",
+        "type,class\na,a\nb,a\nc,\n",
+        "\ufeffType;Class\r\n A ;a\r\n;\r\nB;A\r\nb;a\r\nc;\r\n",
+        "a,a\nb,a\nc,\n",
+        "My classes\n\ntype,class\nc,\n*,a\n",
+        "class,type\na,a\na,b\n,c\n",
+        "group,use\na,a\na,b\n,c\n",
+        "row,use,description,class,\n1,a,Flats,a,\n2,b,Houses,a,\n3,c,Sea,,\n",
     ],
 )
 def test_a_class_map_groups_types_however_it_is_saved(text, tmp_path):
     (tmp_path / "map.csv").write_text(text, encoding="utf-8")
     result = mix(*PARCELS, CLASS_MAP=tmp_path / "map.csv")
-    assert [name.lower() for name in result if name.startswith("share")] == ["share_home"]
+    assert [name.lower() for name in result if name.startswith("share")] == ["share_a"]
     assert result.mix[0] == 0
+
+
+def test_a_class_map_that_has_lost_the_codes_leading_zeros_still_lists_them():
+    table = layer({"code": [1, 2, 10], "use": ["home", "home", "work"]}, name="map")
+    result = mix(["01", "02", "10"], PARCELS[1], CLASS_MAP=table)
+    assert result.share_home[0] == 1
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"code": [1, 2], "description": ["Flats", "Houses"], "level_1": ["home", "home"]},
+        {"row": [1, 2], "code": [2, 1], "class": ["home", "work"]},
+    ],
+)
+def test_a_class_map_whose_columns_are_unclear_is_refused(columns):
+    with pytest.raises(QgsProcessingException, match="'map'.*3 columns.*'type' and 'class'"):
+        mix([1, 2, 2], PARCELS[1], CLASS_MAP=layer(columns, name="map"))
 
 
 def test_a_class_map_keeps_unlisted_types_and_refuses_two_classes_for_one():
@@ -113,6 +144,8 @@ def test_errors_say_what_to_change():
         mix(["a"], [box(5000, 0, 5100, 100)])
     with pytest.raises(QgsProcessingException, match="'use'.*2,000 different classes.*CLASS_MAP"):
         mix(range(2000), [(X, Y)] * 2000)
+    with pytest.raises(QgsProcessingException, match="'jobs'.*every weight inside the zones is 0"):
+        mix(*PARCELS, None, {"jobs": [0, 0, 9]}, WEIGHT_FIELD="jobs")
     with pytest.raises(QgsProcessingException, match="either.*INPUT.*RASTER"):
         run("landusemix", ZONES=zones())
 

@@ -72,11 +72,43 @@ def test_floors_and_heights_are_numbers(tmp_path):
 
 def test_users_can_replace_the_tag_table(tmp_path):
     town, table = extract(tmp_path, [(0, "amenity=bench"), (5, "shop=books")]), tmp_path / "t.csv"
-    table.write_text("Layer;Key;Values;Class\npois;amenity;bench shelter;rest\n")
+    table.write_text("Layer;Key;Values;Class\nPOIs;Amenity;Bench, shelter;rest\n")
     assert layers(town, TAG_TABLE=table)["POIS"]["class"].tolist() == ["rest"]
     table.write_text('layer,key,values,class\npois,"a\n[lines]",*,rest\n')
     with pytest.raises(QgsProcessingException, match="row 1"):
         layers(town, TAG_TABLE=table)
+
+
+SHOP = '<node id="1" lat="0" lon="0"><tag k="shop" v="books"/></node>'
+ENDS = '<node id="1" lat="0" lon="0"/><node id="2" lat="0" lon="0.001"/>'
+STREET = '<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v="primary"/></way>'
+
+
+def document(folder, body):
+    (folder / "town.osm").write_text(f'<osm version="0.6">{body}</osm>')
+    return folder / "town.osm"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        SHOP + STREET + ENDS,
+        SHOP + ENDS[ENDS.rindex("<") :] + SHOP.replace('id="1"', "id='3' action='delete'") + STREET,
+    ],
+    ids=["as Overpass orders it", "with a shop deleted in an editor"],
+)
+def test_a_file_from_overpass_or_an_editor_is_read_as_meant(body, tmp_path):
+    found = layers(document(tmp_path, body))
+    assert (len(found["POIS"]), found["ROADS"].geometry[0].length) == (1, pytest.approx(0.001))
+
+
+def test_an_overpass_answer_that_is_incomplete_is_refused(tmp_path):
+    for body, message in (
+        (SHOP + "<remark> runtime error: Query timed out </remark>", "longer timeout"),
+        (SHOP + STREET.replace('ref="2"', 'ref="2" lat="0" lon="1"'), "in place of 'out geom'"),
+    ):
+        with pytest.raises(QgsProcessingException, match=message):
+            layers(document(tmp_path, body))
 
 
 def test_the_sample_file_holds_the_sample_city(city):

@@ -6,12 +6,14 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from urbimetry.core.built_environment import overlay
 from urbimetry.core.built_environment.cells import cells_over
 from urbimetry.core.built_environment.overlay import (
     overlay_lines,
     overlay_points,
     overlay_polygons,
     without_overlaps,
+    zone_sums,
 )
 from urbimetry.core.built_environment.raster_overlay import raster_amounts
 from urbimetry.core.grid import NO_CLASS, ClassGrid
@@ -43,6 +45,18 @@ def test_shared_areas_equal_geos(seed):
     found = overlay_polygons(zones, polygons, Progress()).by_class(np.arange(5), 5)
     expected = shapely.area(shapely.intersection(zones[:, None], polygons))
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_sums_taken_in_parts_equal_geos(monkeypatch):
+    monkeypatch.setattr(overlay, "_PAIRS_AT_A_TIME", 7)
+    random = np.random.default_rng(1)
+    zones, polygons = blobs(random, 4), np.append(blobs(random, 8), shapely.box(0, 0, 1, 1))
+    found, missed = zone_sums(
+        zones, polygons, lambda inside: inside.by_class(np.arange(9), 9), Progress()
+    )
+    expected = shapely.area(shapely.intersection(zones[:, None], polygons))
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+    assert missed.tolist() == [False] * 8 + [True]
 
 
 @given(seeds)

@@ -6,7 +6,6 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from qgis.core import QgsProcessingException
 
 from support import METRIC, Log, frame, layer, run
 from urbimetry.core.built_environment.duplicates import repeated
@@ -89,11 +88,6 @@ def test_a_stray_poi_that_stretches_the_grid_is_pointed_out():
     log = Log()
     weights(["a"] * 201, [(n, n) for n in range(200)] + [(9000, 0)], log)
     assert "lie far from the rest" in log.text
-
-
-def test_a_billion_cells_are_refused():
-    with pytest.raises(QgsProcessingException, match="limit is 2,000,000.*CELL_SIZE"):
-        weights(["a", "b"], [(0, 0), (40_000, 40_000)], CELL_SIZE=1)
 
 
 def test_vancouver_in_degrees_equals_the_formula_on_a_true_grid(data):

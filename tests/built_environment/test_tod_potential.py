@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 import shapely
 from qgis.core import QgsProcessingException
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from support import Log, frame, layer, run
-from urbimetry.core.built_environment.tod.learners import Recipe
-from urbimetry.core.built_environment.tod.potential import Cells, held_out_potential
+from support import METRIC, Log, frame, layer, run
+from urbimetry.core.built_environment.tod.cells import TodCells
+from urbimetry.core.built_environment.tod.learners import StationLearner, TodRecipe
+from urbimetry.core.built_environment.tod.potential import held_out_potential
 from urbimetry.core.built_environment.tod.scores import _block_aucs
 from urbimetry.core.progress import Progress
 
@@ -57,15 +59,17 @@ def test_no_cell_is_scored_by_a_model_that_saw_it():
     random = np.random.default_rng(1)
     noise = pd.DataFrame(random.random((SIDE**2, 30))).add_prefix("x")
     has_station = random.random(SIDE**2) < 0.15
-    cells = Cells(SQUARES, noise, has_station, None)
-    potential = held_out_potential(cells, Recipe(draws=3), Progress())
+    cells = TodCells(SQUARES, noise, has_station, None, None, None)
+    potential = held_out_potential(cells, TodRecipe(draws=3), Progress())
     assert roc_auc_score(has_station, potential) < 0.6
 
 
 def test_resampled_aucs_equal_scikit_learn():
     random = np.random.default_rng(2)
     score, draws = random.integers(0, 9, SIDE**2) + 2 * SERVED, random.integers(1, 4, (3, SIDE))
-    found = _block_aucs(Cells(SQUARES, pd.DataFrame(), SERVED, None), score, ROW, draws)
+    found = _block_aucs(
+        TodCells(SQUARES, pd.DataFrame(), SERVED, None, None, None), score, ROW, draws
+    )
     assert found == pytest.approx(
         [roc_auc_score(SERVED, score, sample_weight=d[ROW]) for d in draws]
     )
@@ -73,13 +77,35 @@ def test_resampled_aucs_equal_scikit_learn():
 
 def test_fields_that_give_the_stations_away_are_never_used():
     distance = np.linalg.norm(XY[:, None] - XY[SERVED], axis=2).min(axis=1)
-    cells = town(station_density=SERVED * 6.25, to_rail_km=distance / 1000, bus_stop_density=SERVED)
-    log = Log()
+    by_road = distance * np.random.default_rng(3).uniform(1.1, 1.7, SIDE**2) / 1000
+    giveaways = {"station_density": ROW, "to_rail_km": by_road, "entrances": SERVED * 2}
+    cells, log = town(**giveaways, bus_stop_density=COLUMN), Log()
     usual = frame(tod(log, INPUT=cells)["OUTPUT"]).potential
     assert "Fields used: 'far', 'tfidf_a'." in log.text
-    chosen = ["far", "tfidf_a", "station_density", "to_rail_km"]
+    chosen = ["far", "tfidf_a", *giveaways]
     assert frame(tod(log, INPUT=cells, FEATURES=chosen)["OUTPUT"]).potential.equals(usual)
-    assert "'station_density', 'to_rail_km'" in log.text
+    assert "'station_density', 'to_rail_km', 'entrances'" in log.text
+
+
+def test_the_count_leads_the_logit_whatever_the_case_of_its_name():
+    lower, upper = (tod(INPUT=town(**{name: ROW})) for name in ("poi_count", "POI_COUNT"))
+    assert frame(lower["OUTPUT"]).potential.equals(frame(upper["OUTPUT"]).potential)
+
+
+def test_the_baseline_field_may_rank_from_its_lowest_value():
+    cells = town(to_shops=1 + ~SERVED * 1.0)
+    assert tod(INPUT=cells, FEATURES=["tfidf_a", "to_shops"])["BASELINE_AUC"] == 1
+
+
+def test_the_logit_equals_scikit_learns():
+    x = pd.DataFrame({"far": SERVED + 2 * np.random.default_rng(4).random(SIDE**2), "row": ROW})
+    learner, rng = StationLearner.of(x, SERVED), np.random.default_rng(1)
+    ours = learner.fit(np.arange(SIDE**2), TodRecipe(), rng, Progress()).members[0]
+    inputs, weights = ours.encoding.apply(learner.examples.x), np.where(SERVED, 1, 21 / 379)
+    theirs = LogisticRegression(C=0.6**2, tol=1e-9).fit(inputs, SERVED, weights)
+    np.testing.assert_allclose(
+        ours.predict(learner.examples.x), theirs.predict_proba(inputs), atol=2e-3
+    )
 
 
 @pytest.mark.parametrize("learner", range(4))
@@ -97,9 +123,17 @@ def test_excluded_stations_are_no_examples_but_still_serve():
             tod(EXCLUDE=wrong)
 
 
+def test_stations_under_a_title_can_be_excluded(tmp_path):
+    rows = "".join(f"s{n};{x};{y}\n;;\n" for n, (x, y) in enumerate(XY[SERVED]))
+    (tmp_path / "stations.csv").write_text(f"Our stations\nname;x;y\n{rows}")
+    table = {"STATION_X_FIELD": "x", "STATION_Y_FIELD": "y", "STATION_CRS": METRIC}
+    found = tod(STATIONS=tmp_path / "stations.csv", **table, EXCLUDE="name = 's1'")["OUTPUT"]
+    assert frame(found).has_station[SERVED].tolist() == [1, 0] + [1] * 19
+
+
 def test_cells_with_no_values_are_null_and_no_candidates_give_an_empty_layer():
     blank = np.where(np.arange(SIDE**2) == 0, np.nan, 1)
-    cells = town(far=blank * SERVED, tfidf_a=blank)
+    cells = town(far=blank + SERVED, tfidf_a=blank)
     results = tod(INPUT=cells, THRESHOLD=1, AREAS="memory:")
     assert frame(results["OUTPUT"]).potential.isna().tolist() == np.isnan(blank).tolist()
     assert results["AREAS"].featureCount() == 0
@@ -144,3 +178,5 @@ def test_vancouver_scores_above_the_poi_count_on_the_default_grid(data):
     ]
     assert np.mean([result["AUC"] for result in runs]) > runs[0]["BASELINE_AUC"]
     assert runs[0]["BASELINE_AUC"] == pytest.approx(0.865, abs=0.001)
+    alone = run("todpotential", INPUT=cells, STATIONS=source("stations"), FEATURES=["poi_count"])
+    assert alone["AUC"] == pytest.approx(0.854, abs=0.005)  # what holding blocks out costs

@@ -7,12 +7,12 @@ import pandas as pd
 import shapely
 
 from ...arrays import Floats, Geometries, Mask
-from ...learning.model import Model, as_matrix
+from ...learning.model import Model
 from ...learning.shap_values import shap_values
 from ...progress import Progress
-from ...threads import one_blas_thread
+from ..limits import MOST_NEIGHBOURS, check_pairs, pair_count
 from ..pairs import linked_groups
-from .potential import Cells
+from .cells import TodCells
 
 _DRIVERS = 3
 _CELLS_EXPLAINED = 3
@@ -21,7 +21,7 @@ _TOUCHING_METRES = 1
 
 
 @dataclass(frozen=True)
-class Areas:
+class CandidateAreas:
     table: pd.DataFrame
     """A row per area, the best first."""
     shapes: Geometries
@@ -29,12 +29,14 @@ class Areas:
     """The rank of each candidate's area, by cell, from the highest potential down."""
 
 
-def ranked_areas(
-    shapes: Geometries, potential: Floats, candidate: Mask, station_distance: Floats
-) -> Areas:
+def ranked_areas(cells: TodCells, potential: Floats, candidate: Mask) -> CandidateAreas:
     """Candidates that touch are one area. Areas rank by their highest potential."""
-    rows = np.flatnonzero(candidate)
+    rows, shapes = np.flatnonzero(candidate), cells.shapes
     rows = rows[np.argsort(-potential[rows], kind="stable")]
+    pairs = pair_count(shapes[rows], shapes[rows], _TOUCHING_METRES) / 2
+    check_pairs(
+        pairs, MOST_NEIGHBOURS, "pairs of candidates that overlap", "Use cells that do not."
+    )
     touching = shapely.STRtree(shapes[rows]).query(shapes[rows], "dwithin", _TOUCHING_METRES)
     group = linked_groups(len(rows), *touching)
     members = pd.DataFrame(
@@ -42,7 +44,7 @@ def ranked_areas(
             "rank": pd.factorize(group)[0] + 1,
             "potential": potential[rows],
             "km2": shapely.area(shapes[rows]) / 1e6,
-            "distance": station_distance[rows],
+            "distance": cells.station_distance[rows],
         },
         rows,
     )
@@ -55,20 +57,21 @@ def ranked_areas(
         station_distance=("distance", "first"),
     )
     merged = [shapely.union_all(shapes[area.index]) for _, area in by_area]
-    return Areas(table.reset_index(), np.array(merged, object), members["rank"])
+    return CandidateAreas(table.reset_index(), np.array(merged, object), members["rank"])
 
 
-@one_blas_thread()
-def field_effects(areas: Areas, cells: Cells, model: Model, progress: Progress) -> pd.DataFrame:
+def field_effects(
+    areas: CandidateAreas, cells: TodCells, model: Model, progress: Progress
+) -> pd.DataFrame:
     """For each area and field, the mean SHAP value."""
     best = areas.members.groupby(areas.members).head(_CELLS_EXPLAINED)
-    x = as_matrix(model.variables, cells.features.iloc[best.index]).astype(np.float32)
+    x = cells.learner.examples.x[best.index]
     draws = int(np.clip(400 // x.shape[1], 6, 20))  # each costs two predictions for every field
     values = shap_values(model, x, progress, draws=draws).values if len(x) else x
     return pd.DataFrame(values, columns=model.names).groupby(best.to_numpy()).mean()
 
 
-def with_drivers(areas: Areas, effects: pd.DataFrame) -> pd.DataFrame:
+def with_drivers(areas: CandidateAreas, effects: pd.DataFrame) -> pd.DataFrame:
     """The areas' table, with the fields that raise each area most."""
     order = np.argsort(-effects.to_numpy(), axis=1, kind="stable")
     raising = np.take_along_axis(effects.to_numpy(), order, axis=1) > 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ...arrays import Floats
+from ...arrays import Floats, Mask
 from ...errors import listed
 from ...progress import Progress
 
@@ -15,8 +15,10 @@ _USUAL = (
     *("far", "coverage", "housing_share", "job_share"),
 )
 _SHAPEFILE_LENGTH = 10
-_BARRED = re.compile(r"(station_(di|de).*|has_statio.*|potential|candidate|(source_)?fid)(_\d+)?")
-_SAME_RANKING = 0.99
+_BARRED = re.compile(
+    r"(station_(di|de).*|has_statio.*|potential|candidate|area_rank|(source_)?fid)(_\d+)?"
+)
+_SAME_RANKING, _SAME_CELLS = 0.95, 0.8
 
 
 def usual_features(names: Sequence[str]) -> list[str]:
@@ -30,20 +32,19 @@ def is_class_field(name: str) -> bool:
 
 
 def without_giveaways(
-    frame: pd.DataFrame, station_distance: Floats, progress: Progress
+    frame: pd.DataFrame, station_distance: Floats, holds_station: Mask, progress: Progress
 ) -> pd.DataFrame:
-    """Known by name or, if a field ranks the cells as the distance does, by its values."""
+    """Known by name, or by values that follow the distance or are above 0 only at stations."""
     ranks = pd.Series(station_distance, frame.index).rank()
-    barred = [
-        name
-        for name, values in frame.items()
-        if _BARRED.fullmatch(str(name).lower())
-        or (
-            values.dtype != "category"
-            and values.nunique() > 1
-            and abs(values.rank().corr(ranks)) > _SAME_RANKING
-        )
-    ]
+
+    def gives_away(values: pd.Series) -> bool:
+        if values.dtype == "category" or values.nunique() < 2:
+            return False
+        present = (values > 0).to_numpy()
+        shared = (present & holds_station).sum() / (present | holds_station).sum()
+        return bool(shared > _SAME_CELLS or abs(values.rank().corr(ranks)) > _SAME_RANKING)
+
+    barred = [name for name in frame if _BARRED.fullmatch(name.lower()) or gives_away(frame[name])]
     if barred:
         progress.warn(
             f"Not used, as ids or as fields that tell where the stations are: {listed(barred, 20)}."

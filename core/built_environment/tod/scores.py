@@ -12,8 +12,9 @@ from ...learning.learners import fit
 from ...learning.scores import auc, average_precision, scores_by_class
 from ...progress import Progress
 from ...threads import in_parallel
-from .learners import Recipe
-from .potential import Cells, held_out_potential
+from .cells import TodCells
+from .learners import TodRecipe
+from .potential import held_out_potential
 
 TRUSTED_STATIONS = 30
 _RESAMPLES = 400
@@ -23,7 +24,7 @@ _STUDY_SETTINGS = {"rounds": 50, "min_leaf": 1, "penalty": 0.0}
 
 
 @dataclass(frozen=True)
-class Estimate:
+class AucEstimate:
     """With its 95% interval."""
 
     value: float
@@ -35,15 +36,15 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Assessment:
-    cells: Cells
+class TodAssessment:
+    cells: TodCells
     potential: Floats
     plain_name: str
     plain: Floats
     """The POI count or, without one, the single field that ranks the stations best."""
-    auc: Estimate
+    auc: AucEstimate
     plain_auc: float
-    gain: Estimate
+    gain: AucEstimate
 
     @property
     def doubts(self) -> list[str]:
@@ -69,14 +70,14 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TodComparison:
     rivals: dict[str, Floats]
     """The potential by each of the study's learners, on the same folds and draws."""
     by_study: pd.DataFrame
-    other_grids: list[Assessment]
+    other_grids: list[TodAssessment]
 
 
-def assess(cells: Cells, recipe: Recipe, progress: Progress) -> Assessment:
+def assess(cells: TodCells, recipe: TodRecipe, progress: Progress) -> TodAssessment:
     """Intervals come from drawing whole blocks again, because neighbouring cells are alike."""
     potential, has_station = held_out_potential(cells, recipe, progress), cells.has_station
     plain_name, plain = _plain_score(cells)
@@ -86,10 +87,10 @@ def assess(cells: Cells, recipe: Recipe, progress: Progress) -> Assessment:
     draws = np.vstack([np.ones(count), draws[draws[:, blocks[has_station]].any(axis=1)]])
     ours, theirs = (_block_aucs(cells, score, blocks, draws) for score in (potential, plain))
     estimate, gain = (
-        Estimate(values[0], *np.nanquantile(values[1:], (0.025, 0.975)))
+        AucEstimate(values[0], *np.nanquantile(values[1:], (0.025, 0.975)))
         for values in (ours, ours - theirs)
     )
-    return Assessment(cells, potential, plain_name, plain, estimate, theirs[0], gain)
+    return TodAssessment(cells, potential, plain_name, plain, estimate, theirs[0], gain)
 
 
 def honest_scores(has_station: Mask, score: Floats, threshold: float) -> dict[str, float]:
@@ -105,15 +106,15 @@ def honest_scores(has_station: Mask, score: Floats, threshold: float) -> dict[st
 
 
 def compare(
-    cells: Cells, other_grids: list[Cells], recipe: Recipe, progress: Progress
-) -> Comparison:
+    cells: TodCells, other_grids: list[TodCells], recipe: TodRecipe, progress: Progress
+) -> TodComparison:
     learners = ["forest", "tree", "xgboost"]
     if not find_spec("xgboost"):
         progress.note("XGBoost is not installed, so the report does not compare it.")
         learners.pop()
     count = len(learners) + 1 + len(other_grids)
     steps = (progress.part(step / count, (step + 1) / count) for step in range(count))
-    return Comparison(
+    return TodComparison(
         {
             learner: held_out_potential(cells, replace(recipe, learner=learner), next(steps))
             for learner in learners
@@ -124,9 +125,11 @@ def compare(
     )
 
 
-def _study_scores(cells: Cells, learners: list[str], seed: int, progress: Progress) -> pd.DataFrame:
+def _study_scores(
+    cells: TodCells, learners: list[str], seed: int, progress: Progress
+) -> pd.DataFrame:
     """As the study scores: 3.6 other cells to a station, split 70/30 at random. Mean of ten."""
-    examples = cells.learner(progress).examples
+    examples = cells.learner.examples
     stations, others = np.flatnonzero(cells.has_station), np.flatnonzero(~cells.has_station)
 
     def one_draw(repeat: int) -> pd.DataFrame:
@@ -147,7 +150,7 @@ def _study_scores(cells: Cells, learners: list[str], seed: int, progress: Progre
     return repeats.groupby(level=0, sort=False).mean()
 
 
-def _block_aucs(cells: Cells, score: Floats, blocks: Integers, draws: Floats) -> Floats:
+def _block_aucs(cells: TodCells, score: Floats, blocks: Integers, draws: Floats) -> Floats:
     """The AUC for each row of `draws`, which says how many times each block counts."""
     count, has_station = draws.shape[1], cells.has_station
     wins = np.zeros((count, count))
@@ -159,10 +162,11 @@ def _block_aucs(cells: Cells, score: Floats, blocks: Integers, draws: Floats) ->
     return ((draws @ wins) * draws).sum(axis=1) / np.where(others > 0, stations * others, np.nan)
 
 
-def _plain_score(cells: Cells) -> tuple[str, Floats]:
+def _plain_score(cells: TodCells) -> tuple[str, Floats]:
     if cells.poi_count is not None:
         return "the POI count", np.nan_to_num(cells.poi_count)
     numbers = cells.features.select_dtypes("number").fillna(0)
     scores = {f"the field '{name}'": values.to_numpy() for name, values in numbers.items()}
+    scores |= {f"{name}, lowest first": -values for name, values in scores.items()}
     scores["chance"] = np.zeros(len(numbers))
     return max(scores.items(), key=lambda entry: auc(cells.has_station, entry[1]))

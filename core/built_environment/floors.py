@@ -1,11 +1,12 @@
-"""Floors and footprints."""
+"""How many floors each building has."""
 
 import numpy as np
-import pandas as pd
-import shapely
 
-from ..arrays import Floats, Geometries, Mask
+from ..arrays import Floats
 from ..progress import Progress
+
+_MOST_FLOORS, _MOST_METRES = 200, 1000
+"""No building is taller, so more is a year or a code for unknown, such as 9999."""
 
 
 def floor_counts(
@@ -16,7 +17,13 @@ def floor_counts(
     >>> floor_counts(np.array([2.5, np.nan, np.nan]), np.array([9, 12, np.nan]), 3, 1, Progress())
     array([2.5, 4. , 1. ])
     """
-    by_height = ~(floors > 0) & (heights > 0)
+    if unreal := ((floors > _MOST_FLOORS) | (heights > _MOST_METRES)).sum():
+        progress.warn(
+            f"{unreal:,} buildings state over {_MOST_FLOORS} floors or {_MOST_METRES:,} m, which "
+            "counts as unknown."
+        )
+    floors = np.where(floors > _MOST_FLOORS, np.nan, floors)
+    by_height = ~(floors > 0) & (heights > 0) & (heights <= _MOST_METRES)
     by_default = ~(floors >= 0) & ~by_height
     if by_height.any():
         progress.note(f"{by_height.sum():,} buildings take their floors from their height.")
@@ -29,13 +36,3 @@ def floor_counts(
         progress.warn(f"{flat:,} buildings have 0 floors, so they add no floor area.")
     from_height = np.maximum(heights / floor_height, 1)
     return np.where(by_height, from_height, np.where(by_default, default, floors))
-
-
-def copies(footprints: Geometries, floors: Floats) -> Mask:
-    """The footprints that are drawn again exactly, but for the tallest of each."""
-    boxes = pd.DataFrame(shapely.bounds(footprints))
-    rows = np.flatnonzero(boxes.duplicated(keep=False) & boxes[0].notna())
-    rows = rows[np.argsort(-floors[rows], kind="stable")]
-    again = np.zeros(len(footprints), bool)
-    again[rows] = pd.Index(shapely.to_wkb(shapely.normalize(footprints[rows]))).duplicated()
-    return again
