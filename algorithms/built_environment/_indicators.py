@@ -45,7 +45,8 @@ class Indicators:
 
     def measure(self) -> dict[str, Floats]:
         """In the order of the tool's help."""
-        part, found = self.progress.part, {}
+        found: dict[str, Floats] = {}
+        part = self.progress.part
         uses = self._uses(self.land) if self.land else {}  # first, as the lists may be mistyped
         if self.roads:
             found |= self._streets(self.roads, part(0.3, 0.5))
