@@ -1,11 +1,14 @@
-"""The decorator for numba kernels."""
+"""The decorators for numba kernels."""
 
+import sys
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,18 +16,32 @@ _IMPORT_NAME = "".join(c if c.isalnum() else "_" for c in __name__.partition("."
 
 
 def kernel(function: Function, **options: Any) -> Function:
-    """Compile on first use, release the GIL and keep the machine code on disk.
-
-    numba notices edits only to a kernel's own file, so kernels that call each other share one.
-    """
+    """Compile on first use, release the GIL and keep the machine code on disk."""
     # The cache's file is named after this. One that was written under another import name, or by
     # an earlier version of the source, can raise an error as it is opened.
-    version = zlib.crc32(Path(function.__code__.co_filename).read_bytes())
+    version = _checksum(function.__module__)
     function.__qualname__ = f"{_IMPORT_NAME}_{version:x}_{function.__qualname__}"
-    compiled = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
-    return cast(Function, compiled)
+    options |= {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered for SIMD. NaN and infinity keep their meaning."""
     return kernel(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+
+
+def subroutine(function: Function) -> Function:
+    """A part that only kernels call, which compiles faster with no way in from Python."""
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+@cache
+def _checksum(module: str) -> int:
+    """Of its source, and of the modules beside it whose functions it uses.
+
+    numba itself notices edits only to a kernel's own file.
+    """
+    members, package = vars(sys.modules[module]), module.rpartition(".")[0]
+    homes = {getattr(member, "__module__", None) or "" for member in members.values()}
+    beside = (home for home in homes - {module} if home.rpartition(".")[0] == package)
+    return zlib.crc32(Path(members["__file__"]).read_bytes(), sum(map(_checksum, beside)) % 2**32)

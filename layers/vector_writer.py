@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -36,10 +37,11 @@ TABLE_FORMATS = ("CSV", "XLSX", "ODS")
 _ROWS_PER_BATCH = 50_000
 _MOST_ROWS = {"XLSX": 1_048_575, "ODS": 1_048_575}
 MOST_FIELDS = {"ESRI Shapefile": 255, "GPKG": 1_998, "SQLite": 1_998}
+_driver_for = cache(QgsVectorFileWriter.driverForExtension)  # it asks every driver
 
 
 def file_format(path: Path) -> str:
-    driver = QgsVectorFileWriter.driverForExtension(path.suffix)
+    driver = _driver_for(path.suffix)
     if not driver:
         raise InputError(f"QGIS cannot write '{path.name}'. End its name in .gpkg, .shp or .csv.")
     return driver

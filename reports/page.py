@@ -146,6 +146,9 @@ def _column_format(values: pd.Series) -> str | None:
 
 
 def _as_svg(figure: "Figure") -> str:
+    if engine := figure.get_layout_engine():  # left to savefig, this costs a whole further draw
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
     return base64.b64encode(svg.getvalue()).decode()

@@ -3,8 +3,11 @@
 import sys
 
 import pytest
+from qgis.core import QgsFeatureRequest, QgsVectorLayer
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
+from support import frame, run
+from support.sample import all_cases
 from urbimetry.algorithms import libraries
 from urbimetry.algorithms.setup._installer import find_python, proxy_address
 from urbimetry.core.errors import InputError
@@ -59,3 +62,18 @@ def test_the_proxy_is_passed_on_with_its_password_quoted():
     proxy = QNetworkProxy(QNetworkProxy.ProxyType.HttpProxy, "proxy.example", 8080, "ann", "p@:/")
     assert proxy_address(proxy) == "http://ann:p%40%3A%2F@proxy.example:8080"
     assert proxy_address(QNetworkProxy()) == ""
+
+
+def test_forests_train_side_by_side_with_no_child_process_and_no_console(city, monkeypatch):
+    """As on Windows and macOS, where a child would open a second QGIS window."""
+    started = []
+    events = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.Popen")
+    sys.addaudithook(lambda event, arguments: event in events and started.append(arguments))
+    inputs = all_cases()["comparemodels"].inputs(city) | {"LEARNERS": list(range(11))}
+    inputs["INPUT"] = QgsVectorLayer(inputs["INPUT"]).materialize(QgsFeatureRequest().setLimit(300))
+    with monkeypatch.context() as patch:
+        patch.setenv("URBIMETRY_THREADS", "3")
+        patch.setattr(sys, "executable", "qgis-bin.exe")
+        patch.setattr(sys, "stdout", None)
+        assert len(frame(run("comparemodels", **inputs)["OUTPUT"])) >= 11
+    assert not started
