@@ -74,13 +74,18 @@ class ApplyLogit(Tool):
     )
     REPORT = ReportOutput("The shares before and after.")
 
+    @property
+    def origin_field(self) -> str | None:
+        return (self.ORIGIN_FIELD or self.ZONE_FIELD) if self.ZONES else None
+
     def execute(self) -> None:
         from ...core.choice.model import LogitModel
         from ...core.choice.scenario import forecast, parse_scenario
         from ...core.model_file import load_model
         from ...layers.styles import Graduated
         from ...reports.choice.shares import shares_report
-        from . import _choice_tables as tables
+        from ._choice_tables import read_rows
+        from ._choice_zones import zones_of
 
         model = load_model(self.MODEL, LogitModel)
         changes = parse_scenario(self.SCENARIO, model)
@@ -90,20 +95,16 @@ class ApplyLogit(Tool):
             "available": self.AVAILABLE_FIELD,
             "weight": self.WEIGHT_FIELD,
         }
-        origin = (self.ORIGIN_FIELD or self.ZONE_FIELD) if self.ZONES else None
-        table, sets, values = tables.read_rows(self.INPUT, roles, model, changes, origin)
+        table, sets, values = read_rows(self.INPUT, roles, model, changes, self.origin_field)
         if self.ZONES is not None:
-            zones = self.ZONES.read(self.ZONE_FIELD or origin, whole=True)
-            if origin:
-                zone = tables.zones_by_id(table, origin, sets, zones, self.ZONE_FIELD or origin)
-            else:
-                zone = tables.zones_by_place(table, sets, zones, self.space(zones, table))
+            zones = self.ZONES.read(self.ZONE_FIELD or self.origin_field, whole=True)
+            zone, shown = zones_of(self, table, sets, zones)
         result = forecast(model, sets, values, changes, self.OBSERVED_SHARES, self.progress)
 
         self.OUTPUT.extend(table, result.row_columns(), Graduated("probability"))
         self.SHARES.write(result.shares())
         if self.ZONES is not None:
-            columns, mapped = result.zone_columns(zone, len(zones)), result.mapped_field
+            columns, mapped = result.zone_columns(zone, shown), result.mapped_field
             ramp = "diverging" if (columns[mapped] < 0).any() else "blue"
             self.OUTPUT_ZONES.extend(zones, columns, Graduated(mapped, ramp))
-        self.REPORT.write(shares_report, result, self.SCENARIO)
+        self.REPORT.write(shares_report, result)

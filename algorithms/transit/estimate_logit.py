@@ -1,6 +1,5 @@
-from ..inputs import TABLE, Field
+from ..inputs import TABLE
 from ..outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
-from ..parameters import Choice, Integer, Switch, advanced, optional, seed
 from ..studies import JIMO
 from ..tool import Tool
 from .logit_settings import LogitSettings
@@ -21,24 +20,6 @@ class EstimateLogit(LogitSettings, Tool):
     studies = (JIMO,)
     keywords = "mode choice, discrete choice, mnl, mixed, rpl, value of time, elasticity"
 
-    SEARCH_RANDOM = Switch(
-        "Search for random coefficients",
-        "Tries every set of those marked random (or of all variables with one coefficient), and "
-        "keeps the lowest BIC among the sets whose spreads are all significant.",
-    )
-    COST_FIELD = advanced(
-        optional(Field("Cost field", "If empty, the variable named cost, fare or price."))
-    )
-    UNITS = advanced(
-        Choice(
-            "Coefficients are given per",
-            "The study scales each variable from its least to its greatest value.",
-            {"own": "Unit of the data", "min-max": "Range of the variable (min-max)"},
-        )
-    )
-    DRAWS = advanced(Integer("Halton draws", "For each person.", 1000, least=10, most=20_000))
-    MAX_ITERATIONS = advanced(Integer("Most iterations", "Twenty usually do.", 200, least=1))
-    SEED = seed()
     OUTPUT = VectorOutput(
         "Coefficients",
         "A nest's scale is tested against 1, and all else against 0.",
@@ -74,7 +55,7 @@ class EstimateLogit(LogitSettings, Tool):
         TABLE,
         {
             "term": "Term",
-            "cost_term": "Cost term",
+            "cost_term": "Cost terms",
             "value": "Value",
             "low": "95% interval from",
             "high": "95% interval to",
@@ -87,22 +68,23 @@ class EstimateLogit(LogitSettings, Tool):
     RHO2 = NumberOutput("Rho squared", "The fit to these same choices, against equal chances.")
 
     def execute(self) -> None:
-        from ...core.choice.estimation import Settings, estimate
-        from ...core.choice.fit import find_cost_field
-        from ...core.choice.prediction import Predictor
+        from ...core.choice.estimation import FitRules, estimate
+        from ...core.choice.money import find_cost_field, values_in_money
+        from ...core.choice.prediction import LogitPredictor
         from ...reports.choice.estimates import logit_report
+        from ._choice_tables import read_choices
 
-        sets, values, specification = self.read_model_inputs()
-        cost_field = find_cost_field(self.COST_FIELD, list(values))
-        settings = Settings(self.DRAWS, self.SEED, self.MAX_ITERATIONS, self.SEARCH_RANDOM)
-        fit = estimate(sets, values, specification, settings, self.progress.part(0.1, 0.9))
+        sets, values, specification = read_choices(self)
+        cost_field = find_cost_field(self.COST_FIELD, values)
+        rules = FitRules(self.DRAWS, self.SEED, self.MAX_ITERATIONS, self.SEARCH_RANDOM)
+        fit = estimate(sets, values, specification, rules, self.progress.part(0.1, 0.9))
         min_max = self.UNITS == "min-max"
         self.OUTPUT.write(fit.coefficients(min_max))
         if self.EFFECTS.wanted or self.REPORT.wanted:
-            effects = Predictor(fit.model, sets).effects(values, self.progress.part(0.9, 1))
+            effects = LogitPredictor(fit.model, sets).effects(values, self.progress.part(0.9, 1))
             self.EFFECTS.write(effects)
         if self.VALUES.wanted or self.REPORT.wanted:
-            money = fit.values_in_money(cost_field, values)
+            money = values_in_money(fit, cost_field, values, self.progress)
             self.VALUES.write(money)
         if self.REPORT.wanted:
             self.REPORT.write(logit_report, fit, min_max, money, effects)

@@ -1,16 +1,7 @@
-"""The parameters that say what a logit model is."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""The parameters that say what a logit model is, and how it is fitted."""
 
 from ..inputs import Field, Fields, Layer
-from ..parameters import Rows, Switch, Text, advanced, optional
-
-if TYPE_CHECKING:
-    from ...core.choice.formula import Values
-    from ...core.choice.sets import ChoiceSets
-    from ...core.choice.terms import Specification
+from ..parameters import Choice, Integer, Rows, Switch, Text, advanced, optional, seed
 
 
 class LogitSettings:
@@ -23,7 +14,7 @@ class LogitSettings:
     )
     CHOICE_FIELD = Field(
         "Choice field",
-        "1, yes or true on the chosen row; or the chosen alternative's name on every row.",
+        "1, yes or true on the chosen row; or the chosen alternative's name.",
         default="chosen",
     )
     PERSON_FIELD = optional(
@@ -77,23 +68,29 @@ class LogitSettings:
         )
     )
     WEIGHT_FIELD = advanced(optional(Field("Weight field", "A survey weight per observation.")))
-
-    def read_model_inputs(self) -> tuple[ChoiceSets, Values, Specification]:
-        from ...core.choice.terms import Specification
-        from ._choice_tables import further_terms, read_choices
-
-        specification = Specification(
-            self.VARIABLES,
-            self.SPECIFIC_VARIABLES,
-            self.PERSON_VARIABLES,
-            further_terms(self.TERMS, self.INPUT.field_names),
-            self.CONSTANTS,
-            self.BASE,
-            self.RANDOM,
-            self.LOGNORMAL,
-            self.NESTS,
+    SEARCH_RANDOM = Switch(
+        "Search for random coefficients",
+        "Tries every set of those marked random (or of all variables with one coefficient), and "
+        "keeps the lowest BIC among the sets whose spreads are all significant.",
+    )
+    COST_FIELD = advanced(
+        optional(Field("Cost field", "If empty, the variable named cost, fare or price."))
+    )
+    UNITS = advanced(
+        Choice(
+            "Coefficients are given per",
+            "The study scales each variable from its least to its greatest value.",
+            {"own": "Unit of the data", "min-max": "Range of the variable (min-max)"},
         )
-        roles = {
+    )
+    DRAWS = advanced(Integer("Halton draws", "For each person.", 1000, least=10, most=20_000))
+    MAX_ITERATIONS = advanced(Integer("Most iterations", "Twenty usually do.", 200, least=1))
+    SEED = seed()
+
+    @property
+    def roles(self) -> dict[str, str | None]:
+        """The fields that give the table its structure."""
+        return {
             "observation": self.OBSERVATION_FIELD,
             "alternative": self.ALTERNATIVE_FIELD,
             "choice": self.CHOICE_FIELD,
@@ -101,4 +98,3 @@ class LogitSettings:
             "available": self.AVAILABLE_FIELD,
             "weight": self.WEIGHT_FIELD,
         }
-        return *read_choices(self.INPUT, roles, specification), specification

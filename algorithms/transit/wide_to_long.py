@@ -60,7 +60,7 @@ class WideToLong(Tool):
             table.labels(self.CHOICE_FIELD), self.ALTERNATIVES, self.progress
         )
         pairing = wide.pair_columns(
-            table.columns.column_names, choices.alternatives, self.COLUMNS, self.progress
+            table.columns.column_names, choices, self.COLUMNS, self.progress
         )
         self.progress.advance(0.2)
         rest, variables = read_paired(table, pairing)

@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .sets import ChoiceSets
+from ..ranges import spread
+from .sets import ChoiceSituations
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Design:
     first_person: int = 0
 
     @classmethod
-    def of(cls, matrix: Floats, sets: ChoiceSets, reference: Integers) -> "Design":
+    def of(cls, matrix: Floats, sets: ChoiceSituations, reference: Integers) -> "Design":
         x = np.empty(matrix.shape)
         against = reference[sets.owner]
         for place, column in enumerate(matrix.T):
@@ -39,10 +40,7 @@ class Design:
     @cached_property
     def pairs(self) -> tuple[Integers, Integers]:
         """Every ordered pair of rows of one observation."""
-        sizes = np.diff(self.starts)[self.owner]
-        first = np.repeat(np.arange(len(sizes)), sizes)
-        skipped = np.cumsum(sizes) - sizes - self.starts[self.owner]
-        return first, np.arange(len(first)) - skipped[first]
+        return spread(self.starts[self.owner], np.diff(self.starts)[self.owner])
 
     @property
     def rows(self) -> slice:

@@ -12,20 +12,21 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import InputError, listed
 from ..progress import Progress
-from ..tables.categories import match_labels
 from ..threads import in_parallel
 from . import closed_form
+from .alternatives import nest_places, parse_nests
 from .design import Design, Evaluation
-from .fit import Fit, parameter_names
-from .formula import Values
+from .fit import LogitFit, parameter_names
+from .formula import Values, classes_of
 from .identification import check_terms, check_top, leading, separation_error
 from .model import LogitModel, Mixing
 from .optimiser import Likelihood, Optimum, maximise, newton_step
-from .sets import ChoiceSets
+from .sets import MOST_ALTERNATIVES, ChoiceSituations
 from .terms import SIGNS, Specification, Term, design_matrix
 
 Block = TypeVar("Block")
 
+MOST_RANDOM = 50
 MOST_SEARCHED = 8
 _ROUGH_DRAWS = 128
 _ROUGH_TOLERANCE = 0.05
@@ -34,7 +35,7 @@ _FEW_PEOPLE = 30
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitRules:
     draws: int = 1000
     seed: int = 1
     most_iterations: int = 200
@@ -42,42 +43,44 @@ class Settings:
 
 
 def estimate(
-    sets: ChoiceSets,
+    sets: ChoiceSituations,
     values: Values,
     specification: Specification,
-    settings: Settings,
+    rules: FitRules,
     progress: Progress,
-) -> Fit:
+) -> LogitFit:
     terms = specification.terms(sets, values, progress)
-    nests = specification.nest_members(sets.alternatives)
-    mixed = settings.search_random or any(term.distribution != "fixed" for term in terms)
+    nests = parse_nests(specification.nests, sets.offered)
+    random = sum(term.distribution != "fixed" for term in terms)
+    mixed = rules.search_random or random > 0
     if nests and mixed:
         raise InputError("Nests and random coefficients do not combine. Choose one of the two.")
+    if mixed and (random > MOST_RANDOM or np.diff(sets.starts).max() > MOST_ALTERNATIVES):
+        raise InputError(
+            f"A mixed logit takes up to {MOST_RANDOM} random terms, and {MOST_ALTERNATIVES} "
+            "alternatives in an observation. Keep more terms fixed, or sample the alternatives."
+        )
     _note_doubts(sets, mixed, progress)
-    problem, scales, ranges = _scaled_problem(terms, sets, values, settings)
+    problem, scales, ranges = _scaled_design(terms, sets, values, rules)
 
     plain = best = problem.multinomial(progress.part(0, 0.1 if nests or mixed else 1))
     rest, search, draws = progress.part(0.1, 1), None, np.empty((0, 1))
     terms = [_signed(t, slope, progress) for t, slope in zip(terms, plain.parameters, strict=True)]
-    if settings.search_random:
+    if rules.search_random:
         terms, search = problem.search(terms, plain, rest.part(0, 0.8))
         rest = rest.part(0.8, 1)
-    names = parameter_names(terms, nests)
+    names, members = parameter_names(terms, nests), list(nests.values())
     if nests:
-        best = problem.nested(nest_places(sets, list(nests.values())), len(nests), plain, rest)
+        nest_of = nest_places(sets.alternatives, members)
+        best = problem.nested(nest_of, len(nests), plain, rest)
     elif len(names) > len(terms):
         best, draws = problem.mixed(terms, plain, rest)
     problem.check_converged(best, names)
     check_top(best.evaluation.hessian, names, problem.source)
 
     parameters, classical, robust = _in_own_units(best, terms, scales)
-    classes = {
-        name: list(column.remove_unused_categories().categories)
-        for name, column in values.items()
-        if isinstance(column, pd.Categorical)
-    }
     model = LogitModel(
-        sets.table.fields, sets.alternatives, terms, [*nests.values()], parameters, draws, classes
+        sets.table.fields, sets.offered, terms, members, parameters, draws, classes_of(values)
     )
     if (model.nest_scales < 1).any():
         progress.warn(
@@ -86,31 +89,23 @@ def estimate(
         )
     reached = best.evaluation.log_likelihood, plain.evaluation.log_likelihood
     steps = np.where(ranges == 1, 1, [float(f"{scale:.1g}") for scale in scales])
-    return Fit(model, sets, names, classical, robust, ranges, steps, *reached, search)
-
-
-def nest_places(sets: ChoiceSets, nests: Sequence[Sequence[str]]) -> Integers:
-    """Each alternative's nest; one past the last for those that have none."""
-    places = np.full(len(sets.alternatives), len(nests))
-    for place, members in enumerate(nests):
-        places[match_labels(pd.Categorical(sets.alternatives), members) >= 0] = place
-    return places
+    return LogitFit(model, sets, names, classical, robust, ranges, steps, *reached, search)
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _ScaledDesign:
     """A design whose terms all have a typical difference of 1, so that units do not matter."""
 
     design: Design
     names: list[str]
-    settings: Settings
+    rules: FitRules
     source: str
 
     def multinomial(self, progress: Progress) -> Optimum:
         blocks = self.design.blocks(closed_form.ROWS_PER_BLOCK)
         likelihood = _summed(closed_form.multinomial_likelihood, blocks)
         start = np.zeros(len(self.names))
-        best = maximise(likelihood, start, self.settings.most_iterations, progress)
+        best = maximise(likelihood, start, self.rules.most_iterations, progress)
         self.check_converged(best, self.names)
         # At a true top the steps vanish. Under separation utilities move on for no gain.
         if np.abs(self.design.x @ best.next_step).max() > 0.01:
@@ -130,16 +125,16 @@ class _Problem:
             return summed(parameters, part)
 
         start = np.append(plain.parameters, np.ones(count))
-        return maximise(likelihood, start, self.settings.most_iterations, progress)
+        return maximise(likelihood, start, self.rules.most_iterations, progress)
 
     def mixed(
         self, terms: Sequence[Term], plain: Optimum, progress: Progress
     ) -> tuple[Optimum, Floats]:
         """Few draws find the neighbourhood of the top, and a few steps with all of them end it."""
-        count, draws = self.settings.draws, self._draws(terms)
+        count, draws = self.rules.draws, self._draws(terms)
         rough = self._rough(terms, plain, draws, progress.part(0, 0.4))
         start = np.append(rough.parameters[: len(terms)], np.abs(rough.parameters[len(terms) :]))
-        likelihood, most = self._simulated(terms, draws, count), self.settings.most_iterations
+        likelihood, most = self._simulated(terms, draws, count), self.rules.most_iterations
         best = maximise(likelihood, start, most, progress.part(0.4, 1), _SIMULATED_TOLERANCE)
         return best, draws[:, :count].copy()
 
@@ -170,7 +165,7 @@ class _Problem:
     def check_converged(self, best: Optimum, names: Sequence[str]) -> None:
         if not best.converged:
             raise InputError(
-                f"{self.source}: the fit did not converge in {self.settings.most_iterations:,} "
+                f"{self.source}: the fit did not converge in {self.rules.most_iterations:,} "
                 f"iterations; {listed(leading(best.next_step, names))} kept moving. Raise "
                 "MAX_ITERATIONS, or simplify the model: fewer random terms, nests or rare classes."
             )
@@ -179,7 +174,7 @@ class _Problem:
         from .simulated import halton_draws
 
         random = sum(term.distribution != "fixed" for term in terms)
-        return halton_draws(random, self.settings.draws, self.settings.seed)
+        return halton_draws(random, self.rules.draws, self.rules.seed)
 
     def _rough(
         self, terms: Sequence[Term], plain: Optimum, draws: Floats, progress: Progress
@@ -189,8 +184,8 @@ class _Problem:
         lognormal = mixing.signs != 0
         means[mixing.random[lognormal]] = np.log(np.maximum(sizes[lognormal], 0.05))
         start = np.append(means, np.where(lognormal, 0.5, np.maximum(0.5 * sizes, 0.3)))
-        likelihood = self._simulated(terms, draws, min(self.settings.draws, _ROUGH_DRAWS))
-        most = self.settings.most_iterations
+        likelihood = self._simulated(terms, draws, min(self.rules.draws, _ROUGH_DRAWS))
+        most = self.rules.most_iterations
         return maximise(likelihood, start, most, progress, _ROUGH_TOLERANCE)
 
     def _simulated(self, terms: Sequence[Term], draws: Floats, count: int) -> Likelihood:
@@ -202,16 +197,16 @@ class _Problem:
         )
 
 
-def _scaled_problem(
-    terms: Sequence[Term], sets: ChoiceSets, values: Values, settings: Settings
-) -> tuple[_Problem, Floats, Floats]:
+def _scaled_design(
+    terms: Sequence[Term], sets: ChoiceSituations, values: Values, rules: FitRules
+) -> tuple[_ScaledDesign, Floats, Floats]:
     """The problem, what each term was divided by, and each term's range in the data."""
     matrix, source = design_matrix(terms, sets, values), f"Layer '{sets.table.name}'"
     least, most = matrix.min(axis=0), matrix.max(axis=0)
     design = Design.of(matrix, sets, sets.choices)
     scales = check_terms(design, terms, np.maximum(most, -least), source)
     np.divide(design.x, scales, out=design.x)
-    return _Problem(design, [term.name for term in terms], settings, source), scales, most - least
+    return _ScaledDesign(design, [term.name for term in terms], rules, source), scales, most - least
 
 
 def _summed(of_block: Callable[[Block, Floats], Evaluation], blocks: Sequence[Block]) -> Likelihood:
@@ -264,7 +259,7 @@ def _in_own_units(
     return best.parameters * factors + shifts, classical * both, robust * both
 
 
-def _note_doubts(sets: ChoiceSets, mixed: bool, progress: Progress) -> None:
+def _note_doubts(sets: ChoiceSituations, mixed: bool, progress: Progress) -> None:
     if captive := int((np.diff(sets.starts) == 1).sum()):
         progress.note(f"{captive:,} observations have one alternative, and so tell nothing.")
     if sets.people < min(_FEW_PEOPLE, len(sets)):

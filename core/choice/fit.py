@@ -1,7 +1,6 @@
-"""An estimated model with its errors, its fit statistics and what its variables are worth."""
+"""An estimated model with its errors and its fit statistics."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,21 +9,11 @@ import pandas as pd
 from scipy.special import chdtrc, ndtr
 
 from ..arrays import Floats
-from ..errors import InputError
-from .formula import Values
 from .model import LogitModel
-from .sets import ChoiceSets
+from .sets import ChoiceSituations
 from .terms import SIGNS, Term
 
 Z_95 = 1.959964
-_COST_NAME = re.compile(r"cost|fare|price", re.IGNORECASE)
-_VALUE_COLUMNS = {
-    "term": "string",
-    "cost_term": "string",
-    "value": float,
-    "low": float,
-    "high": float,
-}
 
 
 def parameter_names(terms: Sequence[Term], nests: Iterable[str]) -> list[str]:
@@ -37,9 +26,9 @@ def parameter_names(terms: Sequence[Term], nests: Iterable[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Fit:
+class LogitFit:
     model: LogitModel
-    sets: ChoiceSets
+    sets: ChoiceSituations
     names: list[str]
     covariance: Floats
     robust_covariance: Floats
@@ -129,47 +118,3 @@ class Fit:
         return pd.DataFrame(
             rows, columns=["term", "distribution", "mean", "median", "sd", "negative"]
         )
-
-    def values_in_money(self, cost_field: str | None, values: Values) -> pd.DataFrame:
-        """What one unit less of each attribute is worth, as a ratio of median coefficients."""
-        terms, sets = self.model.terms, self.sets
-        costs = [n for n, term in enumerate(terms) if cost_field in term.fields]
-        attributes = {name for name, column in values.items() if varies_within(sets, column)}
-        medians, covariance = self.model.mixing.medians, self.median_covariance
-        rows = [
-            (term.name, terms[cost].name, *_ratio(medians[[n, cost]], covariance, [n, cost]))
-            for n, term in enumerate(terms)
-            if n not in costs and attributes & set(term.fields)
-            for cost in costs
-            if _meet(term, terms[cost])
-        ]
-        return pd.DataFrame(rows, columns=list(_VALUE_COLUMNS)).astype(_VALUE_COLUMNS)
-
-
-def find_cost_field(given: str | None, fields: Sequence[str]) -> str | None:
-    """The one given, or else the only field whose name says that it is money."""
-    if given is not None and given not in fields:
-        raise InputError(f"The cost field '{given}' is not in the model. Add it to the variables.")
-    likely = [name for name in fields if _COST_NAME.search(name)]
-    return given or (likely[0] if len(likely) == 1 else None)
-
-
-def varies_within(sets: ChoiceSets, column: Floats | pd.Categorical) -> bool:
-    """Whether a field describes the alternatives, rather than the person or the trip."""
-    numbers = column.codes if isinstance(column, pd.Categorical) else column
-    return not np.array_equal(numbers, numbers[sets.starts[:-1]][sets.owner], equal_nan=True)
-
-
-def _meet(one: Term, other: Term) -> bool:
-    everywhere = not one.alternatives or not other.alternatives
-    return everywhere or bool(set(one.alternatives) & set(other.alternatives))
-
-
-def _ratio(pair: Floats, covariance: Floats, places: list[int]) -> tuple[float, float, float]:
-    """With Fieller's 95% interval, which has no ends where the divisor could be zero."""
-    terms = np.outer(pair, pair) - Z_95**2 * covariance[np.ix_(places, places)]
-    (top, both), (_, bottom) = terms
-    if bottom <= 0:
-        return pair[0] / pair[1], np.nan, np.nan
-    half = math.sqrt(max(0.0, both**2 - top * bottom))
-    return pair[0] / pair[1], (both - half) / bottom, (both + half) / bottom

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..tables.categories import match_labels
 from ..tables.names import find_name
 
@@ -54,18 +54,37 @@ _Step = Callable[[Values], Any]
 class Formula:
     numbers: list[str]
     """The fields that it calculates with."""
-    words: list[str]
-    """The fields that it compares with text."""
+    words: dict[str, list[str]]
+    """The fields that it compares with text, and that text."""
     _calculate: _Step
 
     @property
     def fields(self) -> list[str]:
-        return self.numbers + self.words
+        return [*self.numbers, *self.words]
 
     def __call__(self, values: Values, length: int) -> Floats:
         """NaN where a field is unknown. Complex numbers pass through, to carry a derivative."""
         with np.errstate(all="ignore"):
             return np.broadcast_to(self._calculate(values), length)
+
+    def check_classes(self, classes: Mapping[str, Sequence[str]], where: str) -> None:
+        """A misspelt class would be a condition that never holds."""
+        for name, labels in self.words.items():
+            places = match_labels(pd.Categorical(labels), classes[name])
+            if (places < 0).any():
+                raise InputError(
+                    f"{where}: '{name}' has no class '{labels[places.argmin()]}'. "
+                    f"Its classes are {listed(classes[name], 20)}."
+                )
+
+
+def classes_of(values: Values) -> dict[str, list[str]]:
+    """The classes that occur in each field of words."""
+    return {
+        name: list(column.remove_unused_categories().categories)
+        for name, column in values.items()
+        if isinstance(column, pd.Categorical)
+    }
 
 
 def quoted(text: str, mark: str = '"') -> str:
@@ -74,9 +93,18 @@ def quoted(text: str, mark: str = '"') -> str:
 
 
 def field_or_formula(text: str, fields: Sequence[str]) -> str:
-    """A field's whole name needs no quotes, whatever characters it holds."""
+    """A formula with each field in the layer's spelling, so that cost and Cost are one variable.
+
+    A field's whole name needs no quotes, whatever characters it holds.
+    """
+
+    def respelt(token: re.Match[str]) -> str:
+        typed = _field_of(token)
+        name = typed and find_name(typed, fields)
+        return quoted(name) if name and name != typed else token[0]
+
     name = find_name(text, fields)
-    return text if name is None else quoted(name)
+    return _TOKEN.sub(respelt, text) if name is None else quoted(name)
 
 
 def parse_formula(text: str) -> Formula:
@@ -92,7 +120,7 @@ def parse_formula(text: str) -> Formula:
             f"{MOST_CHARACTERS} characters of fields, numbers, + - * / ^, ln, sqrt, exp and "
             """conditions, as in cost / "household income" or time * (purpose = 'work')."""
         ) from None
-    return Formula(list(reader.numbers), list(reader.words), calculate)
+    return Formula(list(reader.numbers), reader.words, calculate)
 
 
 class _Reader:
@@ -101,7 +129,7 @@ class _Reader:
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
         self.numbers: dict[str, None] = {}
-        self.words: dict[str, None] = {}
+        self.words: dict[str, list[str]] = {}
 
     def as_python(self, token: re.Match[str]) -> str:
         text = token[0]
@@ -111,10 +139,10 @@ class _Reader:
             return repr(text[1:-1].replace("''", "'"))
         if token["sign"]:
             return _SIGNS.get(text, text)
-        if token["word"] and (text.lower() in _KEYWORDS or token["call"] is not None):
+        if (name := _field_of(token)) is None:
             return text.lower()
         placeholder = f"field{len(self.names)}"
-        self.names[placeholder] = text[1:-1].replace('""', '"') if token["field"] else text
+        self.names[placeholder] = name
         return placeholder
 
     def step(self, node: ast.expr) -> _Step:
@@ -125,7 +153,9 @@ class _Reader:
                 name = self.names[placeholder]
                 self.numbers[name] = None
                 return lambda values: values[name]
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
+            case ast.UnaryOp(op=ast.USub(), operand=operand) if not isinstance(
+                operand, ast.UnaryOp
+            ):
                 return _applied(np.negative, self.step(operand))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return _condition(np.logical_not, self.step(operand))
@@ -150,11 +180,17 @@ class _Reader:
                 return _joined(np.logical_or, tests)
             case ast.Name(id=key), ast.Eq(), ast.Constant(value=str(label)) if key in self.names:
                 name = self.names[key]
-                self.words[name] = None
+                self.words.setdefault(name, []).append(label)
                 return lambda values: _is_label(values[name], label)
             case _ if type(test) in _CONDITIONS:
                 return _condition(_CONDITIONS[type(test)], self.step(left), self.step(right))
         raise ValueError
+
+
+def _field_of(token: re.Match[str]) -> str | None:
+    if token["field"]:
+        return token[0][1:-1].replace('""', '"')
+    return None if token[0].lower() in _KEYWORDS or token["call"] is not None else token["word"]
 
 
 def _applied(function: np.ufunc, *parts: _Step) -> _Step:

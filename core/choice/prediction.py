@@ -1,7 +1,7 @@
 """What a model predicts: probabilities, their response to each variable, and calibration."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,15 @@ from ..progress import Progress
 from ..tables.categories import match_labels
 from ..threads import stream
 from . import closed_form
+from .alternatives import nest_places
 from .design import Design
-from .estimation import nest_places
-from .fit import varies_within
 from .formula import Values
 from .model import LogitModel
-from .sets import ChoiceSets
+from .sets import ChoiceSituations
 from .terms import design_matrix
 
 MOST_PAIRED_ALTERNATIVES = 50
 _ROWS_PER_BLOCK = 8_192
-_IMAGINARY_STEP = 1e-100
 _MOST_CALIBRATION_STEPS = 50
 _EFFECT_COLUMNS = dict.fromkeys(["variable", "changed", "alternative"], "string") | dict.fromkeys(
     ["marginal_effect", "elasticity", "share_change"], "float64"
@@ -33,9 +31,9 @@ _Predicted = tuple[Design, Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Predictor:
+class LogitPredictor:
     model: LogitModel
-    sets: ChoiceSets
+    sets: ChoiceSituations
 
     def check_known(self, values: Values) -> None:
         """A new alternative or class would silently be taken for the base."""
@@ -110,7 +108,7 @@ class Predictor:
         rows = []
         for totals, name in zip(sums, slopes, strict=True):
             changed = names
-            if not varies_within(self.sets, values[name]):
+            if not self.sets.varies_within(values[name]):
                 changed, totals = np.array(["all"]), totals.sum(axis=2, keepdims=True)
             rows += [
                 (name, changed[j], names[i], *totals[:, i, j] / [*amounts[[i, i]], len(self.sets)])
@@ -126,15 +124,13 @@ class Predictor:
         for name, column in values.items():
             if isinstance(column, pd.Categorical):
                 continue
-            # An imaginary step gives a formula's derivative exactly.
-            stepped = {**values, name: column + _IMAGINARY_STEP * 1j}
             slope = np.zeros((len(column), 1 + len(slot)))
             for place, term in enumerate(self.model.terms):
                 if name in term.fields:
-                    rate = np.imag(term.column(self.sets, stepped)) / _IMAGINARY_STEP
-                    rate[np.abs(rate) > 1e20] = np.nan  # as for the root of 0
                     coefficient = 1 if place in slot else mixing.means[place]
-                    slope[:, slot.get(place, 0)] += rate * coefficient
+                    slope[:, slot.get(place, 0)] += coefficient * term.slope(
+                        name, self.sets, values
+                    )
             slopes[name] = slope
         return slopes
 
@@ -146,6 +142,7 @@ class Predictor:
         offset = np.zeros(len(matrix)) if offsets is None else offsets[sets.alternative]
         likeliest = np.lexsort((matrix @ model.mixing.medians + offset, sets.owner))
         design = Design.of(matrix, sets, likeliest[sets.starts[1:] - 1])
+        design = replace(design, person_starts=np.arange(len(sets) + 1))  # blocks may part people
         fixed = design.x @ model.mixing.fixed + offset - offset[design.reference][sets.owner]
         predict = self._block_prediction(with_responses)
         return stream(
@@ -165,7 +162,7 @@ class Predictor:
             return lambda block, fixed: mixed_prediction(
                 block, fixed, model.mixing.random, drawn, with_responses
             )
-        nest_of = nest_places(self.sets, model.nests)
+        nest_of = nest_places(self.sets.alternatives, model.nests)
         return lambda block, fixed: closed_form.nested_prediction(
             closed_form.Nesting.of(block, nest_of), fixed, model.nest_scales, with_responses
         )

@@ -11,10 +11,11 @@ from ..arrays import Floats, Integers
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.names import find_name, folded
-from .formula import Formula, Values, parse_formula
+from .alternatives import find_alternatives, split_list
+from .formula import Formula, Values, classes_of, parse_formula
 from .model import LogitModel
-from .prediction import Predictor
-from .sets import ChoiceSets, find_alternatives, split_list
+from .prediction import LogitPredictor
+from .sets import ChoiceSituations
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?"
 _CHANGE = re.compile(
@@ -22,13 +23,14 @@ _CHANGE = re.compile(
     r"(?: where (?P<condition>.+))?",
     re.IGNORECASE,
 )
-_SHARE = re.compile(rf"\s*([^=:]+?)\s*[=:]\s*({_NUMBER})\s*%?\s*(?:[,;\n]|$)", re.IGNORECASE)
+_SHARE = re.compile(rf"([^=:]+)[=:]\s*({_NUMBER})(?: ?%)? ?(?:[,;\n]|$)", re.IGNORECASE)
 _OPERATIONS = {"*": np.multiply, "/": np.divide, "+": np.add, "-": np.subtract}
 _MOST_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
 class Change:
+    text: str
     field: str
     alternatives: list[str]
     """Empty: all."""
@@ -36,18 +38,33 @@ class Change:
     amount: float
     condition: Formula | None
 
-    def applied(self, sets: ChoiceSets, values: Values, original: Values) -> Floats:
-        column = values[self.field]
+    def applied(
+        self, predictor: LogitPredictor, column: Floats, original: Values, progress: Progress
+    ) -> Floats:
+        """The field's new values. A condition looks at those from before the scenario."""
+        model, sets, where = predictor.model, predictor.sets, f"SCENARIO: '{self.text}'"
         touched = sets.among(self.alternatives or sets.alternatives)
         if self.condition is not None:
-            touched = touched & (self.condition(original, len(column)) > 0)
+            classes = {n: c + model.classes.get(n, []) for n, c in classes_of(original).items()}
+            self.condition.check_classes(classes, where)
+            holds = self.condition(original, len(column))
+            if unknown := (touched & np.isnan(holds)).sum():
+                progress.warn(f"{where} passes over {unknown:,} rows whose condition is NULL.")
+            touched = touched & (holds > 0)
         new = self.amount if self.sign == "=" else _OPERATIONS[self.sign](column, self.amount)
-        return np.where(touched, new, column)
+        new = np.where(touched, new, column)
+        users = (t.alternatives or sets.alternatives for t in model.terms if self.field in t.fields)
+        touched = touched & sets.among([name for names in users for name in names])
+        if not (touched & (new != column)).any():
+            progress.warn(f"{where} changes no value that the model uses.")
+        if negative := (touched & (new < 0) & (column >= 0)).sum():
+            progress.warn(f"{where} makes {negative:,} values negative.")
+        return new
 
 
 @dataclass(frozen=True)
 class Forecast:
-    sets: ChoiceSets
+    sets: ChoiceSituations
     changes: Sequence[Change]
     base: Floats
     probability: Floats
@@ -68,7 +85,7 @@ class Forecast:
         return f"{'change' if self.changes else 'share'}_{focus}"
 
     def row_columns(self) -> dict[str, Floats]:
-        after, before = self.sets.spread(self.probability), self.sets.spread(self.base)
+        after, before = self.sets.on_table(self.probability), self.sets.on_table(self.base)
         compared = {"base_probability": before, "change": after - before}
         return {"probability": after} | (compared if self.changes else {})
 
@@ -84,17 +101,18 @@ class Forecast:
             table["calibration"] = self.offsets
         return table
 
-    def zone_columns(self, zone: Integers, zone_count: int) -> dict[str, Floats]:
-        """Shares by zone, given each observation's zone or -1. Unknown where a zone has none."""
-        sets, count = self.sets, len(self.sets.alternatives)
-        cell, weights = (zone[sets.owner] + 1) * count + sets.alternative, sets.weights[sets.owner]
+    def zone_columns(self, zone: Integers, shown: Integers) -> dict[str, Floats]:
+        """Shares in the zones `shown`, given each observation's. -1 is no zone, and has none."""
+        sets, count, zone_count = self.sets, len(self.sets.alternatives), int(shown.max()) + 1
+        zone = np.where(zone < 0, zone_count, zone)  # past the zones, but before the place -1
+        cell, weights = zone[sets.owner] * count + sets.alternative, sets.weights[sets.owner]
         before, after = (
-            np.bincount(cell, weights * p, (zone_count + 1) * count).reshape(-1, count)[1:]
+            np.bincount(cell, weights * p, (zone_count + 2) * count).reshape(-1, count)[shown]
             for p in (self.base, self.probability)
         )
         totals = after.sum(axis=1)
         totals[totals == 0] = np.nan
-        columns = {"observations": np.bincount(zone + 1, minlength=zone_count + 1)[1:]}
+        columns = {"observations": np.bincount(zone, minlength=zone_count + 2)[shown]}
         measures = {"share": after} | ({"change": after - before} if self.changes else {})
         for prefix, amounts in measures.items():
             columns |= {
@@ -106,25 +124,27 @@ class Forecast:
 
 def forecast(
     model: LogitModel,
-    sets: ChoiceSets,
+    sets: ChoiceSituations,
     values: Values,
     changes: Sequence[Change],
     observed_shares: str,
     progress: Progress,
 ) -> Forecast:
-    predictor, offsets = Predictor(model, sets), None
+    predictor, offsets = LogitPredictor(model, sets), None
     predictor.check_known(values)
     if observed_shares:
-        shares = parse_shares(observed_shares, sets.alternatives)
+        sets.require_few_alternatives("calibration")
+        given = parse_shares(observed_shares, sets.offered)
+        shares = np.array([given.get(name, 0) for name in sets.alternatives])
         offsets = predictor.calibrate(values, shares, progress.part(0, 0.6))
     base = probability = predictor.probabilities(values, progress.part(0.6, 0.8), offsets)
     if changes:
         changed = dict(values)
         for change in changes:
-            changed[change.field] = change.applied(sets, changed, values)
+            changed[change.field] = change.applied(
+                predictor, changed[change.field], values, progress
+            )
         probability = predictor.probabilities(changed, progress.part(0.8, 1), offsets)
-        if np.array_equal(base, probability):
-            progress.warn("The scenario changes no probability. Check what it names.")
     return Forecast(sets, changes, base, probability, offsets)
 
 
@@ -147,23 +167,27 @@ def parse_scenario(text: str, model: LogitModel) -> list[Change]:
             sign, amount = sign.replace("=", "*"), amount / 100
         if sign == "/" and amount == 0:
             raise InputError(f"SCENARIO: '{line}' divides by zero. Give another number.")
-        found = find_alternatives(split_list(named), model.alternatives, "SCENARIO")
+        found = find_alternatives(named, model.alternatives, "SCENARIO")
         condition = parse_formula(parts["condition"]) if parts["condition"] else None
-        changes.append(Change(field, found, sign, amount, condition))
+        changes.append(Change(line, field, found, sign, amount, condition))
     return changes
 
 
-def parse_shares(text: str, alternatives: Sequence[str]) -> Floats:
+def parse_shares(text: str, alternatives: Sequence[str]) -> dict[str, float]:
     """From "car = 60, transit = 40": shares, percentages or counts."""
-    entries = _SHARE.findall(text[: 10 * _MOST_CHARACTERS])
-    names = find_alternatives([name for name, _ in entries], alternatives, "OBSERVED_SHARES")
-    amounts = np.array([_number(amount) for _, amount in entries])
-    if not len(names) == len(entries) == len(alternatives) or (amounts <= 0).any():
+    rest = re.sub(" +", " ", text).strip()
+    amounts: dict[str, float] = {}
+    while (entry := _SHARE.match(rest)) and len(amounts) < len(alternatives):
+        names = find_alternatives(entry[1], alternatives, "OBSERVED_SHARES")
+        if len(names) != 1 or names[0] in amounts:
+            break
+        amounts[names[0]], rest = _number(entry[2]), rest[entry.end() :]
+    if rest or len(amounts) < len(alternatives) or min(amounts.values()) <= 0:
         raise InputError(
             f"OBSERVED_SHARES needs one share above zero for each of {listed(alternatives, 20)}, "
             "as in 'car = 60, transit = 40'."
         )
-    return amounts[[names.index(name) for name in alternatives]] / amounts.sum()
+    return {name: amount / sum(amounts.values()) for name, amount in amounts.items()}
 
 
 def _subject(text: str, fields: Sequence[str]) -> tuple[str, str]:

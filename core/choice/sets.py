@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers, Mask
-from ..errors import InputError, listed
+from ..errors import InputError
 from ..progress import Progress
+from ..ranges import starts as run_starts
 from ..tables.categories import match_labels
-from ..tables.names import folded
 
+MOST_ALTERNATIVES = 200
+"""Where time or memory grows with their square, or with the zones."""
 _NO, _YES = ("0", "no", "false", "n", "f"), ("1", "yes", "true", "y", "t", "x")
 
 
@@ -32,7 +34,7 @@ class LongTable:
 
 
 @dataclass(frozen=True)
-class ChoiceSets:
+class ChoiceSituations:
     table: LongTable
     rows: Integers
     """The table's rows, ordered by person, observation and alternative."""
@@ -56,6 +58,11 @@ class ChoiceSets:
         return list(self.table.alternative.categories)
 
     @cached_property
+    def offered(self) -> list[str]:
+        """Those that are available in some observation."""
+        return [self.alternatives[place] for place in np.flatnonzero(np.bincount(self.alternative))]
+
+    @cached_property
     def alternative(self) -> Integers:
         return self.table.alternative.codes[self.rows].astype(np.intp)
 
@@ -67,6 +74,18 @@ class ChoiceSets:
     def among(self, alternatives: Sequence[str]) -> Mask:
         """The rows of these alternatives."""
         return match_labels(self.table.alternative, alternatives)[self.rows] >= 0
+
+    def varies_within(self, column: Floats | pd.Categorical) -> bool:
+        """Whether a field describes the alternatives, rather than the person or the trip."""
+        numbers = column.codes if isinstance(column, pd.Categorical) else column
+        return not np.array_equal(numbers, numbers[self.starts[:-1]][self.owner], equal_nan=True)
+
+    def require_few_alternatives(self, purpose: str) -> None:
+        if len(self.alternatives) > MOST_ALTERNATIVES:
+            raise InputError(
+                f"Layer '{self.table.name}' has {len(self.alternatives):,} alternatives, and "
+                f"{purpose} takes up to {MOST_ALTERNATIVES}. Check the alternative field."
+            )
 
     def shares(self, probabilities: Array) -> Floats:
         amounts = probabilities * self.weights[self.owner]
@@ -81,7 +100,7 @@ class ChoiceSets:
             raise RuntimeError("The table has no choice field.")
         return self.chosen
 
-    def spread(self, values: Floats) -> Floats:
+    def on_table(self, values: Floats) -> Floats:
         """Values of `rows` on the whole table: 0 where unavailable, NaN where left out."""
         result = np.where(self.table.observation.codes < 0, np.nan, 0.0)
         result[self.rows] = values
@@ -102,7 +121,7 @@ class ChoiceSets:
         )
 
 
-def choice_sets(table: LongTable, progress: Progress) -> ChoiceSets:
+def choice_sets(table: LongTable, progress: Progress) -> ChoiceSituations:
     sets = _grouped(table, progress)
     field = table.fields.get
     sets.refuse(
@@ -144,44 +163,37 @@ def choice_sets(table: LongTable, progress: Progress) -> ChoiceSets:
     )
 
 
-def find_alternatives(names: Sequence[str], known: Sequence[str], where: str) -> list[str]:
-    """The known spelling of each name that the user typed."""
-    spelling = {folded(name): name for name in known}
-    if unknown := [name for name in names if folded(name) not in spelling]:
-        raise InputError(
-            f"{where}: there is no alternative {listed(unknown)}. "
-            f"The alternatives are {listed(known, 20)}."
-        )
-    return list(dict.fromkeys(spelling[folded(name)] for name in names))
-
-
-def split_list(text: str, separators: str = ",;\n") -> list[str]:
-    parts = text.translate(dict.fromkeys(map(ord, separators), "\n")).split("\n")
-    return [part.strip() for part in parts if part.strip()]
-
-
-def _grouped(table: LongTable, progress: Progress) -> ChoiceSets:
+def _grouped(table: LongTable, progress: Progress) -> ChoiceSituations:
     observation = table.observation.codes.astype(np.int64)
     rows = np.flatnonzero(observation >= 0)
     progress.left_out(len(observation) - len(rows), "rows with no observation id")
     person = observation
     if table.person is not None:
-        unknown = table.person.codes < 0
-        person = np.where(unknown, len(table.person.categories) + observation, table.person.codes)
+        person = _filled_in(table.person.codes, observation)
+        unknown = person < 0
+        person = np.where(unknown, len(table.person.categories) + observation, person)
         if unknown[rows].any():
             progress.warn("Each observation with no person id counts as a person of its own.")
     key = person * len(table.observation.categories) + observation
     rows = rows[np.lexsort((table.alternative.codes[rows], key[rows]))]
-    starts = _run_starts(key[rows])
-    person_starts = _run_starts(person[rows[starts[:-1]]])
-    return ChoiceSets(table, rows, starts, person_starts, np.ones(len(starts) - 1))
+    starts = _run_bounds(key[rows])
+    person_starts = _run_bounds(person[rows[starts[:-1]]])
+    return ChoiceSituations(table, rows, starts, person_starts, np.ones(len(starts) - 1))
 
 
-def _run_starts(keys: Integers) -> Integers:
-    return np.concatenate([[0], np.flatnonzero(np.diff(keys)) + 1, [len(keys)]])
+def _filled_in(person: Integers, observation: Integers) -> Integers:
+    """Where an observation's id is one person's alone, that person on any row counts for all."""
+    named = np.full(observation.max() + 2, -1)
+    named[observation[person >= 0]] = person[person >= 0]
+    whose = named[observation]
+    return whose if ((person == whose) | (person < 0) | (observation < 0)).all() else person
 
 
-def _flags(sets: ChoiceSets, labels: pd.Categorical, field: str) -> Integers:
+def _run_bounds(keys: Integers) -> Integers:
+    return np.append(np.flatnonzero(run_starts(keys)), len(keys))
+
+
+def _flags(sets: ChoiceSituations, labels: pd.Categorical, field: str) -> Integers:
     """1, 0, or -1 for NULL."""
     place, codes = match_labels(labels, _NO + _YES)[sets.rows], labels.codes[sets.rows]
     strange = (place < 0) & (codes >= 0)
@@ -190,12 +202,21 @@ def _flags(sets: ChoiceSets, labels: pd.Categorical, field: str) -> Integers:
     return np.where(place < 0, -1, place >= len(_NO))
 
 
-def _picked(sets: ChoiceSets, choice: pd.Categorical) -> Mask:
-    """The choice is a flag on one row, or the chosen alternative's name on every row."""
+def _picked(sets: ChoiceSituations, choice: pd.Categorical) -> Mask:
+    """The choice is a flag on one row, or the chosen alternative's name."""
     field = sets.table.fields["choice"]
     named = match_labels(choice, sets.alternatives)[sets.rows]
-    if (named == named[sets.starts[:-1]][sets.owner]).all() and (named >= 0).any():
-        picked = named == sets.alternative
+    choices = np.maximum.reduceat(named, sets.starts[:-1])[sets.owner]
+    # Where alternatives are called 0 and 1, flags differ within an observation and names do not.
+    all_flags = (match_labels(choice, _NO + _YES)[choice.codes >= 0] >= 0).all()
+    if (named >= 0).any() and (not all_flags or (named == choices).all()):
+        sets.refuse(
+            (named != choices) & (choice.codes[sets.rows] >= 0),
+            "has different choices on its rows. Name one alternative, or mark its row with 1 and "
+            "the others with 0.",
+            field,
+        )
+        picked = choices == sets.alternative
     else:
         picked = _flags(sets, choice, field) == 1
     counts = np.bincount(sets.owner, picked)[sets.owner]
@@ -204,7 +225,7 @@ def _picked(sets: ChoiceSets, choice: pd.Categorical) -> Mask:
     return picked
 
 
-def _weights(sets: ChoiceSets, weight: Floats) -> Floats:
+def _weights(sets: ChoiceSituations, weight: Floats) -> Floats:
     field, values = sets.table.fields["weight"], weight[sets.rows]
     weights = np.fmax.reduceat(values, sets.starts[:-1])
     sets.refuse(np.isnan(weights)[sets.owner], "has no weight (NULL). Fill it in.", field)

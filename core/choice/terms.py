@@ -10,13 +10,16 @@ from ..arrays import Floats
 from ..errors import InputError, listed
 from ..model_file import stored
 from ..progress import Progress
-from .formula import Values, parse_formula, quoted
-from .sets import ChoiceSets, find_alternatives, split_list
+from .alternatives import find_alternatives
+from .formula import Values, classes_of, parse_formula, quoted
+from .sets import ChoiceSituations
 
 MOST_TERMS = 300
+MOST_CELLS = 250_000_000
 CONSTANT = "1"
 SIGNS = {"fixed": 0.0, "normal": 0.0, "lognormal": 1.0, "negative lognormal": -1.0}
 """By distribution, the sign that a lognormal coefficient keeps."""
+_IMAGINARY_STEP = 1e-100
 
 
 @stored("logit term")
@@ -37,9 +40,15 @@ class Term:
     def fields(self) -> list[str]:
         return parse_formula(self.formula).fields
 
-    def column(self, sets: ChoiceSets, values: Values) -> Floats:
+    def column(self, sets: ChoiceSituations, values: Values) -> Floats:
         column = parse_formula(self.formula)(values, len(sets.rows))
         return np.where(sets.among(self.alternatives), column, 0) if self.alternatives else column
+
+    def slope(self, field: str, sets: ChoiceSituations, values: Values) -> Floats:
+        """Its derivative in a field, which an imaginary step gives exactly."""
+        stepped = {**values, field: values[field] + _IMAGINARY_STEP * 1j}
+        slope = np.imag(self.column(sets, stepped)) / _IMAGINARY_STEP
+        return np.where(np.abs(slope) > 1e20, np.nan, slope)  # as for the root of 0
 
 
 @dataclass(frozen=True)
@@ -61,9 +70,11 @@ class Specification:
         plain = [*self.variables, *self.specific_variables, *self.person_variables]
         return list(dict.fromkeys([*plain, *self.normal, *self.lognormal]))
 
-    def terms(self, sets: ChoiceSets, values: Values, progress: Progress) -> list[Term]:
-        offered = [sets.alternatives[n] for n in np.flatnonzero(np.bincount(sets.alternative))]
-        base = find_alternatives([self.base or offered[0]], offered, "BASE")[0]
+    def terms(self, sets: ChoiceSituations, values: Values, progress: Progress) -> list[Term]:
+        offered = sets.offered
+        base, *more = find_alternatives(self.base, offered, "BASE") or offered[:1]
+        if more:
+            raise InputError(f"BASE: '{self.base}' names several alternatives. Give one.")
         others = [name for name in offered if name != base]
         if self.constants or self.person_variables:
             progress.note(f"The base alternative is '{base}'.")
@@ -77,7 +88,9 @@ class Specification:
             parts = _parts(name, values)
             terms += [Term(f"{n}: {a}", formula, [a]) for n, formula in parts for a in others]
         for name, formula, where in self.further_terms:
-            entered = find_alternatives(split_list(where), offered, f"The term '{name}'")
+            entered = find_alternatives(where, offered, f"The term '{name}'")
+            if (parsed := parse_formula(formula)).words:
+                parsed.check_classes(classes_of(values), f"The term '{name}'")
             label = f"{name}: {', '.join(entered)}" if entered else name
             terms.append(Term(label, formula, entered))
         terms = self._with_distributions(terms, values)
@@ -85,23 +98,6 @@ class Specification:
             raise InputError("The model has no terms. Choose variables, or keep the constants.")
         _check_count(len(terms))
         return terms
-
-    def nest_members(self, alternatives: Sequence[str]) -> dict[str, list[str]]:
-        """From text such as "rail: train, metro; road: bus, car". Names may be left out."""
-        nests = {}
-        for entry in split_list(self.nests, ";\n"):
-            name, _, members = entry.replace("=", ":").rpartition(":")
-            found = find_alternatives(split_list(members), alternatives, "NESTS")
-            if len(found) == len(alternatives):
-                raise InputError(f"NESTS: '{entry}' holds every alternative. Leave one outside.")
-            if len(found) > 1:  # one alternative is a nest of its own anyway
-                nests[name.strip() or ", ".join(found)] = found
-        nested = [member for nest in nests.values() for member in nest]
-        if twice := sorted({member for member in nested if nested.count(member) > 1}):
-            raise InputError(f"NESTS: {listed(twice)} is in two nests. Keep it in one.")
-        if self.nests and not nests:
-            raise InputError("NESTS: a nest needs two alternatives or more, as in 'train, bus'.")
-        return nests
 
     def _with_distributions(self, terms: list[Term], values: Values) -> list[Term]:
         distributions = dict.fromkeys(self.normal, "normal")
@@ -116,8 +112,13 @@ class Specification:
         return terms
 
 
-def design_matrix(terms: Sequence[Term], sets: ChoiceSets, values: Values) -> Floats:
+def design_matrix(terms: Sequence[Term], sets: ChoiceSituations, values: Values) -> Floats:
     """A row per available alternative and a column per term, with nothing unknown."""
+    if len(sets.rows) * len(terms) > MOST_CELLS:
+        raise InputError(
+            f"Layer '{sets.table.name}': {len(sets.rows):,} rows times {len(terms)} terms are over "
+            f"the limit of {MOST_CELLS:,}. Take fewer terms, or a sample of the observations."
+        )
     matrix = np.empty((len(sets.rows), len(terms)), order="F")
     for place, term in enumerate(terms):
         matrix[:, place] = term.column(sets, values)
@@ -150,10 +151,11 @@ def _parts(name: str, values: Values) -> list[tuple[str, str]]:
 
 
 def _specific_terms(
-    name: str, offered: Sequence[str], sets: ChoiceSets, values: Values, progress: Progress
+    name: str, offered: Sequence[str], sets: ChoiceSituations, values: Values, progress: Progress
 ) -> list[Term]:
-    terms = []
-    for label, formula in _parts(name, values):
+    terms, parts = [], _parts(name, values)
+    _check_count(len(parts) * len(offered))
+    for label, formula in parts:
         candidates = [Term(f"{label}: {a}", formula, [a]) for a in offered]
         used = [term for term in candidates if np.nan_to_num(term.column(sets, values)).any()]
         if unused := [term.alternatives[0] for term in candidates if term not in used]:

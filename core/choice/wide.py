@@ -14,9 +14,11 @@ from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.categories import match_labels
 from ..tables.names import folded
-from .sets import find_alternatives, split_list
+from .alternatives import find_alternatives, split_list
 
 AVAILABLE = "available"
+MOST_LISTED = 1000
+MOST_LONG_ROWS = 50_000_000
 _AVAILABILITY = ("av", "avl", "avail", "available", "availability")
 # Between words, as in car_time, time.car, TimeCar and time2.
 _WORD_BREAK = re.compile(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d+$)")
@@ -26,22 +28,24 @@ Pairing = dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Choices:
+class WideChoices:
     alternatives: list[str]
     chosen: Integers
     """Each row's place among them, or -1."""
+    codes: dict[str, str]
+    """The alternative that each value of the choice field stands for."""
 
 
-def read_choices(choice: pd.Categorical, listing: str, progress: Progress) -> Choices:
+def read_choices(choice: pd.Categorical, listing: str, progress: Progress) -> WideChoices:
     """`listing` names the alternatives, as in "1 = train, 2 = car"; empty, they are the values."""
-    entries = [re.split(r"\s*[=:]\s*", entry, maxsplit=1) for entry in split_list(listing)]
-    entries = entries or [[label] for label in choice.categories]
+    entries = _entries(listing, choice) or [[label] for label in choice.categories]
     codes, names = [entry[0] for entry in entries], [entry[-1] for entry in entries]
-    alternatives = list({folded(name): name for name in names}.values())
-    if not 2 <= len(alternatives) <= 1000:
+    spelling = {folded(name): name for name in names}
+    alternatives = list(spelling.values())
+    if not 2 <= len(alternatives) <= MOST_LISTED:
         raise InputError(
-            f"A choice needs 2 to 1,000 alternatives, but there are {len(alternatives):,}: "
-            f"{listed(alternatives)}. Check CHOICE_FIELD and ALTERNATIVES."
+            f"A choice needs 2 to {MOST_LISTED:,} alternatives, but there are "
+            f"{len(alternatives):,}: {listed(alternatives)}. Check CHOICE_FIELD and ALTERNATIVES."
         )
     place = match_labels(pd.Categorical(names), alternatives)
     chosen = np.append(place, -1)[match_labels(choice, codes)]
@@ -50,21 +54,46 @@ def read_choices(choice: pd.Categorical, listing: str, progress: Progress) -> Ch
             f"ALTERNATIVES lists {listed(codes)}, but the choices are "
             f"{listed(choice.categories)}. Write each as value = name, as in '1 = train'."
         )
+    if (rows := int((chosen >= 0).sum()) * len(alternatives)) > MOST_LONG_ROWS:
+        raise InputError(
+            f"{len(alternatives):,} alternatives would make {rows:,} rows, and the limit is "
+            f"{MOST_LONG_ROWS:,}. Check CHOICE_FIELD, or take a sample."
+        )
     others = choice[chosen < 0].dropna().unique()
     progress.left_out(int(choice.isna().sum()), "rows with no choice")
     unlisted = int(((chosen < 0) & (choice.codes >= 0)).sum())
     progress.left_out(unlisted, f"rows whose choice is no listed alternative ({listed(others)})")
-    return Choices(alternatives, chosen)
+    meanings = {code: spelling[folded(name)] for code, name in zip(codes, names, strict=True)}
+    return WideChoices(alternatives, chosen, meanings)
+
+
+def _entries(listing: str, choice: pd.Categorical) -> list[list[str]]:
+    """Each a value and a name, or a value alone. Between semicolons, names may hold commas."""
+    parts = split_list(listing, ";\n" if ";" in listing else ",\n")
+    entries = [[side.strip() for side in re.split("[=:]", part, maxsplit=1)] for part in parts]
+    codes = [folded(entry[0]) for entry in entries]
+    if not all(map(all, entries)) or len(set(codes)) < len(codes):
+        raise InputError("ALTERNATIVES needs each value once and with a name, as in '1 = train'.")
+    values = {folded(label) for label in choice.categories}
+    bare = [entry[0] for entry in entries if len(entry) == 1]
+    if len(bare) < len(entries) and (strays := [n for n in bare if folded(n) not in values]):
+        raise InputError(
+            f"ALTERNATIVES gives {listed(strays)} no value. Where names hold commas, part the "
+            "alternatives with semicolons."
+        )
+    return entries
 
 
 def pair_columns(
     fields: Sequence[str],
-    alternatives: Sequence[str],
+    choices: WideChoices,
     entries: Sequence[Sequence[str]],
     progress: Progress,
 ) -> Pairing:
     """By their names, and by the dialog's rows of variable, alternatives and column."""
-    pairing = _pair_by_name(fields, alternatives)
+    alternatives = choices.alternatives
+    pairing = _pair_by_name(fields, {name: name for name in alternatives})
+    pairing = pairing or _pair_by_name(fields, choices.codes)
     for variable, named, source in entries:
         if not (variable and named and source):
             raise InputError(
@@ -72,7 +101,7 @@ def pair_columns(
                 "needs a variable, an alternative and a column."
             )
         columns = pairing.setdefault(_spelling(_plain(variable), pairing), {})
-        found = find_alternatives(split_list(named), alternatives, "COLUMNS")
+        found = find_alternatives(named, alternatives, "COLUMNS")
         columns |= dict.fromkeys(found, source)
     for variable, columns in pairing.items():
         progress.note(f"{variable}: {', '.join(f'{a} from {c}' for a, c in columns.items())}.")
@@ -84,9 +113,10 @@ def pair_columns(
     return pairing
 
 
-def _pair_by_name(fields: Sequence[str], alternatives: Sequence[str]) -> Pairing:
+def _pair_by_name(fields: Sequence[str], spellings: Mapping[str, str]) -> Pairing:
     """A variable needs columns for two alternatives, so that `car_ownership` stays as it is."""
-    readings = {name: _readings(name, alternatives) for name in fields}
+    known = {_bare(spelling): name for spelling, name in spellings.items()}
+    readings = {name: _readings(name, known) for name in fields}
     counts = Counter(folded(variable) for found in readings.values() for variable, _ in found)
     pairing: Pairing = {}
     for name, found in readings.items():
@@ -103,7 +133,7 @@ def _pair_by_name(fields: Sequence[str], alternatives: Sequence[str]) -> Pairing
 
 
 def stack(
-    choices: Choices,
+    choices: WideChoices,
     variables: Mapping[str, Mapping[str, Array]],
     absent: float,
     progress: Progress,
@@ -150,9 +180,8 @@ def stack(
     return rows, long
 
 
-def _readings(field: str, alternatives: Sequence[str]) -> list[tuple[str, str]]:
+def _readings(field: str, known: Mapping[str, str]) -> list[tuple[str, str]]:
     """Each way to read a name as a variable and an alternative, the longest alternative first."""
-    known = {_bare(name): name for name in alternatives}
     readings = []
     for gap in _WORD_BREAK.finditer(field):
         before, after = field[: gap.start()], field[gap.end() :]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ...core.choice.fit import Z_95, Fit
+from ...core.choice.fit import Z_95, LogitFit
 from ...core.palette import BLUE, GREY, RED
 from ..page import Report
 from ..plots import MOST_BARS, short
@@ -14,7 +14,7 @@ _MOST_PANELS = 9
 
 
 def logit_report(
-    report: Report, fit: Fit, min_max: bool, money: pd.DataFrame, effects: pd.DataFrame
+    report: Report, fit: LogitFit, min_max: bool, money: pd.DataFrame, effects: pd.DataFrame
 ) -> None:
     report.headline(
         {
@@ -34,7 +34,7 @@ def logit_report(
     _statistics(report, fit)
 
 
-def _coefficients(report: Report, fit: Fit, min_max: bool) -> None:
+def _coefficients(report: Report, fit: LogitFit, min_max: bool) -> None:
     report.section("Coefficients")
     report.text(
         "Classical errors suppose that the model is exactly right and, unless it is a panel, that "
@@ -71,7 +71,7 @@ def _coefficients(report: Report, fit: Fit, min_max: bool) -> None:
     axes.set(xlabel="Change in utility", ylim=(count - 0.4, -0.6))
 
 
-def _distributions(report: Report, fit: Fit) -> None:
+def _distributions(report: Report, fit: LogitFit) -> None:
     report.section("How tastes differ")
     table = fit.distributions()
     table.columns = ["Term", "Distribution", "Mean", "Median", "SD", "People below zero"]
@@ -101,18 +101,15 @@ def _distributions(report: Report, fit: Fit) -> None:
         )
 
 
-def _values(report: Report, fit: Fit, money: pd.DataFrame) -> None:
+def _values(report: Report, fit: LogitFit, money: pd.DataFrame) -> None:
     report.section("Values of time and other attributes")
     report.text(
         "A value is what one unit less of the term is worth, in the units of the cost: with "
-        "minutes, multiply by 60 for an hour. An interval is missing where the cost coefficient "
-        "could be zero."
+        "minutes, multiply by 60 for an hour. Cost counts through all the terms shown, at its "
+        "mean effect on utility. An interval is missing where that effect could be zero."
         + (" Random coefficients enter at their medians." if len(fit.model.draws) else "")
     )
-    terms = zip(fit.model.terms, fit.model.mixing.medians, strict=True)
-    if any(median >= 0 and term.name in set(money.cost_term) for term, median in terms):
-        report.caution("A cost coefficient is not negative, so values built on it mean nothing.")
-    money = money.set_axis(["Term", "Cost term", "Value", "95% from", "to"], axis=1)
+    money = money.set_axis(["Term", "Cost terms", "Value", "95% from", "to"], axis=1)
     report.table(money, "With robust intervals", dict.fromkeys(money.columns[2:], "#.3g"))
 
 
@@ -134,7 +131,7 @@ def _effects(report: Report, effects: pd.DataFrame, alternatives: list[str]) -> 
         report.table(table, caption, dict.fromkeys(table.columns, spec))
 
 
-def _statistics(report: Report, fit: Fit) -> None:
+def _statistics(report: Report, fit: LogitFit) -> None:
     report.section("Fit")
     report.text(
         "These statistics describe the fit to the choices that the model was estimated on. They "

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from ...core.choice.scenario import Forecast
-from ...core.choice.sets import split_list
 from ...core.palette import class_colours
 from ..page import Report
 from ..plots import bars
@@ -19,7 +18,7 @@ _HEADERS = {
 }
 
 
-def shares_report(report: Report, result: Forecast, scenario: str) -> None:
+def shares_report(report: Report, result: Forecast) -> None:
     table = result.shares().sort_values("share", ascending=False)
     figures = {}
     for row in table.head(_MOST_HEADLINES).itertuples():
@@ -30,7 +29,7 @@ def shares_report(report: Report, result: Forecast, scenario: str) -> None:
     palette = class_colours(table.alternative)
     colours = [palette[name] for name in table.alternative]
     if result.changes:
-        report.text(f"The scenario: {'; '.join(split_list(scenario, ';'))}.")
+        report.text(f"The scenario: {'; '.join(change.text for change in result.changes)}.")
         table["change"] *= 100
         change = pd.Series(table.change.to_numpy(), table.alternative)
         bars(report, change, "Change in shares", "Percentage points", colours=colours, spec="+.2f")

@@ -118,6 +118,7 @@ def test_calibration_reaches_the_observed_shares(kind, tmp_path):
 
 def test_zones_by_id_and_by_the_start_of_a_line_agree(model):
     lines = [shapely.LineString([(X + x, Y + 50), (X + 290, Y + 50)]) for x in (150, 150, 50, 50)]
+    lines[2:] = [shapely.LineString([(X + 50, Y + 50)] * 2)] * 2  # back to where it starts
     given = {"SCENARIO": "cost of transit = 0", "ZONES": zones()}
     for result in (
         apply(model, **given, ZONE_FIELD="id", ORIGIN_FIELD="zone"),
@@ -132,7 +133,7 @@ def test_zones_by_id_and_by_the_start_of_a_line_agree(model):
 def test_ids_with_no_zone_are_counted_and_listed(model):
     log, table = Log(), TRIPS.assign(zone=[12, 12, 99, 99])
     apply(model, table, log=log, ZONES=zones(), ZONE_FIELD="id", ORIGIN_FIELD="zone")
-    assert "1 observations whose id is not in 'districts' ('99')" in log.text
+    assert "1 observations whose id is not in 'districts' (1 ids): '99'" in log.text
 
 
 @pytest.mark.parametrize(
@@ -142,6 +143,8 @@ def test_ids_with_no_zone_are_counted_and_listed(model):
         (TRIPS, {"SCENARIO": "fare of transit x 2"}, "variable of the model.*'cost'"),
         (TRIPS, {"SCENARIO": "cost of tram x 2"}, "no alternative 'tram'"),
         (TRIPS, {"SCENARIO": "cost + 1,000"}, "'1,000' is unclear"),
+        (TRIPS, {"SCENARIO": "cost x 2 where alternative = 'cra'"}, "no class 'cra'"),
+        (TRIPS, {"OBSERVED_SHARES": "car = 1, transit = 2, tram"}, "one share above zero"),
         (TRIPS, {"OBSERVED_SHARES": "car = 1"}, "one share above zero for each"),
         (TRIPS.drop(0), {"OBSERVED_SHARES": "car = 8, transit = 2"}, "out of reach"),
         (TRIPS.drop(columns="cost"), {}, "has no field 'cost'"),
@@ -152,6 +155,64 @@ def test_ids_with_no_zone_are_counted_and_listed(model):
 def test_faults_are_named(model, table, parameters, message):
     with pytest.raises(QgsProcessingException, match=message):
         apply(model, table, **parameters)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "warning"),
+    [
+        ("cost x 2; cost + 1 where zone = 8", "'cost + 1 where zone = 8' changes no value"),
+        ("cost of transit - 2", "makes 1 values negative"),
+        ("cost + 1 where gaps > 0", "passes over 2 rows whose condition is NULL"),
+    ],
+)
+def test_a_doubtful_change_is_pointed_out(model, scenario, warning):
+    log = Log()
+    apply(model, TRIPS.assign(gaps=[1, 1, None, None]), log=log, SCENARIO=scenario)
+    assert warning in log.text
+
+
+def test_a_scenario_follows_a_field_into_formulas_that_spell_it_otherwise(tmp_path):
+    table, path = made_up(), tmp_path / "m.urbimodel"
+    terms = {"VARIABLES": ["time", "cost"], "TERMS": ["Cost / INCOME", ""]}
+    run("estimatelogit", INPUT=layer(table), MODEL=path, **terms)
+    found = apply(path, table, SCENARIO="cost x 2")["OUTPUT"].probability
+    np.testing.assert_allclose(
+        found, apply(path, table.eval("cost = 2 * cost"))["OUTPUT"].probability
+    )
+
+
+@pytest.fixture(scope="module")
+def without_rail(tmp_path_factory):
+    """A survey that lists rail but never offers it, and its model."""
+    table, path = made_up(), tmp_path_factory.mktemp("logit") / "two.urbimodel"
+    table = table[table.groupby("observation").chosen.transform("last") == 0]
+    table = table.assign(available=1 * (table.alternative != "rail"))
+    run("estimatelogit", INPUT=layer(table), VARIABLES=["time"], MODEL=path)
+    return path, table
+
+
+def test_an_alternative_that_was_never_offered_is_not_taken_for_the_base(without_rail):
+    path, table = without_rail
+    with pytest.raises(QgsProcessingException, match="offers 'rail', which the model does not"):
+        apply(path, table.assign(available=1))
+
+
+def test_an_alternative_that_is_never_offered_needs_no_observed_share(without_rail):
+    found = apply(*without_rail, OBSERVED_SHARES="bus = 1, car = 3")["SHARES"]
+    np.testing.assert_allclose(found.share, [0.25, 0.75, 0], atol=1e-8)
+
+
+def test_a_person_named_on_one_row_does_not_split_the_observation(tmp_path):
+    table, path = made_up(50, 2), tmp_path / "m.urbimodel"
+    save_model(fitted(table).model, path)
+    sparse = table.assign(person=table.person.where(table.alternative == "bus"))
+    np.testing.assert_allclose(*(apply(path, t)["OUTPUT"].probability for t in (table, sparse)))
+
+
+def test_features_that_share_an_id_show_their_zones_shares(model):
+    parts = layer({"zone": [7, 7, None]}, [shapely.box(X, Y, X + 9, Y + 9)] * 3)
+    found = apply(model, ZONES=parts, ZONE_FIELD="zone")["OUTPUT_ZONES"]
+    np.testing.assert_allclose(found.share_transit, [expit(-1.5), expit(-1.5), np.nan])
 
 
 def test_a_class_that_the_model_never_saw_is_refused():

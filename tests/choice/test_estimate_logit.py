@@ -84,6 +84,9 @@ def test_min_max_units_equal_a_model_on_min_max_data():
     [
         lambda t: t.chosen.map({1: "Yes", 0: "no"}),
         lambda t: t.chosen == 1,
+        lambda t: t.chosen.map({1: " TRUE", 0: "FALSE"}),
+        lambda t: t.chosen.map({1: "1.0", 0: "0,0"}),
+        lambda t: t.alternative.where(t.chosen == 1),
         lambda t: t.chosen.where(t.chosen == 1),
         lambda t: np.repeat(t.alternative[t.chosen == 1].str.upper().to_numpy(), 3),
     ],
@@ -92,6 +95,41 @@ def test_each_way_of_marking_the_choice_gives_the_same(spell):
     table = made_up(60)
     found = estimate(table.assign(chosen=spell(table)))["LOG_LIKELIHOOD"]
     assert found == pytest.approx(fitted(table).log_likelihood)
+
+
+def test_alternatives_called_0_and_1_take_flags_or_names():
+    table = made_up().query("alternative != 'rail'").replace({"bus": "0", "car": "1"})
+    table = table[table.groupby("observation").chosen.transform("sum") == 1]
+    named = table.assign(chosen=table.groupby("observation").chosen.transform("last"))
+    pd.testing.assert_frame_equal(estimate(table)["table"], estimate(named)["table"])
+
+
+def test_alternatives_may_be_in_any_case_and_hold_commas():
+    table = made_up().replace({"rail": "Rail (tram, metro)"})
+    mixed = table.assign(
+        alternative=table.alternative.mask(table.index % 7 == 0, table.alternative.str.upper())
+    )
+    found = estimate(mixed, NESTS="transit: BUS,rail (tram,metro)", BASE="rail (tram, metro)")
+    assert found["LOG_LIKELIHOOD"] == pytest.approx(
+        fitted(made_up(), nests="bus, rail").log_likelihood
+    )
+
+
+def test_the_value_of_time_counts_every_term_that_holds_the_cost():
+    table = made_up(900).assign(work=lambda t: t.observation % 2)
+    result = estimate(table, TERMS=["cost * work", ""], VALUES="memory:")
+    time, cost, extra = result["table"].estimate[["time", "cost", "cost * work"]]
+    assert frame(result["VALUES"]).set_index("cost_term").value.to_dict() == pytest.approx(
+        {"cost": time / cost, "cost + cost * work": time / (cost + extra)}
+    )
+
+
+def test_the_value_of_time_is_in_money_where_the_cost_is_transformed():
+    table = made_up()
+    result = estimate(table, VARIABLES=["time"], TERMS=["cost / income", ""], VALUES="memory:")
+    time, cost = result["table"].estimate[["time", "cost / income"]]
+    expected = time / (cost / table.income).mean()
+    assert list(frame(result["VALUES"]).value) == pytest.approx([expected])
 
 
 def test_choices_may_be_numbered_within_each_person():
@@ -220,6 +258,16 @@ FAULTS = {
     "did not converge in 1 iterations.*MAX_ITERATIONS": (lambda t: t, {"MAX_ITERATIONS": 1}),
     "do not combine": (lambda t: t, {"NESTS": "bus, rail", "RANDOM": ["time"]}),
     "NESTS: there is no alternative 'tram'": (lambda t: t, {"NESTS": "bus, tram"}),
+    "names several nests": (lambda t: t, {"NESTS": "pt: bus, rail, road: car"}),
+    "two nests are named 'a'": (lambda t: t, {"NESTS": "a: bus, rail; a: car"}),
+    "observation '1' has different choices": (
+        lambda t: t.assign(alternative=t.index % 3 + 1, chosen=2 - t.chosen),
+        {},
+    ),
+    "'alternative' has no class 'rial'": (
+        lambda t: t,
+        {"TERMS": ["time * (alternative in ('bus', 'rial'))", ""]},
+    ),
     "holds every alternative": (lambda t: t, {"NESTS": "bus, rail, car"}),
     "'rail' is in two nests": (lambda t: t, {"NESTS": "bus, rail; rail, car"}),
     "BASE: there is no alternative 'tram'": (lambda t: t, {"BASE": "tram"}),

@@ -10,7 +10,8 @@ from urbimetry.core.choice import closed_form, simulated
 from urbimetry.core.choice.design import Design
 from urbimetry.core.choice.fit import Z_95
 from urbimetry.core.choice.model import Mixing
-from urbimetry.core.choice.prediction import Predictor
+from urbimetry.core.choice.money import values_in_money
+from urbimetry.core.choice.prediction import LogitPredictor
 from urbimetry.core.choice.terms import Term
 from urbimetry.core.progress import Progress
 
@@ -107,7 +108,7 @@ def test_effects_equal_finite_differences(model):
     further = [("root", "sqrt(time) / income", "car")]
     fit = fitted(table, person_variables=["income"], further_terms=further, **MODELS[model])
     sets, values = sets_and_values(table)
-    predictor, weights = Predictor(fit.model, sets), sets.weights[sets.owner]
+    predictor, weights = LogitPredictor(fit.model, sets), sets.weights[sets.owner]
     base, effects = (
         predictor.probabilities(values, Progress()),
         predictor.effects(values, Progress()),
@@ -140,7 +141,7 @@ def test_intervals_cover_the_truth_95_times_in_100(spread, each, surveys):
         found = fit.coefficients()
         errors = found[["std_error", "robust_error"]].to_numpy().T
         covered.append(np.abs(found.estimate.to_numpy() - truth) < Z_95 * errors)
-        value = fit.values_in_money("cost", sets_and_values(table)[1]).iloc[0]
+        value = values_in_money(fit, "cost", sets_and_values(table)[1], Progress()).iloc[0]
         worth.append(value.low < TRUTH["time"] / TRUTH["cost"] < value.high)
     np.testing.assert_allclose(np.mean(covered, axis=(0, 2)), 0.95, atol=0.025)
     assert np.mean(worth) == pytest.approx(0.95, abs=0.045)

@@ -9,9 +9,12 @@ from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
 from support.choices import fitted, made_up
-from urbimetry.core.choice.formula import parse_formula
+from urbimetry.core.choice.alternatives import parse_nests
+from urbimetry.core.choice.formula import field_or_formula, parse_formula
 from urbimetry.core.choice.scenario import parse_scenario, parse_shares
+from urbimetry.core.choice.wide import pair_columns, read_choices
 from urbimetry.core.errors import InputError
+from urbimetry.core.progress import Progress
 
 SURVEY = {"mode": ["car", "Bus", "bus"], "car_time": [1, 2, 3], "bus_time": [4, 5, 6]}
 
@@ -46,6 +49,20 @@ def test_columns_are_paired_by_name(names):
 def test_numbered_alternatives_are_paired():
     found = to_long({"mode": [1, 12], "price1": [1, 2], "price12": [4, 5]})
     assert list(found.price) == [1, 4, 2, 5]
+
+
+def test_columns_may_be_named_after_the_codes():
+    found = to_long(
+        {"mode": [1, 2], "time1": [1, 2], "time2": [4, 5]}, ALTERNATIVES="1 = car, driver; 2 = bus"
+    )
+    assert list(found.time) == [1, 4, 2, 5]
+    assert list(found.alternative[:2]) == ["car, driver", "bus"]
+
+
+def test_a_word_beside_numbers_is_unknown():
+    found = to_long(SURVEY | {"bus_time": ["no bus", "5", "6"]})
+    np.testing.assert_equal(found.time.to_numpy(), [np.nan, 1, 5, 2, 6, 3])
+    assert list(found.available) == [0, 1, 1, 1, 1, 1]
 
 
 def test_a_variable_may_share_its_name_with_an_alternative():
@@ -89,6 +106,8 @@ def test_a_geopackage_gets_every_row_and_keeps_the_source_id(city):
     ("extra", "parameters", "message"),
     [
         ({}, {"ALTERNATIVES": "1 = bus, 2 = car"}, "lists '1', '2', but the choices are"),
+        ({}, {"ALTERNATIVES": "bus = a, bus = b, car"}, "each value once"),
+        ({}, {"ALTERNATIVES": "car = Car, driver, bus = Bus"}, "gives 'driver' no value"),
         ({}, {"COLUMNS": ["cost", "tram", "1"]}, "no alternative 'tram'"),
         ({}, {"COLUMNS": ["cost", "bus", "fare"]}, "no field 'fare'"),
         ({"time_bus": [1, 2, 3]}, {}, "Both 'bus_time' and 'time_bus'"),
@@ -125,14 +144,26 @@ def test_formulas_by_hand(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["print(1)", "a.real", "a[0]", "a if a else 1", "'x' * 9", "a # b", ""]
+    "text", ["print(1)", "a.real", "a[0]", "a if a else 1", "'x' * 9", "a # b", "--a", ""]
 )
 def test_a_formula_can_only_calculate(text):
     with pytest.raises(InputError, match="neither a field nor a formula"):
         parse_formula(text)
 
 
-PIECES = [*"()+-*/^=<>,;:%'\"\\.x\n ", "a", "cost", "of", "car", "in", "ln", "1", "9e999", "where"]
+PIECES = [
+    *"()+-*/^=<>,;:%'\"\\.x\n ",
+    "a",
+    "cost",
+    "of",
+    "car",
+    "in",
+    "ln",
+    "1",
+    "9e999",
+    "where",
+    "bus",
+]
 MODEL = fitted(made_up(50)).model
 
 
@@ -145,8 +176,14 @@ def test_any_text_is_read_or_refused_clearly(pieces, gap):
     with contextlib.suppress(InputError):
         assert all(change.field in ("cost", "time") for change in parse_scenario(text, MODEL))
     with contextlib.suppress(InputError):
-        assert parse_shares(f"bus = 1; {text}", ["bus", "car"]).sum() == pytest.approx(1)
+        assert parse_shares(f"bus = 1; {text}", ["bus", "car"]).keys() == {"bus", "car"}
     with contextlib.suppress(InputError):
-        formula = parse_formula(text)
+        assert all(len(nest) == 2 for nest in parse_nests(text, ["bus", "car", "a"]).values())
+    with contextlib.suppress(InputError):
+        choices = read_choices(pd.Categorical(["bus", "car"]), f"bus = 1, {text}", Progress())
+        assert choices.alternatives[choices.chosen[0]] == "1"
+        pair_columns(["a_1", text], choices, [[text, text, text]], Progress())
+    with contextlib.suppress(InputError):
+        formula = parse_formula(field_or_formula(text, ["A", "COST"]))
         values = dict.fromkeys(formula.numbers, np.ones(1))
         assert formula.words or formula(values, 1).shape == (1,)

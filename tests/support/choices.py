@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from urbimetry.core.choice.estimation import Settings, estimate
+from urbimetry.core.choice.estimation import FitRules, estimate
 from urbimetry.core.choice.sets import LongTable, choice_sets
 from urbimetry.core.choice.terms import Specification
 from urbimetry.core.progress import Progress
@@ -43,4 +43,4 @@ def sets_and_values(table, fields=("time", "cost", "income")):
 
 def fitted(table, draws=200, **specification):
     specification = Specification(**{"variables": ["time", "cost"]} | specification)
-    return estimate(*sets_and_values(table), specification, Settings(draws), Progress())
+    return estimate(*sets_and_values(table), specification, FitRules(draws), Progress())
