@@ -13,12 +13,11 @@ import pyarrow as pa
 from ...core.arrays import Array, Integers
 from ...core.choice.formula import Formula, Values, field_or_formula, parse_formula
 from ...core.choice.model import LogitModel
+from ...core.choice.pairing import AVAILABLE, Pairing
 from ...core.choice.scenario import Change
 from ...core.choice.sets import ChoiceSituations, LongTable, choice_sets
 from ...core.choice.terms import CONSTANT, Specification
-from ...core.choice.wide import AVAILABLE, Pairing
 from ...core.errors import listed
-from ...core.progress import Progress
 from ...core.tables.names import find_name
 from ...core.tables.numbers import holds_numbers
 from ...layers.table import Table
@@ -30,23 +29,20 @@ _MEANINGS = {"available": "what is available", "person": "who chose", "weight": 
 
 def read_choices(tool: LogitSettings) -> tuple[ChoiceSituations, Values, Specification]:
     """The choice sets to estimate on, the values of every field that is used, and the model."""
-    source, header = tool.INPUT, tool.INPUT.field_names
-
-    def spelt(names: list[str]) -> list[str]:
-        return [find_name(name, header) or name for name in names]
+    source = tool.INPUT
 
     specification = Specification(
-        spelt(tool.VARIABLES),
-        spelt(tool.SPECIFIC_VARIABLES),
-        spelt(tool.PERSON_VARIABLES),
-        _further_terms(tool.TERMS, header),
+        tool.VARIABLES,
+        tool.SPECIFIC_VARIABLES,
+        tool.PERSON_VARIABLES,
+        _further_terms(tool.TERMS, source.field_names),
         tool.CONSTANTS,
         tool.BASE,
-        spelt(tool.RANDOM),
-        spelt(tool.LOGNORMAL),
+        tool.RANDOM,
+        tool.LOGNORMAL,
         tool.NESTS,
     )
-    fields = _with_usual_fields(tool.roles, {"available": AVAILABLE}, header, source.progress)
+    fields = _with_usual_fields(source, tool.roles, {})
     formulas = [parse_formula(formula) for _, formula, _ in specification.further_terms]
     named = specification.named_fields
     used = [*fields.values(), *named, *(name for each in formulas for name in each.fields)]
@@ -66,9 +62,7 @@ def read_rows(
 ) -> tuple[Table, ChoiceSituations, Values]:
     """The same for a model to predict on, with the whole table. It needs no choices."""
     usual = {role: name for role, name in model.fields.items() if role != "choice"}
-    fields = _with_usual_fields(
-        roles, {"available": AVAILABLE} | usual, source.field_names, source.progress
-    )
+    fields = _with_usual_fields(source, roles, usual)
     formulas = [parse_formula(term.formula) for term in model.terms]
     formulas += [change.condition for change in changes if change.condition]
     used = [*fields.values(), *(name for each in formulas for name in each.fields)]
@@ -78,20 +72,20 @@ def read_rows(
 
 
 def _with_usual_fields(
-    given: Mapping[str, str | None], usual: Mapping[str, str], header: list[str], progress: Progress
+    source: VectorInput, given: Mapping[str, str | None], usual: Mapping[str, str]
 ) -> dict[str, str]:
     """The field of each role: the one given, or else the usual one if the layer has it."""
     fields = {role: name for role, name in given.items() if name}
-    for role, name in usual.items():
+    for role, name in {"available": AVAILABLE, **usual}.items():
         if role in fields:
             continue
         if role in ("observation", "alternative"):
             fields[role] = name
-        elif find_name(name, header):
-            progress.note(f"The field '{name}' says {_MEANINGS[role]}.")
+        elif source.find(name):
+            source.progress.note(f"The field '{name}' says {_MEANINGS[role]}.")
             fields[role] = name
         elif name != AVAILABLE:
-            progress.warn(f"The layer lacks the model's {role} field, '{name}'.")
+            source.progress.warn(f"The layer lacks the model's {role} field, '{name}'.")
     return fields
 
 

@@ -52,6 +52,7 @@ class WideToLong(Tool):
 
     def execute(self) -> None:
         from ...core.choice import wide
+        from ...core.choice.pairing import pair_columns
         from ...layers.styles import Plain
         from ._choice_tables import read_paired
 
@@ -59,8 +60,8 @@ class WideToLong(Tool):
         choices = wide.read_choices(
             table.labels(self.CHOICE_FIELD), self.ALTERNATIVES, self.progress
         )
-        pairing = wide.pair_columns(
-            table.columns.column_names, choices, self.COLUMNS, self.progress
+        pairing = pair_columns(
+            table.columns.column_names, choices.codes, self.COLUMNS, self.progress
         )
         self.progress.advance(0.2)
         rest, variables = read_paired(table, pairing)

@@ -19,7 +19,6 @@ from ...core.zones import survey_cleaning as cleaning
 from ...core.zones.association import MOST_CATEGORIES
 from ...core.zones.travel_profile import Measure, Survey
 from ...layers.table import Table
-from ._variables import naming_layer
 from .travel_profile import TravelProfile
 
 _MOST_PLAIN_VALUES = 12
@@ -39,20 +38,23 @@ def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, An
     }
     tool.progress.advance(0.3)
 
-    gaps = {f"no '{name}'": values.isna() for name, values in classes.items()}
+    gaps = {f"with no '{name}'": values.isna() for name, values in classes.items()}
     if hour is not None:
-        gaps[f"no '{tool.TIME_FIELD}'"] = np.isnan(hour)
-    causes = _repeats(tool, table) | {"no mode": mode.isna(), "no weight": np.isnan(weight)}
+        gaps[f"with no '{tool.TIME_FIELD}'"] = np.isnan(hour)
+    causes = _repeats(tool, table) | {
+        "with no mode": mode.isna(),
+        "with no weight": np.isnan(weight),
+    }
     causes |= (gaps if tool.COMPLETE_ONLY else {}) | _outside(tool, table)
-    with naming_layer(table):
-        rows, left_out = cleaning.rows_left(causes, tool.progress)
+    rows = tool.progress.usable("rows", causes)
+    if not rows.any():
+        found = ", ".join(cause for cause, applies in causes.items() if applies.any())
+        raise table.error(f"no trip is left without the rows {found}. Check those inputs.")
     if not weight[rows].any():
         raise table.error("every weight is zero. Choose another field.", tool.WEIGHT_FIELD)
     for gap, lacking in gaps.items():
         if count := (lacking & rows).sum():
-            tool.progress.note(
-                f"{count:,} trips with {gap} are left out only where that is needed."
-            )
+            tool.progress.note(f"{count:,} trips {gap} are left out only where that is needed.")
 
     roles = {tool.PURPOSE_FIELD: "purpose", tool.DURATION_FIELD: "travel time (minutes)"}
     if tool.DISTANCE_UNIT:
@@ -71,7 +73,7 @@ def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, An
         None if hour is None else hour[rows],
         {titles[name]: values[rows] for name, values in classes.items()},
         rows,
-        left_out,
+        causes,
     )
     numbers = {f"band_{name}": band.codes[rows].astype(int) + 1 for name, band in bands.items()}
     return survey, {name: pd.arrays.IntegerArray(n, n == 0) for name, n in numbers.items()}
@@ -162,7 +164,7 @@ def _repeats(tool: TravelProfile, table: Table) -> dict[str, Mask]:
             "or person id with a departure time, shows them to be the same trip. DUPLICATES can "
             "drop them."
         )
-    return {"duplicate": same}
+    return {"that repeat a trip": same}
 
 
 def _outside(tool: TravelProfile, table: Table) -> dict[str, Mask]:
@@ -178,6 +180,6 @@ def _outside(tool: TravelProfile, table: Table) -> dict[str, Mask]:
     xy = np.concatenate([place.xy(space) for place in places])
     found = overlay_points(boundary.geometries(space), xy, tool.progress.part(0.4, 0.7))
     return {
-        "no coordinates": np.isnan(xy[:, 0]).reshape(len(places), -1).any(axis=0),
+        "with no coordinates": np.isnan(xy[:, 0]).reshape(len(places), -1).any(axis=0),
         "outside the study area": found.missed(len(xy)).reshape(len(places), -1).any(axis=0),
     }

@@ -73,12 +73,11 @@ def _values(
             mix = np.zeros((2, len(terms)))
             mix[0, place], mix[1, list(slopes)] = 1, [s[number] / totals[number] for s in sums]
             costs = [terms[cost].name for cost in np.flatnonzero(mix[1])]
+            value = _ratio(mix @ medians, mix @ covariance @ mix.T)
             if mix[1] @ medians >= 0:
-                progress.warn(
-                    f"Utility does not fall with cost in {listed(costs)}, so the values built on "
-                    "it mean nothing."
-                )
-            yield term.name, " + ".join(costs), *_ratio(mix @ medians, mix @ covariance @ mix.T)
+                progress.warn(f"Utility does not fall with {listed(costs)}, so it gives no values.")
+                value = np.nan, np.nan, np.nan
+            yield term.name, " + ".join(costs), *value
 
 
 def _ratio(pair: Floats, covariance: Floats) -> tuple[float, float, float]:

@@ -1,8 +1,7 @@
-"""From a row per choice to a row per alternative: which column holds what."""
+"""From a row per choice to a row per alternative."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,17 +13,11 @@ from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.categories import match_labels
 from ..tables.names import folded
-from .alternatives import find_alternatives, split_list
+from .alternatives import split_list
+from .pairing import AVAILABLE
 
-AVAILABLE = "available"
 MOST_LISTED = 1000
 MOST_LONG_ROWS = 50_000_000
-_AVAILABILITY = ("av", "avl", "avail", "available", "availability")
-# Between words, as in car_time, time.car, TimeCar and time2.
-_WORD_BREAK = re.compile(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d+$)")
-
-Pairing = dict[str, dict[str, str]]
-"""By variable and alternative, the column or formula that holds it."""
 
 
 @dataclass(frozen=True)
@@ -84,54 +77,6 @@ def _entries(listing: str, choice: pd.Categorical) -> list[list[str]]:
     return entries
 
 
-def pair_columns(
-    fields: Sequence[str],
-    choices: WideChoices,
-    entries: Sequence[Sequence[str]],
-    progress: Progress,
-) -> Pairing:
-    """By their names, and by the dialog's rows of variable, alternatives and column."""
-    alternatives = choices.alternatives
-    pairing = _pair_by_name(fields, {name: name for name in alternatives})
-    pairing = pairing or _pair_by_name(fields, choices.codes)
-    for variable, named, source in entries:
-        if not (variable and named and source):
-            raise InputError(
-                f"COLUMNS: the row '{variable}, {named}, {source}' has an empty cell. Each row "
-                "needs a variable, an alternative and a column."
-            )
-        columns = pairing.setdefault(_spelling(_plain(variable), pairing), {})
-        found = find_alternatives(named, alternatives, "COLUMNS")
-        columns |= dict.fromkeys(found, source)
-    for variable, columns in pairing.items():
-        progress.note(f"{variable}: {', '.join(f'{a} from {c}' for a, c in columns.items())}.")
-    if not pairing:
-        progress.warn(
-            f"No column is named after the alternatives {listed(alternatives)}. Name coded "
-            "choices under ALTERNATIVES, or list the columns under COLUMNS."
-        )
-    return pairing
-
-
-def _pair_by_name(fields: Sequence[str], spellings: Mapping[str, str]) -> Pairing:
-    """A variable needs columns for two alternatives, so that `car_ownership` stays as it is."""
-    known = {_bare(spelling): name for spelling, name in spellings.items()}
-    readings = {name: _readings(name, known) for name in fields}
-    counts = Counter(folded(variable) for found in readings.values() for variable, _ in found)
-    pairing: Pairing = {}
-    for name, found in readings.items():
-        found = [(v, a) for v, a in found if counts[folded(v)] > 1 or v == AVAILABLE]
-        if found:
-            variable, alternative = max(found, key=lambda reading: counts[folded(reading[0])])
-            columns = pairing.setdefault(_spelling(variable, pairing), {})
-            if columns.setdefault(alternative, name) != name:
-                raise InputError(
-                    f"Both '{columns[alternative]}' and '{name}' could be the {variable} of "
-                    f"'{alternative}'. Rename one of them."
-                )
-    return pairing
-
-
 def stack(
     choices: WideChoices,
     variables: Mapping[str, Mapping[str, Array]],
@@ -178,26 +123,3 @@ def stack(
         name = f"{variable}_2" if folded(variable) in long else variable
         long[name] = np.column_stack([columns.get(a, filler)[kept] for a in names]).ravel()
     return rows, long
-
-
-def _readings(field: str, known: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Each way to read a name as a variable and an alternative, the longest alternative first."""
-    readings = []
-    for gap in _WORD_BREAK.finditer(field):
-        before, after = field[: gap.start()], field[gap.end() :]
-        for variable, name in ((after, before), (before, after)):
-            if variable and _bare(name) in known:
-                readings.append((_plain(variable), known[_bare(name)]))
-    return sorted(readings, key=lambda reading: -len(reading[1]))
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\s_.:]|(?<=.)-", "", folded(name))
-
-
-def _plain(variable: str) -> str:
-    return AVAILABLE if folded(variable) in _AVAILABILITY else variable
-
-
-def _spelling(variable: str, pairing: Pairing) -> str:
-    return next((known for known in pairing if folded(known) == folded(variable)), variable)

@@ -1,4 +1,4 @@
-"""Making a survey's rows fit for use: repeated rows, names for codes, and what is left out."""
+"""Making a survey's rows fit for use: repeated rows, and names for codes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ..arrays import Mask
-from ..errors import InputError
-from ..progress import Progress
 from ..tables.categories import match_labels
 from ..tables.names import folded
 
@@ -73,16 +71,3 @@ def renamed(labels: pd.Categorical, names: Mapping[str, str]) -> pd.Categorical:
     _, firsts, codes = np.unique([folded(n) for n in new], return_index=True, return_inverse=True)
     codes, distinct = pd.factorize(new[firsts][codes])
     return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], distinct)
-
-
-def rows_left(causes: Mapping[str, Mask], progress: Progress) -> tuple[Mask, dict[str, int]]:
-    """The rows to which no cause applies, and how many went for each, under their first."""
-    rows, left_out = np.ones(len(next(iter(causes.values()))), bool), {}
-    for cause, applies in causes.items():
-        left_out[cause] = int((rows & applies).sum())
-        progress.left_out(left_out[cause], f"rows ({cause})")
-        rows &= ~applies
-    if not rows.any():
-        counts = "; ".join(f"{cause}: {count:,}" for cause, count in left_out.items() if count)
-        raise InputError(f"no trip is left after cleaning ({counts}). Check those inputs.")
-    return rows, left_out

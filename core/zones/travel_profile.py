@@ -30,8 +30,14 @@ class Survey:
     """By title: the purpose, and whatever else the modes are broken down by."""
     rows: Mask
     """Which of the input's rows these are."""
-    left_out: dict[str, int]
-    """By cause. A row counts under the first that applies."""
+    faults: dict[str, Mask]
+    """Why the others were left out."""
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """By cause. A row counts under the first that applies."""
+        first = np.argmax(list(self.faults.values()), axis=0)[~self.rows]
+        return {cause: int((first == place).sum()) for place, cause in enumerate(self.faults)}
 
 
 def mode_table(survey: Survey) -> pd.DataFrame:

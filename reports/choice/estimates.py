@@ -8,6 +8,7 @@ from ...core.choice.fit import Z_95, LogitFit
 from ...core.palette import BLUE, GREY, RED
 from ..page import Report
 from ..plots import MOST_BARS, short
+from ..zones.figures import p_text
 
 _MOST_COLUMNS = 8
 _MOST_PANELS = 9
@@ -44,7 +45,8 @@ def _coefficients(report: Report, fit: LogitFit, min_max: bool) -> None:
     table = fit.coefficients(min_max)
     table.columns = ["Term", "Estimate", "Error", "Robust error", "z", "p", "Robust z", "Robust p"]
     formats = dict.fromkeys(table.columns[1:4], "#.4g")
-    formats |= {"z": ".2f", "Robust z": ".2f", "p": ".3f", "Robust p": ".3f"}
+    formats |= {"z": ".2f", "Robust z": ".2f"}
+    table["p"], table["Robust p"] = p_text(table.p), p_text(table["Robust p"])
     units = "per range of each variable (min-max)" if min_max else "in the data's own units"
     nests = ". A nest's scale is tested against 1" if fit.model.nests else ""
     report.table(table, f"Estimates, {units}{nests}", formats)
@@ -106,7 +108,8 @@ def _values(report: Report, fit: LogitFit, money: pd.DataFrame) -> None:
     report.text(
         "A value is what one unit less of the term is worth, in the units of the cost: with "
         "minutes, multiply by 60 for an hour. Cost counts through all the terms shown, at its "
-        "mean effect on utility. An interval is missing where that effect could be zero."
+        "mean effect on utility. An interval is missing where that effect could be zero, and a "
+        "value where it is not negative."
         + (" Random coefficients enter at their medians." if len(fit.model.draws) else "")
     )
     money = money.set_axis(["Term", "Cost terms", "Value", "95% from", "to"], axis=1)

@@ -52,7 +52,7 @@ def _collinearity(report: Report, table: pd.DataFrame, most_vif: float) -> None:
     formats = dict.fromkeys(shown.columns[:2], ",.2f")
     report.table(shown.rename_axis("Variable"), "Variance inflation factors", formats)
     finite = table[np.isfinite(table.vif)].sort_values("vif", ascending=False, kind="stable")
-    caption = "VIF among all variables, with those to drop in grey"
+    caption = "VIF among all variables, where it is finite; those to drop are grey"
     bars(report, finite.vif, caption, "VIF", colours=_colours(finite), spec=",.1f")
 
 

@@ -41,7 +41,7 @@ def travel_report(report: Report, survey: Survey, modes: pd.DataFrame) -> None:
         _breakdown(report, survey, title, colours, survey.distance)
 
     report.section("Cleaning")
-    steps = {f"Left out: {cause}": count for cause, count in survey.left_out.items()}
+    steps = {f"Left out: rows {cause}": count for cause, count in survey.left_out.items()}
     rows = pd.Series({"Read": len(survey.rows), **steps, "Used": len(survey.weight)}, name="Rows")
     report.table(rows.rename_axis("Step").to_frame(), "Each row counts under its first cause")
 

@@ -9,6 +9,7 @@ CASES = [
         "widetolong",
         lambda city: {"INPUT": city / "choice_survey.gpkg", "CHOICE_FIELD": "mode"},
         varies=("source_fid",),
+        follows_row_order="An observation's id is the number of its row.",
     ),
     Case(
         "estimatelogit",

@@ -53,7 +53,7 @@ def test_ragged_sets_equal_the_padded_table():
     assert null == pytest.approx(-(math.log(4) + math.log(3) + math.log(5)))
 
 
-def test_a_field_named_available_is_honoured_unasked():
+def test_a_field_named_available_is_honoured_unasked(tmp_path):
     table = (
         made_up()
         .assign(available=lambda t: t.chosen | (t.index % 5 > 0))
@@ -61,6 +61,10 @@ def test_a_field_named_available_is_honoured_unasked():
     )
     expected = estimate(table[table.available == 1].drop(columns="available"))
     assert estimate(table)["LOG_LIKELIHOOD"] == pytest.approx(expected["LOG_LIKELIHOOD"])
+    path = tmp_path / "titled.csv"
+    path.write_text("Survey of 2024\n" + table.rename(columns=str.title).to_csv(index=False))
+    titled = run("estimatelogit", INPUT=path, VARIABLES=["time"], TERMS=["cost", ""])
+    assert titled["LOG_LIKELIHOOD"] == pytest.approx(expected["LOG_LIKELIHOOD"])
 
 
 def test_cost_times_100000_only_rescales_its_coefficient():
@@ -130,6 +134,13 @@ def test_the_value_of_time_is_in_money_where_the_cost_is_transformed():
     time, cost = result["table"].estimate[["time", "cost / income"]]
     expected = time / (cost / table.income).mean()
     assert list(frame(result["VALUES"]).value) == pytest.approx([expected])
+
+
+def test_a_cost_that_attracts_gives_no_value_of_time():
+    log = Log()
+    result = estimate(made_up().eval("cost = -cost"), log, VALUES="memory:")
+    assert list(frame(result["VALUES"]).value.isna()) == [True]
+    assert "Utility does not fall with 'cost'" in log.text
 
 
 def test_choices_may_be_numbered_within_each_person():

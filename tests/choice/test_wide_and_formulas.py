@@ -11,8 +11,9 @@ from support import Log, frame, layer, run
 from support.choices import fitted, made_up
 from urbimetry.core.choice.alternatives import parse_nests
 from urbimetry.core.choice.formula import field_or_formula, parse_formula
+from urbimetry.core.choice.pairing import pair_columns
 from urbimetry.core.choice.scenario import parse_scenario, parse_shares
-from urbimetry.core.choice.wide import pair_columns, read_choices
+from urbimetry.core.choice.wide import read_choices
 from urbimetry.core.errors import InputError
 from urbimetry.core.progress import Progress
 
@@ -57,6 +58,13 @@ def test_columns_may_be_named_after_the_codes():
     )
     assert list(found.time) == [1, 4, 2, 5]
     assert list(found.alternative[:2]) == ["car, driver", "bus"]
+
+
+def test_names_that_a_shapefile_cut_are_paired():
+    columns = {"mode": ["car", "transit"], "car_time": 1, "transit_ti": 2, "car_availa": [1, 0]}
+    found = to_long(columns | {"cost_car": 3, "cost_trans": 4})
+    assert (list(found.time[:2]), list(found.cost[:2])) == ([1, 2], [3, 4])
+    assert list(found.available) == [1, 1, 0, 1]
 
 
 def test_a_word_beside_numbers_is_unknown():
@@ -182,7 +190,7 @@ def test_any_text_is_read_or_refused_clearly(pieces, gap):
     with contextlib.suppress(InputError):
         choices = read_choices(pd.Categorical(["bus", "car"]), f"bus = 1, {text}", Progress())
         assert choices.alternatives[choices.chosen[0]] == "1"
-        pair_columns(["a_1", text], choices, [[text, text, text]], Progress())
+        pair_columns(["a_1", text], choices.codes, [[text, text, text]], Progress())
     with contextlib.suppress(InputError):
         formula = parse_formula(field_or_formula(text, ["A", "COST"]))
         values = dict.fromkeys(formula.numbers, np.ones(1))

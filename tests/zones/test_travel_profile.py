@@ -41,7 +41,7 @@ def test_shares_means_and_medians_are_weighted():
     modes, _ = profile(TRIPS, log, **ALL)
     assert modes.loc["walk"].tolist() == [2, 4, 0.4, 1.25, 1, 15, 10]
     assert modes.loc["car"].tolist() == pytest.approx([3, 6, 0.6, 8, 10, 133 / 3, 61])
-    assert "1 rows (no mode)" in log.text
+    assert "1 rows with no mode" in log.text
     assert "1 negative values of 'km'" in log.text
 
 
@@ -58,6 +58,7 @@ def test_the_report_gives_each_purposes_modes_and_keeps_names_as_text(tmp_path):
     profile(TRIPS, NAMES=names, REPORT=tmp_path / "report.html", **ALL)
     page = (tmp_path / "report.html").read_text().replace(' class="number"', "")
     assert "&lt;/b&gt;</td><td>2</td><td>40.0%</td><td>75.0%</td><td>25.0%</td>" in page
+    assert "<td>Left out: rows with no mode</td><td>1</td>" in page
     assert "<b>shop" not in page
 
 
@@ -103,8 +104,8 @@ def test_a_trip_with_either_end_outside_is_left_out():
     log, trips = Log(), {"mode": list("abcd"), "x": x, "x2": x2, "y": 500}
     modes, _ = profile(trips, log, BOUNDARY=area, CRS=METRIC, **fields)
     assert list(modes.index) == ["a"]
-    assert "2 rows (outside the study area)" in log.text
-    assert "1 rows (no coordinates)" in log.text
+    assert "2 rows outside the study area" in log.text
+    assert "1 rows with no coordinates" in log.text
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_departure_times_are_read_in_their_usual_spellings(times, options):
         (TRIPS, {"NAMES": ["nowhere", "1", "a"]}, "no field 'nowhere'"),
         (TRIPS, {"WEIGHT_FIELD": "km"}, "'km'.*cannot be negative"),
         (TRIPS | {"weight": 0}, ALL, "'weight'.*every weight is zero"),
-        ({"mode": ["a", None], "w": [None, 1]}, {"WEIGHT_FIELD": "w"}, "no mode: 1; no weight: 1"),
+        ({"mode": ["a", None], "w": [None, 1]}, {"WEIGHT_FIELD": "w"}, "no mode, with no weight"),
         (TRIPS | {"day": "2024-03-26"}, {"TIME_FIELD": "day"}, "'day'.*no time of day"),
         ({"mode": range(200)}, {}, "'mode'.*200 different values"),
     ],
@@ -158,7 +159,7 @@ def test_puget_sound_shares_equal_a_direct_calculation(data, tmp_path):
     modes, _ = profile(tmp_path / "trips.csv", log, DISTANCE_FIELD="travdist", **fields)
     totals = trips.groupby("mode").weight.sum()
     np.testing.assert_allclose(modes.share, totals / totals.sum(), rtol=1e-12)
-    assert "18 rows (no weight)" in log.text
+    assert "18 rows with no weight" in log.text
 
     # Its minutes count from 03:00, which is noticed rather than drawn three hours early.
     assert "peak_hour" not in modes
