@@ -1,5 +1,4 @@
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,9 @@ _PLACES = ["origin_x", "origin_y", "destination_x", "destination_y"]
 
 
 def bench_twostepcluster(bench: Bench) -> None:
+    from sklearn.cluster import Birch
     from sklearn.metrics import adjusted_rand_score
+    from sklearn.preprocessing import scale
 
     rows, random = round(1_000_000 * bench.scale), np.random.default_rng(1)
     truth = random.choice(5, rows, p=[0.35, 0.25, 0.2, 0.12, 0.08])
@@ -25,7 +26,9 @@ def bench_twostepcluster(bench: Bench) -> None:
 
     def peer() -> None:
         read = pd.read_csv(source)
-        read.assign(cluster=_birch(read, 1.3, 5, sizes)).to_csv(bench.path("peer.csv"))
+        model = Birch(threshold=1.3, n_clusters=5).fit(scale(read))
+        sizes.append(len(model.subcluster_centers_))
+        read.assign(cluster=model.labels_).to_csv(bench.path("peer.csv"))
 
     sizes: list[int] = []
     peers = {"scikit-learn's BIRCH and Ward": peer}
@@ -40,13 +43,28 @@ def bench_twostepcluster(bench: Bench) -> None:
 
 def bench_twostepcluster_zones(bench: Bench) -> None:
     import geopandas
+    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import cdist
+    from sklearn.cluster import Birch
+    from sklearn.metrics import calinski_harabasz_score
+    from sklearn.preprocessing import scale
 
     source = bench.data("taz_mtc/zones.gpkg")
     fields = ["TOTPOP", "TOTEMP", "auPkTot", "trPkTot", "nMotTot", "zAuHhldPct"]
 
     def peer() -> None:
+        """It too chooses among 2 to 15 clusters, and gives each zone its silhouette."""
         zones = geopandas.read_file(source)
-        zones.assign(cluster=_birch(zones[fields], 0.4, 2, [])).to_file(bench.path("peer.gpkg"))
+        values = scale(zones[fields])
+        leaves = Birch(threshold=0.4, n_clusters=None).fit(values)
+        tree = ward(leaves.subcluster_centers_)
+        cuts = (fcluster(tree, count, "maxclust")[leaves.labels_] for count in range(2, 16))
+        cluster = max(cuts, key=lambda labels: calinski_harabasz_score(values, labels))
+        apart = cdist(values, pd.DataFrame(values).groupby(cluster).mean())
+        own = np.arange(cluster.max()) == cluster[:, None] - 1
+        inside, outside = apart[own], np.where(own, np.inf, apart).min(axis=1)
+        silhouette = (outside - inside) / np.maximum(inside, outside)
+        zones.assign(cluster=cluster, silhouette=silhouette).to_file(bench.path("peer.gpkg"))
 
     parameters = {"INPUT": source, "FEATURES": fields, "OUTPUT": bench.path("ours.gpkg")}
     peers = {"GeoPandas, BIRCH and Ward": peer}
@@ -157,12 +175,3 @@ def bench_travelprofile(bench: Bench) -> None:
 
 def _csv(bench: Bench, table: pd.DataFrame) -> str:
     return bench.save("input.csv", SampleLayer("", table))
-
-
-def _birch(table: pd.DataFrame, radius: float, clusters: int, sizes: list[int]) -> Any:
-    from sklearn.cluster import Birch
-    from sklearn.preprocessing import scale
-
-    model = Birch(threshold=radius, n_clusters=clusters).fit(scale(table))
-    sizes.append(len(model.subcluster_centers_))
-    return model.labels_

@@ -62,7 +62,9 @@ def read_choices(choice: pd.Categorical, listing: str, progress: Progress) -> Wi
 
 def _entries(listing: str, choice: pd.Categorical) -> list[list[str]]:
     """Each a value and a name, or a value alone. Between semicolons, names may hold commas."""
-    parts = split_list(listing, ";\n" if ";" in listing else ",\n")
+    # A comma before "2 = bus" parts two entries in any case.
+    marks = ";\n" if ";" in listing else ",\n"
+    parts = split_list(re.sub(r",(?=[^,;\n]*[=:])", "\n", listing), marks)
     entries = [[side.strip() for side in re.split("[=:]", part, maxsplit=1)] for part in parts]
     codes = [folded(entry[0]) for entry in entries]
     if not all(map(all, entries)) or len(set(codes)) < len(codes):

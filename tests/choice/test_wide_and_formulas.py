@@ -54,9 +54,10 @@ def test_numbered_alternatives_are_paired():
 
 def test_columns_may_be_named_after_the_codes():
     found = to_long(
-        {"mode": [1, 2], "time1": [1, 2], "time2": [4, 5]}, ALTERNATIVES="1 = car, driver; 2 = bus"
+        {"mode": [1, 2], "time1": [1, 2], "time2": [4, 5]},
+        ALTERNATIVES="1 = car, driver; 2 = bus, 3 = rail",
     )
-    assert list(found.time) == [1, 4, 2, 5]
+    assert list(found.time.dropna()) == [1, 4, 2, 5]
     assert list(found.alternative[:2]) == ["car, driver", "bus"]
 
 
@@ -188,7 +189,7 @@ def test_any_text_is_read_or_refused_clearly(pieces, gap):
     with contextlib.suppress(InputError):
         assert all(len(nest) == 2 for nest in parse_nests(text, ["bus", "car", "a"]).values())
     with contextlib.suppress(InputError):
-        choices = read_choices(pd.Categorical(["bus", "car"]), f"bus = 1, {text}", Progress())
+        choices = read_choices(pd.Categorical(["bus", "car"]), f"bus = 1\n{text}", Progress())
         assert choices.alternatives[choices.chosen[0]] == "1"
         pair_columns(["a_1", text], choices.codes, [[text, text, text]], Progress())
     with contextlib.suppress(InputError):
