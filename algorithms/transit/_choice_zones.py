@@ -8,7 +8,7 @@ from ...core.arrays import Integers
 from ...core.choice.sets import ChoiceSituations
 from ...core.zones.trip_ends import zone_at, zone_of_id
 from ...layers.table import Table
-from ...layers.trip_reader import _geometry_ends
+from ...layers.trip_reader import geometry_ends
 from .apply_logit import ApplyLogit
 
 
@@ -28,7 +28,7 @@ def zones_of(
 
     shapes = table.shapes and table.shapes.take(firsts)
     places = replace(table, coordinates=None, stored_shapes=shapes)
-    places = _geometry_ends(places)[0] or places
+    places = geometry_ends(places)[0] or places
     space = tool.space(zones, places)
     zone = zone_at(zones.geometries(space), places.xy(space), tool.progress.part(0, 0.1))
     if (zone < 0).all():
