@@ -35,7 +35,7 @@ def read_choices(tool: LogitSettings) -> tuple[ChoiceSituations, Values, Specifi
         tool.VARIABLES,
         tool.SPECIFIC_VARIABLES,
         tool.PERSON_VARIABLES,
-        _further_terms(tool.TERMS, source.field_names),
+        _further_terms(tool.TERMS, source.field_names if tool.TERMS else []),
         tool.CONSTANTS,
         tool.BASE,
         tool.RANDOM,

@@ -46,7 +46,10 @@ def distinct_count(values: pd.Series) -> int:
     """The categories that occur. For numbers, 2 stands for any more than one."""
     if is_categorical(values):
         return int(np.count_nonzero(np.bincount(values.cat.codes.to_numpy(int) + 1)[1:]))
-    low, high = (end.reduce(values.to_numpy(), initial=np.nan) for end in (np.fmin, np.fmax))
+    numbers = values.to_numpy()
+    if len(numbers) and abs(numbers[0] - numbers[-1]) > 0:  # as a rule, and with no search
+        return 2
+    low, high = (end.reduce(numbers, initial=np.nan) for end in (np.fmin, np.fmax))
     return int(low <= high) + int(low < high)
 
 
@@ -65,7 +68,7 @@ def association(first: pd.Series, second: pd.Series) -> Association:
     one, other = ((x.cat.codes if is_categorical(x) else x).to_numpy() for x in (first, second))
     if (unknown := pd.isna(first.array) | pd.isna(second.array)).any():
         one, other = one[~unknown], other[~unknown]
-    if len(one) < 3 or one.min() == one.max() or other.min() == other.max():
+    if len(one) < 3 or (one == one[0]).all() or (other == other[0]).all():
         return Association("")
     if is_categorical(first):
         return _chi_square(one, other)
@@ -109,10 +112,10 @@ def _pearson_matrix(numbers: pd.DataFrame, progress: Progress) -> Floats:
         return np.clip((products - sums * sums.T / count) / np.sqrt(spread * spread.T), -1, 1)
 
 
-def cross_table(rows: Integers, columns: Integers, weights: Floats | None = None) -> Floats:
+def cross_table(rows: Integers, columns: Integers) -> Integers:
     width = int(columns.max()) + 1
     cells = rows.astype(np.int64) * width + columns
-    return np.bincount(cells, weights, (int(rows.max()) + 1) * width).reshape(-1, width)
+    return np.bincount(cells, minlength=(int(rows.max()) + 1) * width).reshape(-1, width)
 
 
 def _pearson(one: Floats, other: Floats) -> Association:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..progress import Progress
 from ..threads import slices, stream
 from .association import is_categorical
 
-_MOST_WITHOUT_BLAS = 80
+_SMALL_PRODUCT = 200_000
 _NUMBERS_PER_TASK = 250_000
 _SINGULAR = 1e-10
 """An eigenvalue of the correlation matrix that is zero but for rounding."""
@@ -39,8 +40,10 @@ def design_correlations(variables: pd.DataFrame, progress: Progress) -> tuple[Fl
         centred = np.empty((len(columns), part.stop - part.start))
         for row, (_, x, code, mean) in zip(centred, columns, strict=True):
             np.subtract(x[part] if code is None else x[part] == code, mean, row)
-        # For a small product, BLAS's own threads cost far more than they save if a core is busy.
-        return np.einsum("ik,jk", centred, centred, optimize=len(columns) > _MOST_WITHOUT_BLAS)
+        # BLAS takes small products on one thread. Its own cost more than they save on a busy core.
+        size = _SMALL_PRODUCT // len(columns) ** 2
+        pieces = slices(centred.shape[1], size if size > 30 else centred.shape[1])
+        return reduce(np.add, (centred[:, piece] @ centred[:, piece].T for piece in pieces))
 
     parts = slices(len(variables), _NUMBERS_PER_TASK // len(columns))
     total = reduce(np.add, stream(products, parts, progress))
@@ -78,10 +81,7 @@ def _vifs(matrix: Floats, owners: list[str]) -> tuple[ByName, ByName, dict[str, 
     For m dummies it is the m-th root of the generalised VIF, which is on the same scale.
     Infinite VIFs rank as they would with a trace of noise, so a total goes before its parts.
     """
-    eigenvalues, vectors = np.linalg.eigh(matrix)
-    real = eigenvalues > _SINGULAR
-    inverse = (vectors[:, real] / eigenvalues[real]) @ vectors[:, real].T
-    dependence = np.abs(vectors[:, ~real] @ vectors[:, ~real].T)
+    inverse, dependence = _inverse(matrix)
     involved = dependence.diagonal() > _SINGULAR
     vifs, ranks, partners, start = {}, {}, {}, 0
     for name, size in Counter(owners).items():
@@ -90,6 +90,19 @@ def _vifs(matrix: Floats, owners: list[str]) -> tuple[ByName, ByName, dict[str, 
             linked = np.flatnonzero((dependence[own] > _TIE).any(axis=0) & involved)
             partners[name] = list(dict.fromkeys(owners[n] for n in linked if owners[n] != name))
             vifs[name], ranks[name] = np.inf, dependence.diagonal()[own].sum()
+        elif size == 1:
+            vifs[name] = inverse[own.start, own.start]
         else:
             vifs[name] = np.exp(np.linalg.slogdet(matrix[own, own] @ inverse[own, own])[1] / size)
     return vifs, ranks or vifs, partners
+
+
+def _inverse(matrix: Floats) -> tuple[Floats, Floats]:
+    """The pseudo-inverse, and how much each two columns share in an exact relation."""
+    with suppress(np.linalg.LinAlgError):  # eigenvectors take far longer, and are seldom needed
+        inverse = np.linalg.inv(matrix)
+        if np.abs(inverse).sum() < 1 / _SINGULAR:
+            return inverse, np.zeros_like(matrix)
+    eigenvalues, vectors = np.linalg.eigh(matrix)
+    real, null = vectors[:, eigenvalues > _SINGULAR], vectors[:, eigenvalues <= _SINGULAR]
+    return (real / eigenvalues[eigenvalues > _SINGULAR]) @ real.T, np.abs(null @ null.T)

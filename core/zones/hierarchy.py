@@ -50,12 +50,11 @@ def auto_clustering(solutions: list[Solution], metric: Metric) -> pd.DataFrame:
 
 def best_count(table: pd.DataFrame, criterion: str, most: int) -> int:
     """A first estimate from the criterion, then the clearest jump in distance up to there."""
-    table = table.set_index("clusters")
-    if len(table) == 1 or table[f"{criterion}_change"][2] > 0:
+    if len(table) == 1 or table[f"{criterion}_change"][1] >= 0:
         return 1
-    next_gain = table[f"{criterion}_ratio"].shift(-1).fillna(0)
-    estimate = min([most, *table.index[next_gain < _SMALL_CHANGE]])
+    next_gain = np.append(table[f"{criterion}_ratio"].to_numpy()[1:], 0)
+    estimate = min(most, 1 + int(np.argmin(next_gain >= _SMALL_CHANGE)))
     # A solution with nothing left to split has an unbounded ratio.
-    ratios = table.distance_ratio.loc[2:estimate].fillna(np.inf).nlargest(2)
-    clear = ratios.iloc[0] > _CLEAR_LEAD * ratios.iloc[-1]
-    return int(ratios.index[0] if clear else ratios.index.max())
+    ratios = np.nan_to_num(table.distance_ratio.to_numpy()[1:estimate], nan=np.inf)
+    best = np.argsort(-ratios, kind="stable")[:2]
+    return 2 + int(best[0] if ratios[best[0]] > _CLEAR_LEAD * ratios[best[-1]] else best.max())

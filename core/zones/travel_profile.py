@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
-from .association import cross_table
 
 _QUANTILES = {"min": 0, "lower": 0.25, "median": 0.5, "upper": 0.75, "top": 0.95, "max": 1}
 
@@ -69,14 +68,10 @@ def shares(classes: pd.Categorical, weight: Floats) -> pd.DataFrame:
 
 def by_mode(classes: pd.Categorical, survey: Survey) -> pd.DataFrame:
     """Weighted trips, with a row per class and a column per mode."""
-    known, table = classes.codes >= 0, pd.DataFrame()
-    if known.any():
-        table = pd.DataFrame(
-            cross_table(classes.codes[known], survey.mode.codes[known], survey.weight[known])
-        )
-    table = table.rename(index=dict(enumerate(classes.categories)))
-    table = table.rename(columns=dict(enumerate(survey.mode.categories)))
-    return table.reindex(index=classes.categories, columns=survey.mode.categories, fill_value=0.0)
+    modes, width = survey.mode, len(survey.mode.categories)
+    cells = (classes.codes.astype(np.int64) + 1) * width + modes.codes
+    sums = np.bincount(cells, survey.weight, (len(classes.categories) + 1) * width)
+    return pd.DataFrame(sums.reshape(-1, width)[1:], classes.categories, modes.categories)
 
 
 def departures(hour: Floats, survey: Survey) -> pd.DataFrame:
