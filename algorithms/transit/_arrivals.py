@@ -5,18 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import pandas as pd
+import pyarrow as pa
 
 from ...core.errors import InputError
 from ...core.tables.times import Times
 from ...core.transit.arrivals import Pings, TrackingRules, stop_visits
-from ...core.transit.ids import find_ids
+from ...core.transit.ids import find_lines
 from ...core.transit.network import TransitNetwork
 from ...core.transit.service import headways, segment_lines, segments
 from ...layers.space import Space
 from ...layers.styles import Categories, Graduated
 from ...reports.transit.arrivals import arrivals_report
 from ._network import NO_NETWORK, NetworkSource
-from ._taps import read_times
+from ._taps import read_pings, read_times
 
 if TYPE_CHECKING:
     from .stop_arrivals import StopArrivals
@@ -60,18 +61,16 @@ def _visits(tool: StopArrivals) -> tuple[pd.DataFrame, TransitNetwork, Times, Sp
     source = NetworkSource.open(tool, tool.progress)
     if source is None:
         raise InputError(NO_NETWORK)
-    gps = tool.INPUT.read(tool.VEHICLE_FIELD, tool.TIME_FIELD, tool.LINE_FIELD, tool.DATE_FIELD)
-    space = tool.space(gps, source.located)
-    network = source.network(space)
-    vehicles = gps.ids(tool.VEHICLE_FIELD)
-    lines = find_ids(
-        gps.ids(tool.LINE_FIELD),
-        gps.column(tool.LINE_FIELD),
-        network.lines.index,
-        f"the lines of '{network.name}'",
-        names=network.lines["name"],
+    gps = read_pings(
+        tool.INPUT, tool.TIME_FIELD, tool.DATE_FIELD, tool.VEHICLE_FIELD, tool.LINE_FIELD
     )
+    space = tool.space(gps, source.located)
+    vehicles, line_ids = gps.ids(tool.VEHICLE_FIELD), gps.ids(tool.LINE_FIELD)
+    network = source.network(space, [line_ids.categories])
+    lines = find_lines(line_ids, gps.column(tool.LINE_FIELD), network)
     times = read_times(gps, tool.TIME_FIELD, tool.time_rules, source.zone, tool.DATE_FIELD)
+    gps.columns = gps.columns.select([])  # as text they are most of the memory
+    pa.default_memory_pool().release_unused()
     pings, crs = Pings(vehicles.codes, lines, times.seconds, gps.xy(space)), gps.crs
     del gps
     rules = TrackingRules(tool.STOP_RADIUS, tool.REACH, 60 * tool.LONGEST_GAP)

@@ -6,30 +6,30 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import shapely
-from scipy.spatial import KDTree
 
-from ...core.arrays import Floats, Integers, Mask
+from ...core.arrays import Floats, Integers
 from ...core.errors import InputError
+from ...core.progress import Progress
 from ...core.ranges import taken
 from ...core.transit.alighting import AlightingRules
-from ...core.transit.chains import ChainRules
-from ...core.transit.ids import IdMap, find_ids
+from ...core.transit.chains import ChainRules, Chains, trip_chains
+from ...core.transit.ids import find_ids, find_lines
 from ...core.transit.journeys import TransferRules
-from ...core.transit.network import network_of_taps, with_gates, with_rail
+from ...core.transit.network import with_gates, with_rail
+from ...core.transit.periods import on_clock
+from ...core.transit.stop_lists import network_of_taps, without_strays
 from ...layers.table import Table
+from ._id_map import ADVICE, IdMapTable
 from ._network import NO_NETWORK, NetworkSource
-from ._taps import TapTables, comma_list, on_clock, read_times
+from ._taps import TapTables, comma_list, read_times
 from ._visits import VisitTable
 
 if TYPE_CHECKING:
     from .trip_chains import TripChains
 
-_MAP_ADVICE = "Choose another field, or pair the ids in an id map (ID_MAP)."
-
 
 class ChainInputs:
-    """`taps`, `network`, `visits` and `rules` are for the method; the rest serves the outputs."""
+    """`chains` runs the method, once. The fields serve the outputs."""
 
     def __init__(self, tool: TripChains) -> None:
         self._tool, periods = tool, tool.periods
@@ -45,39 +45,57 @@ class ChainInputs:
             raise table.error(f"it has no positions (X_FIELD, Y_FIELD, CRS). {NO_NETWORK}")
         self.space = tool.space(main, backdrop, suburbs)
         self.crs = main.crs
-        xy = self._positions(table)
+        xy = np.full((len(table), 2), np.nan)
+        if table.has_geometry:
+            xy = without_strays(table.xy(self.space), "tap(s)", table.progress)
 
-        self._id_map = self._read_id_map()
-        if described := source or arrivals:
-            self.network = described.network(self.space)
-            line = self._lines(table)
-            stop = self._stops(table, tool.TAP_STOP_FIELD)
-            xy = np.where(stop[:, None] >= 0, taken(self.network.xy, stop), xy)
+        lines, id_map = table.ids(tool.LINE_FIELD), IdMapTable(tool.ID_MAP) if tool.ID_MAP else None
+        pairs = id_map.of("line") if id_map else None
+        if source is not None:
+            used = lines, pairs[1] if pairs else None, arrivals.lines if arrivals else None
+            names = [ids.categories for ids in used if ids is not None]
+            self.network = source.network(self.space, names)
+        elif arrivals is not None:
+            self.network = arrivals.network(self.space)
         elif tool.TAP_STOP_FIELD:
             raise InputError(f"The taps name their stops (TAP_STOP_FIELD). {NO_NETWORK}")
+        if source or arrivals:
+            vehicle = self._vehicles(lines, arrivals, id_map)
+            line = find_lines(lines, table.column(tool.LINE_FIELD), self.network, pairs, ADVICE)
+            if not arrivals and (problem := self.network.disorder(pd.unique(line))):
+                tool.progress.warn(problem)
+            stop = self._stops(table, tool.TAP_STOP_FIELD)
+            xy = np.where(stop[:, None] >= 0, taken(self.network.xy, stop), xy)
         else:
-            lines, boarding = table.ids(tool.LINE_FIELD), ~tables.exits[: len(table)]
+            boarding = ~tables.exits[: len(table)]
             self.network, stop = network_of_taps(table.name, lines, xy, boarding)
-            line, xy = lines.codes, taken(self.network.xy, stop)
+            line, vehicle, xy = lines.codes, np.full(len(table), -1), taken(self.network.xy, stop)
         self.network = with_rail(self.network, comma_list(tool.RAIL_LINES))
         tool.progress.advance(0.1)
 
-        self.visits, self.vehicles = None, pd.Index([], dtype=str)
+        visits, self.vehicles = None, pd.Index([], dtype=str)
         self.runs = self.vehicles
         if arrivals is not None:
-            self.visits = arrivals.visits(
+            visits = arrivals.visits(
                 self.network, tables.times, tool.time_rules, periods, self._zone
             )
             self.vehicles, self.runs = arrivals.vehicles.categories, arrivals.runs.categories
-        self.taps = self._all_taps(line, stop, xy)
-        self.rules = ChainRules(
+        self._large = [self._all_taps(line, vehicle, stop, xy), visits]
+        areas = suburbs.geometries(self.space) if suburbs else np.empty(0, object)
+        self._rules = ChainRules(
             periods,
             AlightingRules(tool.WALK_DISTANCE, tool.LAST_RESORT, tool.STOP_DISTANCE),
-            TransferRules(tool.transfer_limits, tool.WALK_SPEED, self._stops_within(suburbs)),
+            TransferRules(tool.transfer_limits, tool.WALK_SPEED, self.network.stops_within(areas)),
             60 * tool.WINDOW,
             60 * tool.CLOCK_ERROR,
             tool.SPEED / 3.6,
             tables.resolution,
+        )
+
+    def chains(self, progress: Progress) -> Chains:
+        # The tables are handed over, so that the method can free them.
+        return trip_chains(
+            self._large.pop(0), self.network, self._large.pop(), self._rules, progress
         )
 
     def _read_taps(self) -> TapTables:
@@ -103,73 +121,52 @@ class ChainInputs:
             )
         return tables
 
-    def _positions(self, table: Table) -> Floats:
-        """Without those, such as 0, 0, that a reader records when it has no fix."""
-        if not table.has_geometry:
-            return np.full((len(table), 2), np.nan)
-        xy = table.xy(self.space)
-        remoteness = np.hypot(*(xy - np.nanmedian(xy, axis=0)).T)
-        stray = remoteness > max(100_000, 5 * np.nanquantile(remoteness, 0.9))
-        if stray.any():
-            table.progress.note(f"{stray.sum():,} tap(s) far outside the region have no position.")
-        return np.where(stray[:, None], np.nan, xy)
-
-    def _read_id_map(self) -> IdMap | None:
-        if self._tool.ID_MAP is None:
-            return None
-        table = self._tool.ID_MAP.read(geometry=False)
-        names = [name for name in table.columns.column_names if name.lower() != "fid"]
-        if len(names) < 2:
-            raise table.error("an id map needs two fields: the id in the taps, then its match.")
-        return table.ids(names[0]), table.ids(names[1])
-
-    def _lines(self, table: Table) -> Integers:
-        field, lines = self._tool.LINE_FIELD, self.network.lines
-        return find_ids(
-            table.ids(field),
-            table.column(field),
-            lines.index,
-            f"the lines of '{self.network.name}'",
-            names=lines["name"],
-            id_map=self._id_map,
-            advice=_MAP_ADVICE,
-        )
-
     def _stops(self, table: Table, field: str | None, names: pd.Series | None = None) -> Integers:
         ids = table.ids(field, allow_empty=True) if field else None
         if field is None or ids is None or ids.categories.empty:
             return np.full(len(table), -1)
         known, where = self.network.stops.index, f"the stops of '{self.network.name}'"
+        where += " (or name several)" * (names is not None)
         return find_ids(ids, table.column(field), known, where, names=names)
 
-    def _vehicles(self, table: Table) -> Integers:
-        field, arrivals = self._tool.VEHICLE_FIELD, self._tool.ARRIVALS
+    def _vehicles(
+        self, lines: pd.Categorical, arrivals: VisitTable | None, id_map: IdMapTable | None
+    ) -> Integers:
+        table, field = self.tables.table, self._tool.VEHICLE_FIELD
         if not field or arrivals is None:
             return np.full(len(table), -1)
-        ids, where = table.ids(field), f"the vehicles of '{arrivals.name}'"
-        return find_ids(
-            ids, table.column(field), self.vehicles, where, id_map=self._id_map, advice=_MAP_ADVICE
+        ids, known = table.ids(field), arrivals.vehicles.categories
+        if id_map:
+            id_map.require_kinds((lines.categories, self.network), (ids.categories, known))
+        where, pairs = (
+            f"the vehicles of '{arrivals.table.name}'",
+            id_map.of("vehicle") if id_map else None,
         )
+        return find_ids(ids, table.column(field), known, where, id_map=pairs, advice=ADVICE)
 
-    def _all_taps(self, line: Integers, stop: Integers, xy: Floats) -> pd.DataFrame:
+    def _all_taps(
+        self, line: Integers, vehicle: Integers, stop: Integers, xy: Floats
+    ) -> pd.DataFrame:
         tool, tables = self._tool, self.tables
-        table, rail, exits = tables.table, tables.rail, tables.exits[: len(tables.table)]
-        vehicle, stop = self._vehicles(table), stop.copy()
-        unnamed = exits & (stop < 0) & np.isfinite(xy[:, 0])
-        gap, nearest = KDTree(self.network.xy).query(xy[unnamed])
-        stop[unnamed] = np.where(gap <= tool.STOP_DISTANCE, nearest, -1)
-        taps = pd.DataFrame({"line": line, "vehicle": vehicle, "stop": stop})
-        taps[["x", "y"]] = xy
-        taps = taps.assign(
-            names_vehicle=bool(tool.VEHICLE_FIELD),
-            sequence=table.numbers(tool.SEQUENCE_FIELD) if tool.SEQUENCE_FIELD else np.nan,
-            exit_seconds=np.nan,
-            exit_stop=-1,
+        table = tables.table
+        unnamed = tables.exits[: len(table)] & (stop < 0) & np.isfinite(xy[:, 0])
+        stop = stop.copy()
+        stop[unnamed] = self.network.nearest_stops(xy[unnamed], tool.STOP_DISTANCE)
+        taps = pd.DataFrame(
+            {
+                **{"line": line, "vehicle": vehicle, "stop": stop, "x": xy[:, 0], "y": xy[:, 1]},
+                "names_vehicle": bool(tool.VEHICLE_FIELD),
+                "sequence": table.numbers(tool.SEQUENCE_FIELD) if tool.SEQUENCE_FIELD else np.nan,
+                "exit_seconds": np.nan,
+                "exit_stop": -1,
+            }
         )
-        if rail is not None:
-            taps = pd.concat([taps, self._rail_taps(rail)], ignore_index=True)
-        taps[["exit_x", "exit_y"]] = taken(self.network.xy, taps.exit_stop.to_numpy())
+        if tables.rail is not None:
+            taps = pd.concat([taps, self._rail_taps(tables.rail)], ignore_index=True)
+        exit_x, exit_y = taken(self.network.xy, taps.exit_stop.to_numpy()).T
         return taps.assign(
+            exit_x=exit_x,
+            exit_y=exit_y,
             card=tables.cards.codes,
             seconds=tables.times.seconds,
             local=tables.times.local_seconds(),
@@ -196,10 +193,3 @@ class ChainInputs:
         return pd.DataFrame(columns).assign(
             line=len(self.network.lines) - 1, vehicle=-1, names_vehicle=False, sequence=np.nan
         )
-
-    def _stops_within(self, areas: Table | None) -> Mask:
-        within = np.zeros(len(self.network.stops), bool)
-        if areas is not None:
-            tree = shapely.STRtree(shapely.points(self.network.xy))
-            within[tree.query(areas.geometries(self.space), "intersects")[1]] = True
-        return within

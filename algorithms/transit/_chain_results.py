@@ -39,7 +39,8 @@ def write_chains(tool: TripChains, given: ChainInputs, chains: Chains) -> None:
     if tool.JOURNEYS.wanted:
         tool.JOURNEYS.write(*_journeys(given, chains.journeys), Graduated("metres"))
     if tool.LOADS.wanted and len(chains.loads):
-        tool.LOADS.write(*_loads(given, chains.loads), _by_size("load", chains.loads.load, "red"))
+        loads = chains.loads.join(chains.calls)
+        tool.LOADS.write(*_loads(given, loads), _by_size("load", loads.load, "red"))
     elif tool.LOADS.wanted:
         tool.progress.warn("There are no loads: no tap was matched to a run or a timetabled trip.")
     names = {"stop": network.stops.index, "name": network.stops["name"].to_numpy()}
@@ -102,7 +103,7 @@ def _journeys(given: ChainInputs, journeys: pd.DataFrame) -> tuple[dict[str, Any
         "departure": clock.at(journeys.seconds).stamps(),
         "arrival": clock.at(journeys.alight_seconds).stamps(),
         "minutes": ((journeys.alight_seconds - journeys.seconds) / 60).round(2),
-        **journeys[["ride_minutes", "metres", "walk", "wait"]].round(2),
+        **journeys[["ride_minutes", "metres", "walk", "wait", "usual_wait"]].round(2),
         "transfers": journeys.stages - 1,
         **journeys[["rail_stages", "load", "confidence"]].round(3),
         "weight": journeys.weight,
@@ -128,9 +129,10 @@ def _loads(given: ChainInputs, loads: pd.DataFrame) -> tuple[dict[str, Any], Sha
 def _run_names(given: ChainInputs, calls: pd.DataFrame, rows: Integers) -> pd.Categorical:
     timetable = given.network.timetable
     names = np.append(given.runs, timetable.trips.id if timetable else [])
-    trip = (calls.trip + len(given.runs) * (calls.source == PLANNED)).fillna(-1).to_numpy(int)
+    trip, source = (taken(calls[name].to_numpy(float), rows) for name in ("trip", "source"))
+    trip = np.nan_to_num(trip + len(given.runs) * (source == PLANNED), nan=-1).astype(int)
     codes, distinct = pd.factorize(names)
-    return pd.Categorical.from_codes(taken(codes, taken(trip, rows, -1), -1), distinct.astype(str))
+    return pd.Categorical.from_codes(taken(codes, trip, -1), distinct.astype(str))
 
 
 def _stop_to_stop(given: ChainInputs, first: Integers, last: Integers) -> Shapes:

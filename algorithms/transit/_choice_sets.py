@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from ...core.arrays import Floats, Integers, Mask
-from ...core.built_environment.pairs import linked_groups
 from ...core.errors import listed
 from ...core.geometry import line_ends
 from ...core.tables.categories import match_ids
@@ -25,8 +23,8 @@ from ...core.transit.mode_choices import (
     Riders,
     mode_choices,
 )
-from ...core.transit.network import SAME_PLACE
-from ...core.transit.periods import PERIODS
+from ...core.transit.network import places_of
+from ...core.transit.periods import PERIODS, on_clock
 from ...core.transit.private_trips import EVIDENCE
 from ...core.transit.transit_offer import SOURCES, BusNetwork
 from ...layers.space import Space
@@ -34,13 +32,12 @@ from ...layers.styles import Graduated, Plain
 from ...layers.table import Table
 from ...reports.transit.choice_sets import choice_sets_report
 from ._roads import RoadTables
-from ._taps import on_clock
 
 if TYPE_CHECKING:
     from .choice_sets import ChoiceSets
 
 _JOURNEY_STOPS, _SEGMENT_STOPS = ("first_stop", "last_stop"), ("from_stop", "to_stop")
-_AMOUNTS = ("metres", "transfers", "rail_stages", "walk", "wait", "load")
+_AMOUNTS = ("metres", "transfers", "rail_stages", "walk", "load")
 _BY_PERIOD = [f"{name}_{period}" for name in ("speed", "headway") for period in PERIODS]
 _USUAL_SHARES = (0.6, 0.5)  # of weekdays and of departures in the peaks, as in `findcommuters`
 
@@ -57,8 +54,9 @@ def make_choice_sets(tool: ChoiceSets) -> None:
         tool.UNKNOWNS == "drawn",
         tool.SEED,
     )
+    wait = find_name(tool.TRANSIT_WAIT, tool.INPUT.field_names) or "wait"
     table = tool.INPUT.read(
-        "card", "departure", "arrival", tool.TRANSIT_TIME, *_JOURNEY_STOPS, *_AMOUNTS
+        "card", "departure", "arrival", tool.TRANSIT_TIME, wait, *_JOURNEY_STOPS, *_AMOUNTS
     )
     segments = None
     if tool.SEGMENTS is not None:
@@ -67,7 +65,7 @@ def make_choice_sets(tool: ChoiceSets) -> None:
     space = tool.space(roads.streets, table, zones, roads.gps, segments)
     stops = _Stops({_JOURNEY_STOPS: table, _SEGMENT_STOPS: segments}, space)
     cards, times = table.ids("card"), table.times("departure", tool.time_rules)
-    riders = _riders(tool, table, cards, times, stops)
+    riders = _riders(tool, table, cards, times, stops, wait)
 
     router = roads.router(space, times, progress.part(0.15, 0.45))
     areas = zones.geometries(space)
@@ -101,8 +99,7 @@ class _Stops:
                 found.append(pd.DataFrame(xy).groupby(self.ids[name][rows], observed=True).first())
         stops = pd.concat(found).dropna()
         stops = stops.set_axis(stops.index.astype(str)).groupby(level=0).first()
-        near = KDTree(stops).query_pairs(SAME_PLACE, output_type="ndarray")
-        self.names, self.place = stops.index, linked_groups(len(stops), *near.T)
+        self.names, self.place = stops.index, places_of(stops.to_numpy(), np.zeros(len(stops)))[0]
         self.place_names = self.names[np.unique(self.place, return_index=True)[1]]
         self.xy: Floats = stops.groupby(self.place).mean().to_numpy()
 
@@ -114,7 +111,7 @@ class _Stops:
 
 
 def _riders(
-    tool: ChoiceSets, table: Table, cards: pd.Categorical, times: Times, stops: _Stops
+    tool: ChoiceSets, table: Table, cards: pd.Categorical, times: Times, stops: _Stops, wait: str
 ) -> Riders:
     amounts = {name: table.numbers(name, allow_empty=True) for name in _AMOUNTS}
     journeys = pd.DataFrame(
@@ -127,6 +124,7 @@ def _riders(
             "time": table.numbers(tool.TRANSIT_TIME),
             "distance": amounts.pop("metres"),
             "stages": amounts.pop("transfers") + 1,
+            "wait": table.numbers(wait, allow_empty=True),
             **amounts,
         }
     )

@@ -8,7 +8,8 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.transit.gtfs import Feed
-from ...core.transit.network import TransitNetwork, network_of_stops
+from ...core.transit.network import TransitNetwork, with_namesakes_joined
+from ...core.transit.stop_lists import network_of_stops, without_strays
 from ...layers.space import Space
 from ...layers.table import Table
 from .network_settings import NetworkSettings
@@ -42,21 +43,19 @@ class NetworkSource:
         )
         return cls(stops, tool, progress)
 
-    def network(self, space: Space) -> TransitNetwork:
+    def network(self, space: Space, lines_used: list[pd.Index]) -> TransitNetwork:
         source, tool = self.located, self.settings
         if isinstance(source, Feed):
-            return source.network(lambda lonlat: space.from_crs(lonlat, source.crs))
-        x, y = source.xy(space).T
+            network = source.network(lambda lonlat: space.from_crs(lonlat, source.crs))
+            return with_namesakes_joined(network, lines_used, self.progress)
+        x, y = without_strays(source.xy(space), "stop(s)", self.progress).T
         rows: dict[str, Any] = {"x": x, "y": y, "stop": source.ids(str(tool.STOP_FIELD))}
         rows["line"] = source.ids(str(tool.STOP_LINE_FIELD))
         if tool.STOP_DIRECTION_FIELD:
-            rows["direction"] = source.labels(tool.STOP_DIRECTION_FIELD)
+            rows["direction"] = source.labels(tool.STOP_DIRECTION_FIELD, allow_empty=True)
         if tool.STOP_ORDER_FIELD:
             rows["order"] = source.numbers(tool.STOP_ORDER_FIELD)
-        table = pd.DataFrame(rows)
-        if table.dropna().empty:
-            raise source.error("no feature has an id, a line and a position. Check its fields.")
-        return network_of_stops(source.name, table, self.progress)
+        return network_of_stops(source.name, pd.DataFrame(rows), self.progress)
 
     @property
     def zone(self) -> str:

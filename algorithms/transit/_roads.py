@@ -9,42 +9,44 @@ import shapely
 from ...core.arrays import Integers
 from ...core.errors import InputError
 from ...core.progress import Progress
+from ...core.tables.categories import match_labels, to_labels
 from ...core.tables.names import find_name
 from ...core.tables.times import Times
 from ...core.transit.car_routes import Router
 from ...core.transit.road_speeds import ALL_DAY, BusMoves, road_speeds
-from ...core.transit.roads import Roads, one_way_signs
+from ...core.transit.roads import NO_CARS, Roads, one_way_signs, one_way_tags
 from ...layers.space import Space
 from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
-from ._taps import read_times
+from ._taps import read_pings, read_times
 from .road_settings import RoadSettings
+
+_TAGS = "other_tags"
 
 
 class RoadTables:
     def __init__(self, tool: RoadSettings) -> None:
         self.tool = tool
-        self.oneway = tool.ONEWAY_FIELD or usual_field(tool.ROADS, ["oneway"], "one-way streets")
-        self.streets = tool.ROADS.read(self.oneway, tool.SPEED_FIELD)
+        self.oneway = tool.ONEWAY_FIELD or usual_field(
+            tool.ROADS, ["oneway", _TAGS], "one-way streets"
+        )
+        self.kind = find_name("highway", tool.ROADS.field_names)
+        self.streets = tool.ROADS.read(self.oneway, self.kind, tool.SPEED_FIELD)
         self.gps = None
         if tool.GPS is not None:
             vehicles, times = ["vehicle", "vehicle_id", "bus", "bus_id"], ["time", "timestamp"]
             self.vehicle = tool.GPS_VEHICLE_FIELD or _needed(tool.GPS, vehicles, "VEHICLE")
             self.time = tool.GPS_TIME_FIELD or _needed(tool.GPS, times, "TIME")
-            self.gps = tool.GPS.read(self.vehicle, self.time)
+            self.gps = read_pings(tool.GPS, self.time, None, self.vehicle)
 
     def router(self, space: Space, departures: Times, progress: Progress) -> Router:
         """Positions in UTC are put on the clock of the departures."""
         zone = str(departures.zone or "")
         tool, streets = self.tool, self.streets
-        lines, signs = streets.geometries(space), np.zeros(len(streets), int)
-        unusable = shapely.get_dimensions(lines) != 1
-        progress.left_out(unusable.sum(), f"features of '{streets.name}' with no line")
-        if self.oneway:
-            labels = streets.labels(self.oneway, allow_empty=True)
-            signs = one_way_signs(labels, streets.column(self.oneway).where)
-        roads = Roads.of(np.where(unusable, np.array(None), lines), signs, progress.part(0, 0.4))
-        own = streets.numbers(tool.SPEED_FIELD) if tool.SPEED_FIELD else np.full(len(lines), np.nan)
+        roads = self._roads(space, progress.part(0, 0.4))
+        own = np.full(len(streets), np.nan)
+        if tool.SPEED_FIELD:
+            own = streets.numbers(tool.SPEED_FIELD)
         moves = None if self.gps is None else self._moves(self.gps, space, zone)
         speeds = road_speeds(
             roads.graph, moves, own[roads.graph.line], tool.SPEED, progress.part(0.5, 1)
@@ -59,6 +61,25 @@ class RoadTables:
     def periods_of(self, times: Times) -> Integers:
         local = times.local_seconds()
         return np.where(np.isnan(local), ALL_DAY, self.tool.periods.period(np.nan_to_num(local)))
+
+    def _roads(self, space: Space, progress: Progress) -> Roads:
+        streets = self.streets
+        lines, signs = streets.geometries(space), np.zeros(len(streets), int)
+        unusable = shapely.get_dimensions(lines) != 1
+        progress.left_out(unusable.sum(), f"features of '{streets.name}' with no line")
+        if self.kind:
+            closed = match_labels(streets.labels(self.kind, allow_empty=True), NO_CARS) >= 0
+            progress.left_out(closed.sum(), f"ways of '{streets.name}' that are not for cars")
+            unusable |= closed
+        if self.oneway:
+            column = streets.column(self.oneway)
+            labels = one_way_tags(column) if self.oneway == _TAGS else to_labels(column)
+            signs = one_way_signs(labels, column.where)
+        else:
+            progress.note(
+                f"Layer '{streets.name}' has no one-way field, so all streets run both ways."
+            )
+        return Roads.of(np.where(unusable, np.array(None), lines), signs, progress)
 
     def _moves(self, gps: Table, space: Space, zone: str) -> BusMoves:
         vehicle, xy = gps.ids(self.vehicle).codes, gps.xy(space)

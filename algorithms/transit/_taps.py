@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import Mask
 from ...core.errors import listed
-from ...core.tables.categories import match_ids
 from ...core.tables.time_text import DAY
 from ...core.tables.times import TimeRules, Times, to_times
-from ...core.transit.periods import resolution
+from ...core.transit.ids import joined_cards
+from ...core.transit.periods import on_clock, resolution
 from ...core.transit.tap_fields import (
     exit_rows,
     holds_dates,
@@ -21,6 +21,7 @@ from ...core.transit.tap_fields import (
     states_offsets,
 )
 from ...layers.table import Table
+from ...layers.vector_reader import VectorInput
 
 if TYPE_CHECKING:
     from .find_commuters import FindCommuters
@@ -60,11 +61,19 @@ class TapTables:
             )
         exits = _exits(table, tool.TYPE_FIELD, tool.EXIT_VALUES)
         if rail is not None:
-            cards = _joined(cards, rail.ids(tool.RAIL_CARD_FIELD), rail)
+            field = tool.RAIL_CARD_FIELD
+            cards = joined_cards(cards, rail.ids(field), rail.column(field))
             entries = read_times(rail, tool.RAIL_ENTRY_TIME_FIELD, tool.time_rules, feed_zone)
             times = times.at(np.append(times.seconds, on_clock(entries, times)))
             exits = np.append(exits, np.zeros(len(rail), bool))
         return cls(table, rail, cards, times, exits, resolution(local, cards.codes[: len(table)]))
+
+
+def read_pings(layer: VectorInput, time: str, date: str | None, *fields: str) -> Table:
+    """These fields and, where the times have no dates, the others too: one may hold them."""
+    table = layer.read(time, date, *fields)
+    undated = not date and lacks_dates(table.column(time))
+    return layer.read(time, *fields, whole=True) if undated else table
 
 
 def read_times(
@@ -90,17 +99,6 @@ def read_times(
     return to_times(column, rules, replace(column, values=one_day))
 
 
-def on_clock(times: Times, clock: Times) -> Floats:
-    """Seconds that compare with those of `clock`, where only one of the two knows its zone."""
-    if clock.zone is None:
-        return times.local_seconds()
-    if times.zone is not None:
-        return times.seconds
-    guess = clock.at(times.seconds)
-    guess = clock.at(times.seconds - (guess.local_seconds() - guess.seconds))
-    return times.seconds - (guess.local_seconds() - guess.seconds)
-
-
 def comma_list(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
 
@@ -112,19 +110,3 @@ def _exits(table: Table, name: str | None, values: str) -> Mask:
     if values:
         raise table.error("choose the field (TYPE_FIELD) that holds the types in EXIT_VALUES.")
     return np.zeros(len(table), bool)
-
-
-def _joined(cards: pd.Categorical, others: pd.Categorical, rail: Table) -> pd.Categorical:
-    known = match_ids(others, cards.categories)
-    if (known < 0).all():
-        rail.progress.warn(
-            f"Layer '{rail.name}': none of its cards, such as {listed(others.categories)}, is "
-            f"among the other taps' {listed(cards.categories)}, so no ride joins a bus ride."
-        )
-    new = others.copy()
-    new[known >= 0] = None
-    new = new.remove_unused_categories()
-    codes = np.where(new.codes >= 0, len(cards.categories) + new.codes.astype(int), known)
-    return pd.Categorical.from_codes(
-        np.append(cards.codes, codes), cards.categories.append(new.categories)
-    )

@@ -45,6 +45,7 @@ class ChainOutputSettings:
             "metres": "Distance ridden (m)",
             "walk": "Walk at transfers (m)",
             "wait": "Wait, first and at transfers (minutes)",
+            "usual_wait": "Wait, as half the headway of each ride (minutes)",
             "transfers": "Transfers",
             "rail_stages": "Stages by rail",
             "load": "Mean riders on board",

@@ -58,6 +58,14 @@ class ChoiceSets(Tool, _Journeys, RoadSettings, FareSettings):
             {"ride_minutes": "In vehicles", "minutes": "First boarding to last alighting"},
         )
     )
+    TRANSIT_WAIT = advanced(
+        Choice(
+            "Wait for transit",
+            "The study's, as seen, holds the luck of a few transfers, which hides its effect. "
+            "Choose it where buses are timed to meet.",
+            {"usual_wait": "Half the headway of each ride", "wait": "As seen at transfers"},
+        )
+    )
     BREAK_DISTANCE = advanced(
         Number(
             "Shortest trip (m)", "A smaller gap was walked. Shorter journeys are left out.", 1000
@@ -67,7 +75,13 @@ class ChoiceSets(Tool, _Journeys, RoadSettings, FareSettings):
         Switch("Weekdays without taps were private", "Turn it off where many work from home.", True)
     )
     BUFFER = advanced(
-        Number("Reach of a stop (m)", "Zones share its riders by area within.", 500, positive=True)
+        Number(
+            "Reach of a stop (m)",
+            "Zones share its riders by area within.",
+            500,
+            positive=True,
+            most=5000,
+        )
     )
     CAPACITY = advanced(Number("Riders in a full bus", "For comfort.", 80, positive=True))
     SEED = seed()

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 class FareSettings:
     BUS_FARE = Number("Bus fare", "For each ride. Give all money in one currency.", 2)
     RAIL_FARE = Number("Rail fare", "For each ride.", 3)
-    TRANSFER_DISCOUNT = advanced(Number("Discount at a transfer", "Off each later ride.", 0))
+    TRANSFER_DISCOUNT = advanced(
+        Number("Discount at a transfer", "Off each ride but the dearest.", 0)
+    )
     FUEL_PRICE = Number("Fuel price (per litre)", "The study's is in yuan.", 7.025)
     FUEL_USE = advanced(Number("Fuel use (litres per km)", "A car costs its fuel alone.", 0.0685))
     FLAG_FALL = Number("Taxi: starting fare", "It covers the way up to the first rate.", 9)
@@ -29,7 +31,7 @@ class FareSettings:
     @property
     def fares(self) -> Fares:
         from ...core.transit.fares import Fares, read_taxi_rates
-        from ...core.transit.periods import read_span
+        from ...core.transit.periods import one_period
 
         return Fares(
             self.BUS_FARE,
@@ -39,5 +41,5 @@ class FareSettings:
             self.FLAG_FALL,
             read_taxi_rates(self.TAXI_RATES),
             self.NIGHT_SURCHARGE,
-            read_span(self.TAXI_NIGHT, "TAXI_NIGHT"),
+            one_period(self.TAXI_NIGHT, "TAXI_NIGHT"),
         )

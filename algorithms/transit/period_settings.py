@@ -22,7 +22,9 @@ class PeriodSettings(TimeSettings):
 
     @property
     def periods(self) -> Periods:
-        from ...core.transit.periods import HOUR, Periods, read_span
+        from ...core.transit.periods import HOUR, Periods, one_period
 
-        morning = read_span(self.MORNING_PEAK, "MORNING_PEAK")
-        return Periods(morning, read_span(self.EVENING_PEAK, "EVENING_PEAK"), self.DAY_START * HOUR)
+        morning = one_period(self.MORNING_PEAK, "MORNING_PEAK")
+        return Periods(
+            morning, one_period(self.EVENING_PEAK, "EVENING_PEAK"), self.DAY_START * HOUR
+        )

@@ -11,7 +11,7 @@ class RoadSettings(PeriodSettings):
         Field(
             "Streets: one-way field",
             "yes for the way a line is drawn, -1 for the other, no or NULL for both. If empty, a "
-            "field named 'oneway'.",
+            "field named 'oneway', or OpenStreetMap's 'other_tags'.",
             "ROADS",
         )
     )

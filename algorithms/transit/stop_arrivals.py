@@ -32,7 +32,13 @@ class StopArrivals(Tool, _Positions, NetworkSettings, PeriodSettings):
         Number("Stop radius (m)", "A vehicle is at a stop this far before and after it.", 30)
     )
     REACH = advanced(
-        Number("Distance from the route (m)", "Pings further off are ignored.", 100, positive=True)
+        Number(
+            "Distance from the route (m)",
+            "Pings further off are ignored.",
+            100,
+            positive=True,
+            most=1000,
+        )
     )
     LONGEST_GAP = advanced(
         Number("Longest gap (minutes)", "A longer silence ends a run.", 10, positive=True)

@@ -35,7 +35,8 @@ class _Rides:
     ID_MAP = optional(
         Layer(
             "Id map",
-            "Two fields: a line or fare box as the taps have it, then its id in the GPS.",
+            "Two fields: a line or fare box as the taps have it, then its id in the GPS. Where "
+            "the two are numbered alike, a field 'kind' says line or vehicle.",
         )
     )
 
@@ -93,11 +94,8 @@ class TripChains(
     RAIL_LINES = advanced(Text("Rail lines", "With commas between. A GTFS feed names its own."))
 
     def execute(self) -> None:
-        from ...core.transit.chains import trip_chains
         from ._chain_inputs import ChainInputs
         from ._chain_results import write_chains
 
         given = ChainInputs(self)
-        step = self.progress.part(0.2, 0.7)
-        chains = trip_chains(given.taps, given.network, given.visits, given.rules, step)
-        write_chains(self, given, chains)
+        write_chains(self, given, given.chains(self.progress.part(0.2, 0.7)))

@@ -1,6 +1,8 @@
 import contextlib
 import io
+import shutil
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,13 @@ import shapely
 from ...sample.city import CRS, City
 from ...sample.datasets import SampleFile, SampleLayer
 from ...sample.parts.transit import Transit
-from ...sample.transit.buses import stamps, stop_points
+from ...sample.transit import buses
+from ...sample.transit.buses import DAY, stamps, stop_points
 from ...sample.transit.feed import gtfs
 from ..harness import Bench
 
 _PING_SECONDS = 10
+_DAYS_PER_PART = 70
 _PINGS_A_DAY, _TAPS_A_CARD_AND_DAY = 184_000, 1.5
 """In the city of size 1."""
 
@@ -97,15 +101,26 @@ def bench_full_transit(bench: Bench) -> None:
 
 
 def _arrival_job(bench: Bench, transit: Transit) -> tuple[dict[str, Any], int]:
-    gps = transit.gps()
-    x, y = np.asarray(gps.geometry).T
+    count, visits = 0, transit.visits
+    with Path(bench.path("gps.csv")).open("wb") as file:  # in parts, to spare memory
+        for _, part in visits.groupby(visits.arrival // (_DAYS_PER_PART * DAY)):
+            columns, xy = buses.pings(transit.city, transit.lines, part, transit.ping_seconds)
+            saved = Path(
+                bench.save("part.csv", SampleLayer("", columns.assign(x=xy[:, 0], y=xy[:, 1])))
+            )
+            with saved.open("rb") as rows:
+                if count:
+                    rows.readline()
+                shutil.copyfileobj(rows, file)
+            saved.unlink()
+            count += len(xy)
     parameters = {
-        "INPUT": bench.save("gps.csv", SampleLayer("", gps.columns.assign(x=x, y=y))),
+        "INPUT": bench.path("gps.csv"),
         "GTFS": bench.save("gtfs.zip", SampleFile("", gtfs(transit.city, transit.lines))),
         "OUTPUT": bench.path("arrivals.gpkg"),
     }
     fields = {"VEHICLE_FIELD": "bus", "TIME_FIELD": "time", "LINE_FIELD": "route"}
-    return parameters | fields | {"X_FIELD": "x", "Y_FIELD": "y", "CRS": CRS}, len(x)
+    return parameters | fields | {"X_FIELD": "x", "Y_FIELD": "y", "CRS": CRS}, count
 
 
 def _chain_job(

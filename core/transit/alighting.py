@@ -17,7 +17,7 @@ from ..progress import Progress
 from ..ranges import batches, group_bounds, least, spread, starts, taken
 from ..threads import in_parallel
 from .boarding import OBSERVED, Boardings
-from .network import TransitNetwork, places_of
+from .network import TransitNetwork
 
 RULES = ("tap-out", "next boarding", "first boarding", "usual stop", "similar rides", "Poisson")
 TAP_OUT, NEXT_BOARDING, FIRST_BOARDING, USUAL_STOP, SIMILAR_RIDES, POISSON = range(len(RULES))
@@ -56,7 +56,7 @@ class Alighting:
         calls, count = boardings.calls, len(stages)
         self._option_stage, self._option = boardings.options[["stage", "call"]].to_numpy().T
         self._stop, self._stop_xy = calls.stop.to_numpy(), network.xy
-        self._stop_place = places_of(network.xy, np.zeros(len(network.xy)))[0]
+        self._stop_place = network.places
         self._place = self._stop_place[self._stop]
         self._onward, self._end = calls.onward.to_numpy(), calls.end.to_numpy()
         self._observed = calls.arrival.where(calls.source == OBSERVED).to_numpy()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..errors import InputError, listed
+from ..errors import InputError
 from ..progress import Progress
 from ..ranges import batches, in_time_order, starts
 from ..threads import cancellable, in_parallel
@@ -40,7 +40,10 @@ def stop_visits(
     in order of vehicle and time. `call` is the stop's place in its pattern."""
     order = _usable_in_order(pings, progress)
     lines = pd.unique(pings.line[order])
-    _require_order(network, lines, progress)
+    if problem := network.disorder(lines):
+        if not any(pattern.is_ordered and pattern.line in lines for pattern in network.patterns):
+            raise InputError(problem)
+        progress.warn(problem)
     ways, zones = Ways(network, rules.reach, lines), StopZones(network, rules.stop_radius)
     fresh = starts(pings.vehicle[order])
     fresh[1:] |= np.diff(pings.seconds[order]) > rules.longest_gap
@@ -73,31 +76,14 @@ def stop_visits(
 
 
 def _usable_in_order(pings: Pings, progress: Progress) -> Integers:
-    usable = np.ones(len(pings.seconds), bool)
-    for lacking, cause in (
-        (pings.vehicle < 0, "no vehicle"),
-        (np.isnan(pings.seconds), "no time"),
-        (np.isnan(pings.xy[:, 0]), "no position"),
-        (pings.line < 0, "no line of the network"),
-    ):
-        progress.left_out((usable & lacking).sum(), f"pings with {cause}")
-        usable &= ~lacking
+    faults = {
+        "with no vehicle": pings.vehicle < 0,
+        "with no time": np.isnan(pings.seconds),
+        "with no position": np.isnan(pings.xy[:, 0]),
+        "with no line of the network": pings.line < 0,
+    }
+    usable = progress.usable("pings", faults)
     order = cancellable(lambda: in_time_order(pings.vehicle, pings.seconds, usable), progress)
     new = starts(pings.vehicle[order], pings.seconds[order])
     progress.left_out((~new).sum(), "pings at the same time as the vehicle's one before")
     return order[new]
-
-
-def _require_order(network: TransitNetwork, lines: Integers, progress: Progress) -> None:
-    ordered = {pattern.line for pattern in network.patterns if pattern.is_ordered}
-    lacking = sorted({pattern.line for pattern in network.patterns} & set(lines) - ordered)
-    if not lacking:
-        return
-    problem = (
-        f"Layer '{network.name}': the stops of line {listed(network.lines.index[lacking])} are "
-        "in no clear order. Give their order (STOP_ORDER_FIELD) and direction "
-        "(STOP_DIRECTION_FIELD)."
-    )
-    if ordered.isdisjoint(lines):
-        raise InputError(problem)
-    progress.warn(problem)

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from ..arrays import Integers
+from ..errors import listed
 from ..progress import Progress
 from ..ranges import group_bounds, spread, starts
 from .network import SAME_PLACE, TransitNetwork
@@ -74,7 +75,13 @@ def find_boardings(
         ways = ways.drop(found[-1].index)
     if network.timetable is not None and window:
         lost = left[status[left.index] == Status.NO_POSITION]
-        for day in np.unique(np.append(ways.day, lost.day)):
+        days = np.unique(np.append(ways.day, lost.day))
+        if idle := [day for day in days if not network.timetable.running(day).any()]:
+            progress.warn(
+                f"'{network.name}' has no service on {listed(np.array(idle, 'datetime64[D]'))}, "
+                "so it gives those days' taps no runs, waits or loads. Use the feed of those days."
+            )
+        for day in days:
             progress.check()
             taps = ways[ways.day == day], lost[lost.day == day]
             matches, planned = _by_timetable(*taps, network.timetable, periods, window)

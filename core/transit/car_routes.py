@@ -104,14 +104,9 @@ class _Search:
         return np.hstack(sums), np.concatenate(lines)
 
     def _follow_some(self, trips: Integers) -> tuple[Floats, Geometries]:
-        network, nodes, paths = self.network, len(self.network.xy), self.paths
-        tree, spur = ((np.empty(nodes), *np.zeros((3, nodes), np.int32)) for _ in range(2))
-        counts, forks = np.zeros((2, paths), np.int64)
-        pool = np.empty(paths), np.empty((paths, nodes), np.int32), counts, forks
+        network = self.network
         timing = network.metres, network.lane, self.speeds.metres_a_second
-        sizes, arcs = fastest_of_shortest(
-            self.arcs, self.landmarks, timing, trips, tree, spur, pool
-        )
+        sizes, arcs = fastest_of_shortest(self.arcs, self.landmarks, timing, trips, self.paths)
 
         trip, lines = np.repeat(np.arange(len(trips)), sizes.clip(0)), np.full(len(trips), None)
         metres, cells = network.metres[arcs], (trips[trip, 2], network.lane[arcs])

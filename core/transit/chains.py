@@ -1,6 +1,7 @@
 """From taps to stages, journeys and counts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,17 @@ from .boarding import Boardings, find_boardings
 from .clocks import clock_errors
 from .counts import Balance, balance, expansion, run_loads, stop_counts
 from .journeys import TransferRules, journeys_of, link_stages
-from .network import TransitNetwork, places_of
+from .network import TransitNetwork
 from .periods import PERIODS, Periods
 from .rides import measure_rides
 from .taps import Status, stages_of
 
 RIGHT_WITHIN = 500.0
 """Metres from the true exit."""
+_ONLY_FOR_PLACING = [
+    *("vehicle", "names_vehicle", "sequence", "is_exit", "stop", "x", "y"),
+    *("exit_seconds", "exit_stop", "exit_x", "exit_y"),
+]
 _WAYS_OUT = {
     Status.NO_POSITION: "Give the stop arrivals (ARRIVALS) with the taps' vehicle field "
     "(VEHICLE_FIELD), or the taps' positions (X_FIELD, Y_FIELD, CRS) or stops (TAP_STOP_FIELD).",
@@ -48,13 +53,16 @@ class Chains:
     stages: pd.DataFrame
     """By the row of the tap, in order of card and time."""
     calls: pd.DataFrame
-    journeys: pd.DataFrame
     stop_counts: pd.DataFrame
     loads: pd.DataFrame
     balance: Balance
     clock_errors: pd.Series
     hidden_exits: pd.DataFrame
     """The `rule`, `confidence` and `right` of each ride with a tap-out, had that been unknown."""
+
+    @cached_property
+    def journeys(self) -> pd.DataFrame:
+        return journeys_of(self.stages)
 
     @property
     def placed_share(self) -> float:
@@ -98,6 +106,9 @@ def trip_chains(
         raise InputError(
             f"No tap has a boarding stop: {cause.text}.{coarse} {_WAYS_OUT.get(cause, '')}"
         )
+    riders = ~taps.is_exit.to_numpy() & ~np.isin(status, (Status.NO_TIME, Status.REPEATED_TAP))
+    group = (taps.line.to_numpy(int) + 1) * len(PERIODS) + taps.period.to_numpy()
+    del taps, visits, local, error
     ends = Alighting(stages, boardings, network, progress.part(0.4, 0.7)).infer(rules.alighting)
     stages = pd.concat([stages, ends], axis=1)
     stages = measure_rides(stages, boardings.calls, network, periods, rules.speed)
@@ -106,18 +117,16 @@ def trip_chains(
     _account_for(status, progress)
     hidden = _with_exits_hidden(stages, boardings, network, rules, progress.part(0.7, 0.85))
 
+    stages = stages.drop(columns=_ONLY_FOR_PLACING)
     stages = link_stages(stages, network, rules.transfers, periods, rules.resolution)
     if rules.resolution:
         stages = stages.assign(alight_seconds=np.nan, ride_minutes=np.nan, wait=np.nan, timing=-1)
-    riders = ~taps.is_exit.to_numpy() & ~np.isin(status, (Status.NO_TIME, Status.REPEATED_TAP))
-    group = (taps.line.to_numpy(int) + 1) * len(PERIODS) + taps.period.to_numpy()
     stages["weight"] = expansion(group, riders, status == Status.PLACED)[stages.index]
     loads, stages["load"] = run_loads(stages, boardings.calls)
     counts = stop_counts(stages, len(network.stops))
-    fit = balance(counts, places_of(network.xy, counts.boardings.to_numpy())[0])
+    fit = balance(counts, network.places)
     progress.advance(0.95)
-    journeys = journeys_of(stages)
-    return Chains(status, stages, boardings.calls, journeys, counts, loads, fit, errors, hidden)
+    return Chains(status, stages, boardings.calls, counts, loads, fit, errors, hidden)
 
 
 def _account_for(status: Integers, progress: Progress) -> None:

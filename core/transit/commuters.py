@@ -37,9 +37,8 @@ def find_commuters(
     progress: Progress,
 ) -> Commuters:
     """`least_shares` are the share of weekdays to reach, and that of departures to exceed."""
-    progress.left_out((card < 0).sum(), "taps with no card")
-    progress.left_out(((card >= 0) & np.isnan(local)).sum(), "taps with no time")
-    rows = in_time_order(card, local, (card >= 0) & np.isfinite(local))
+    usable = progress.usable("taps", {"with no card": card < 0, "with no time": np.isnan(local)})
+    rows = in_time_order(card, local, usable)
     card, local = card[rows], local[rows]
     taps, day = np.bincount(card, minlength=card_count), periods.day(local)
     progress.advance(0.5)

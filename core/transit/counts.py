@@ -30,7 +30,8 @@ def expansion(group: Integers, counted: Mask, placed: Mask) -> Floats:
 
 def stop_counts(rides: pd.DataFrame, stop_count: int) -> pd.DataFrame:
     """By stop. A ride counts at both ends in the period in which it began."""
-    rides, counts = rides[rides.weight.notna()], {}
+    rides = rides.loc[rides.weight.notna(), ["board_stop", "alight_stop", "period", "weight"]]
+    counts = {}
     for name, stop in (("boardings", rides.board_stop), ("alightings", rides.alight_stop)):
         cells = np.bincount(
             stop * len(PERIODS) + rides.period, rides.weight, stop_count * len(PERIODS)
@@ -51,8 +52,8 @@ def balance(counts: pd.DataFrame, place: Integers) -> Balance:
 
 
 def run_loads(rides: pd.DataFrame, calls: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:
-    """The calls of the runs that were boarded, with `boardings`, `alightings` and the `load` on
-    leaving; and each stage's mean load. Rides expand to all the taps on their own run."""
+    """By the calls of the runs that were boarded: `boardings`, `alightings` and the `load` on
+    leaving. And each stage's mean load. Rides expand to all the taps on their own run."""
     board, alight = rides.board.to_numpy(), rides.alight.to_numpy()
     run = calls.run.to_numpy()
     on_run = (board >= 0) & (calls.source.to_numpy()[board] != UNTIMED)
@@ -64,5 +65,6 @@ def run_loads(rides: pd.DataFrame, calls: pd.DataFrame) -> tuple[pd.DataFrame, F
 
     carried, mean = np.append(0, np.cumsum(load)), np.full(len(rides), np.nan)
     mean[placed] = (carried[alight] - carried[board]) / (alight - board)
-    used = (np.bincount(run, on + off) > 0)[run]
-    return calls[used].assign(boardings=on[used], alightings=off[used], load=load[used]), mean
+    used = np.flatnonzero((np.bincount(run, on + off) > 0)[run])
+    loads = {"boardings": on[used], "alightings": off[used], "load": load[used]}
+    return pd.DataFrame(loads, used, copy=False), mean

@@ -1,22 +1,27 @@
 """A GTFS feed as a network with its timetable."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers
 from ..progress import Progress
-from ..ranges import starts
+from ..ranges import group_bounds, starts
+from ..tables.time_text import DAY
 from .gtfs_files import FeedFiles
-from .network import Pattern, TransitNetwork, along, stretch
+from .network import MOST_STOPS, Pattern, TransitNetwork, along, stretch
 from .timetable import Timetable, repeated
 
 _WEEK = "monday tuesday wednesday thursday friday saturday sunday"
 _RAIL_TYPES = [1, 2, 12, *range(100, 200), *range(300, 700)]
 """Metro, railway and monorail, and their extended route types. Trams are boarded like buses."""
+_NO_STOPS = ["2", "3", "4"]
+"""The location types of entrances, corridors and parts of platforms."""
 _FURTHEST_FROM_SHAPE = 300.0
 _SHAPE_TOLERANCE = 3.0
 
@@ -30,15 +35,18 @@ class Feed:
         self.files, self.progress = FeedFiles(path, progress), progress
         self.name, self.crs = path.name, "EPSG:4326"
         stops = self.files.read(
-            "stops.txt", "stop_id stop_lat stop_lon", "stop_name", required=True
+            "stops.txt",
+            "stop_id stop_lat stop_lon",
+            "stop_name location_type parent_station",
+            required=True,
         ).distinct("stop_id")
-        columns = {"x": stops.numbers("stop_lon"), "y": stops.numbers("stop_lat")}
-        self.stops = pd.DataFrame(
-            columns | {"name": stops.text("stop_name")}, stops.text("stop_id")
-        ).dropna()
+        x, y = stops.degrees("stop").T
+        names = {"name": stops.text("stop_name"), "parent": stops.text("parent_station")}
+        usable = np.isfinite(x) & ~np.isin(stops.text("location_type"), _NO_STOPS)
+        self.stops = pd.DataFrame({"x": x, "y": y} | names, stops.text("stop_id"))[usable]
         if self.stops.empty:
             raise self.files.error("no stop in stops.txt has a position. Choose a complete feed.")
-        zones = self.files.read("agency.txt", "agency_name", "agency_timezone")
+        zones = self.files.read("agency.txt", "", "agency_timezone")
         self.zone = str(next(iter(zones.text("agency_timezone")), ""))
 
     def sample_points(self) -> Floats:
@@ -50,19 +58,25 @@ class Feed:
         stops = self.stops.assign(x=xy[:, 0], y=xy[:, 1]).dropna()
         lines = self._lines()
         trips = self._trips(lines.index)
-        calls = self._calls(pd.Index(trips.id), stops.index)
+        ids = pd.Index(trips.id)
+        calls = self._calls(ids, stops.index)
 
         first = np.flatnonzero(starts(calls.trip.to_numpy()))
-        frequencies = self._frequencies(pd.Index(trips.id))
         trips = trips.take(calls.pop("trip").to_numpy()[first])
         trips = trips.assign(first=first, count=np.diff(first, append=len(calls)))
-        patterns, metres = self._patterns(
-            trips, calls.stop.to_numpy(), stops[["x", "y"]].to_numpy(), self._shapes(to_metres)
-        )
-        calls = _with_blanks_timed(calls.assign(metres=metres), first)
+        if trips["count"].max() > MOST_STOPS:
+            raise self.files.error(
+                f"a trip calls at {trips['count'].max():,} stops, and the limit is {MOST_STOPS:,}. "
+                "Check the trip ids in stop_times.txt."
+            )
+        xy = stops[["x", "y"]].to_numpy()
+        patterns, own = self._patterns(trips, calls.stop.to_numpy(), xy, self._shapes(to_metres))
+        trips["direction"] = pd.Categorical([pattern.direction for pattern in patterns])[own]
+        calls["metres"] = np.concatenate([patterns[number].metres for number in own])
+        calls = _with_blanks_timed(calls, first)
         untimed = np.logical_or.reduceat(calls.arrival.isna().to_numpy(), first)
         self.progress.left_out(int(untimed.sum()), "GTFS trips with no time at one end")
-        trips = repeated(trips[~untimed], calls, frequencies)
+        trips = repeated(trips[~untimed], calls, self._frequencies(ids), self.files.error)
         timetable = Timetable(calls, trips, calendar, exceptions)
         return TransitNetwork(self.name, stops, lines, patterns, timetable)
 
@@ -73,12 +87,12 @@ class Feed:
             raise self.files.error(
                 "it has neither calendar.txt nor calendar_dates.txt, so no trip has a day. Add one."
             )
-        calendar = pd.DataFrame({n: weeks.text(day) == "1" for n, day in enumerate(_WEEK.split())})
-        calendar["service"] = weeks.text("service_id")
-        exceptions = pd.DataFrame({"service": dates.text("service_id"), "day": dates.days("date")})
+        calendar = {number: weeks.text(day) == "1" for number, day in enumerate(_WEEK.split())}
+        span = {"start": weeks.days("start_date"), "end": weeks.days("end_date")}
+        changes = {"day": dates.days("date"), "added": dates.text("exception_type") == "1"}
         return (
-            calendar.assign(start=weeks.days("start_date"), end=weeks.days("end_date")),
-            exceptions.assign(added=dates.text("exception_type") == "1"),
+            pd.DataFrame(calendar).assign(service=weeks.text("service_id"), **span),
+            pd.DataFrame({"service": dates.text("service_id"), **changes}),
         )
 
     def _lines(self) -> pd.DataFrame:
@@ -97,7 +111,7 @@ class Feed:
             {
                 "id": trips.text("trip_id"),
                 "line": trips.places("route_id", lines),
-                "direction": pd.Categorical(trips.text("direction_id")),
+                "direction": trips.text("direction_id"),
                 "service": trips.text("service_id"),
                 "shape": trips.text("shape_id"),
             }
@@ -122,9 +136,11 @@ class Feed:
             )
         self.progress.left_out((~known).sum(), "GTFS stop times of an unknown trip or stop")
         order = np.lexsort((times.numbers("stop_sequence"), trip))
+        order = order[known[order]]
+        trip, times_of_day = trip[order], np.column_stack([arrival, departure])[order]
+        arrival, departure = _past_midnight(times_of_day.ravel(), trip.repeat(2)).reshape(-1, 2).T
         columns = {"arrival": np.fmin(arrival, departure), "departure": np.fmax(arrival, departure)}
-        calls = pd.DataFrame(columns | {"trip": trip, "stop": stop})
-        return calls.take(order[known[order]]).reset_index(drop=True)
+        return pd.DataFrame(columns | {"trip": trip, "stop": stop[order]})
 
     def _frequencies(self, trips: pd.Index) -> pd.DataFrame:
         rows = self.files.read("frequencies.txt", "trip_id start_time end_time headway_secs")
@@ -135,34 +151,59 @@ class Feed:
 
     def _shapes(self, to_metres: Projection) -> dict[str, Floats]:
         rows = self.files.read("shapes.txt", "shape_id shape_pt_lon shape_pt_lat shape_pt_sequence")
-        xy = to_metres(np.column_stack([rows.numbers(f"shape_pt_{a}") for a in ("lon", "lat")]))
-        points = pd.DataFrame(xy, rows.text("shape_id"))
-        points = points.take(np.argsort(rows.numbers("shape_pt_sequence"), kind="stable")).dropna()
+        xy = to_metres(rows.degrees("shape_pt"))
+        shape, names = pd.factorize(rows.text("shape_id"))
+        order = np.lexsort((rows.numbers("shape_pt_sequence"), shape))
+        order = order[np.isfinite(xy[order, 0])]
         return {
-            str(name): shapely.get_coordinates(
+            names[shape[points[0]]]: shapely.get_coordinates(
                 shapely.simplify(
-                    shapely.linestrings(path.to_numpy()), _SHAPE_TOLERANCE, preserve_topology=False
+                    shapely.linestrings(xy[points]), _SHAPE_TOLERANCE, preserve_topology=False
                 )
             )
-            for name, path in points.groupby(level=0)
-            if len(path) > 1
+            for points in np.split(order, np.flatnonzero(starts(shape[order])))
+            if len(points) > 1
         }
 
     def _patterns(
         self, trips: pd.DataFrame, stop: Integers, xy: Floats, shapes: dict[str, Floats]
-    ) -> tuple[list[Pattern], Floats]:
-        """The distinct sequences of stops, and each call's distance along its own."""
-        sequences = np.split(stop, trips["first"].to_numpy()[1:])
-        keys = pd.Series([sequence.tobytes() for sequence in sequences], trips.index)
-        groups = trips.groupby(["line", "direction", keys], observed=True, sort=False).ngroup()
-        _, examples, counts = np.unique(groups, return_index=True, return_counts=True)
+    ) -> tuple[list[Pattern], Integers]:
+        """The distinct sequences of stops, and each trip's place among them."""
+        line, direction, shape, first, count = (
+            trips[name].tolist() for name in ("line", "direction", "shape", "first", "count")
+        )
+        sequences = [stop[start : start + size] for start, size in zip(first, count, strict=True)]
+        keys = zip(line, direction, map(np.ndarray.tobytes, sequences), strict=True)
+        own = pd.factorize(np.fromiter(keys, object))[0]
         patterns = []
-        for example, count in zip(examples, counts, strict=True):
+        for trip, runs in zip(
+            *np.unique(own, return_index=True, return_counts=True)[1:], strict=True
+        ):
             self.progress.check()
-            trip, stops = trips.iloc[example], sequences[example]
-            metres, path = _on_shape(xy[stops], shapes.get(trip["shape"]))
-            patterns.append(Pattern(int(trip.line), trip.direction, stops, metres, path, count))
-        return patterns, np.concatenate([patterns[number].metres for number in groups])
+            stops = sequences[trip]
+            metres, path = _on_shape(xy[stops], shapes.get(shape[trip]))
+            patterns.append(Pattern(line[trip], direction[trip], stops, metres, path, runs))
+        return _with_directions(patterns, xy), own
+
+
+def _with_directions(patterns: list[Pattern], xy: Floats) -> list[Pattern]:
+    """Where the feed gives none: 0 along the line's most run pattern, and 1 against it."""
+    main = {p.line: p for p in sorted(patterns, key=lambda p: p.trips) if not p.direction}
+
+    def direction(pattern: Pattern) -> str:
+        beside = KDTree(xy[main[pattern.line].stops]).query(xy[pattern.stops])[1]
+        against = pattern is not main[pattern.line] and np.sign(np.diff(beside)).sum() < 0
+        return str(int(against))
+
+    return [p if p.direction else replace(p, direction=direction(p)) for p in patterns]
+
+
+def _past_midnight(seconds: Floats, trip: Integers) -> Floats:
+    """Some feeds write 00:05 after 23:58, where GTFS wants 24:05."""
+    timed = np.flatnonzero(np.isfinite(seconds))
+    wraps = np.cumsum(np.diff(seconds[timed], prepend=0) < -DAY / 2)
+    seconds[timed] += DAY * (wraps - wraps[group_bounds(starts(trip[timed]))[0]])
+    return seconds
 
 
 def _on_shape(stops: Floats, shape: Floats | None) -> tuple[Floats, Floats | None]:

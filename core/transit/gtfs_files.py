@@ -1,7 +1,7 @@
 """The text files of a GTFS feed, in a ZIP or a folder."""
 
 import csv
-import io
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -14,12 +14,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..arrays import Array, Floats, Integers
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.column import Column
 from ..tables.numbers import to_numbers
+from ..tables.sheet import data_rows
 from ..tables.time_text import read_clock_times
 from ..threads import cancellable
+
+_MOST_BYTES = 4e9
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,19 @@ class FeedFile:
         return len(self.table)
 
     def column(self, name: str) -> Column:
-        text = pc.utf8_trim_whitespace(self.table[name])
-        known = pc.if_else(pc.equal(text, ""), None, text)
-        return Column(known, f"{self.where}, field '{name}'", self.progress)
+        return Column(self.table[name], f"{self.where}, field '{name}'", self.progress)
 
     def text(self, name: str) -> Array:
-        return self.column(name).values.fill_null("").to_numpy()
+        return self.table[name].fill_null("").to_numpy()
 
     def numbers(self, name: str) -> Floats:
         return to_numbers(self.column(name), ".", ".") if len(self) else np.zeros(0)
+
+    def degrees(self, prefix: str) -> Floats:
+        """Longitude and latitude. NaN off the earth, and at 0, 0, which stands for unknown."""
+        lonlat = np.column_stack([self.numbers(f"{prefix}_{axis}") for axis in ("lon", "lat")])
+        on_earth = (np.abs(lonlat) <= (180, 90)).all(axis=1) & lonlat.any(axis=1)
+        return np.where(on_earth[:, None], lonlat, np.nan)
 
     def places(self, name: str, ids: pd.Index) -> Integers:
         """Each row's place among the ids, or -1."""
@@ -50,6 +57,8 @@ class FeedFile:
         return np.append(ids.get_indexer(distinct.to_pylist()), -1)[codes]
 
     def seconds(self, name: str) -> Floats:
+        if not len(self):
+            return np.zeros(0)
         column = self.column(name)
         distinct, codes = column.distinct()
         clock, _, unreadable = read_clock_times(distinct)
@@ -60,10 +69,10 @@ class FeedFile:
 
     def days(self, name: str) -> Floats:
         """Since 1970."""
-        dates = pd.to_datetime(self.text(name), format="%Y%m%d", errors="coerce")
-        if dates.hasnans:
-            example = self.text(name)[dates.isna()][0]
-            raise self.column(name).error(f"'{example}' is not a date. Write it as 20240326.")
+        dates = pc.strptime(self.table[name], "%Y%m%d", "s", error_is_null=True)
+        if dates.null_count:
+            example = listed(self.text(name)[dates.is_null().to_numpy()][:1])
+            raise self.column(name).error(f"{example} is not a date. Write it as 20240326.")
         return dates.to_numpy().astype("datetime64[D]").astype(int)
 
     def distinct(self, name: str) -> "FeedFile":
@@ -83,42 +92,96 @@ class FeedFiles:
 
     def read(self, name: str, needed: str, others: str = "", *, required: bool = False) -> FeedFile:
         """The fields named in `needed`, and in `others` where present. An absent file is empty."""
-        content, fields = self._content(name), f"{needed} {others}".split()
-        if not content:
-            if required:
-                raise self.error(f"it has no {name}. Choose a complete feed.")
-            content = needed.replace(" ", ",").encode() + b"\n"
-        header = io.BytesIO(content).readline().decode("utf-8-sig", errors="replace")
-        names = [cell.strip() for cell in next(csv.reader(header.splitlines()), [])]
+        content = cancellable(lambda: self._content(name), self.progress).lstrip(
+            b"\xef\xbb\xbf \r\n"
+        )
+        fields, where = f"{needed} {others}".split(), f"GTFS feed '{self.path.name}', {name}"
+        table = pa.schema(dict.fromkeys(fields, pa.string())).empty_table()
+        if content:
+            try:
+                table = cancellable(
+                    lambda: self._table(name, content, needed, fields), self.progress
+                )
+            except (pa.ArrowInvalid, csv.Error) as error:
+                raise self.error(
+                    f"{name} is not a UTF-8 CSV table ({error}). Repair it."
+                ) from error
+            table = data_rows(table, where, self.progress)
+        if required and not len(table):
+            problem = f"{name} has no rows" if content else f"it has no {name}"
+            raise self.error(f"{problem}. Choose a complete feed.")
+        return FeedFile(where, table, self.progress)
+
+    def _table(self, name: str, content: bytes, needed: str, fields: list[str]) -> pa.Table:
+        header = re.split(rb"[\r\n]", content[:10_000])[0].decode(errors="replace")
+        names = [cell.strip().lower() for cell in next(csv.reader([header], skipinitialspace=True))]
         if missing := [field for field in needed.split() if field not in names]:
             raise self.error(f"{name} has no field '{missing[0]}', which GTFS requires. Add it.")
-        options = {
-            "read_options": pyarrow.csv.ReadOptions(skip_rows=1, column_names=names),
-            "convert_options": pyarrow.csv.ConvertOptions(
+        uneven: list[str] = []
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            uneven.append(row.text)
+            return "skip"
+
+        table = pyarrow.csv.read_csv(
+            # pyarrow refuses a header with no line end.
+            pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
+            pyarrow.csv.ReadOptions(skip_rows=1, column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(newlines_in_values=True, invalid_row_handler=set_aside),
+            pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(fields, pa.string()),
                 include_columns=fields,
                 include_missing_columns=True,
             ),
-        }
-        source = pa.BufferReader(content + b"\n")  # pyarrow refuses a header with no line after it
-        try:
-            table = cancellable(lambda: pyarrow.csv.read_csv(source, **options), self.progress)
-        except pa.ArrowInvalid as error:
-            raise self.error(f"{name} is not a UTF-8 CSV table ({error}). Repair it.") from error
-        if required and not len(table):
-            raise self.error(f"{name} has no rows. Choose a complete feed.")
-        return FeedFile(f"GTFS feed '{self.path.name}', {name}", table, self.progress)
+        )
+        # Agencies leave off the empty values at the end of a row, or add some.
+        rows = list(csv.DictReader(uneven, names, "surplus", skipinitialspace=True))
+        if shifted := [row[names[0]] for row in rows if "".join(row.get("surplus", "")).strip()]:
+            raise self.error(
+                f"in {name}, the row of {listed(shifted, 1)} has more values than the header. Put "
+                "quotes around values that contain a comma."
+            )
+        table = pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
+        trimmed = map(pc.utf8_trim_whitespace, table.columns)
+        return pa.table([pc.if_else(pc.equal(text, ""), None, text) for text in trimmed], fields)
 
     def _content(self, name: str) -> bytes:
-        if self.path.is_dir() or self.path.suffix.lower() == ".txt":
-            file = (self.path if self.path.is_dir() else self.path.parent) / name
-            return file.read_bytes() if file.is_file() else b""
         try:
+            if self.path.is_dir() or self.path.suffix.lower() == ".txt":
+                folder = self.path if self.path.is_dir() else self.path.parent
+                file = {file.name.lower(): file for file in folder.iterdir()}.get(name)
+                self._require_size(name, file.stat().st_size if file else 0)
+                return file.read_bytes() if file else b""
             with zipfile.ZipFile(self.path) as archive:
-                # Zipping the folder rather than its files puts them a level down.
-                found = [n for n in archive.namelist() if PurePosixPath(n).name.lower() == name]
-                return archive.read(min(found, key=len)) if found else b""
-        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+                entries = {PurePosixPath(e.filename.lower()): e for e in archive.infolist()}
+                entry = entries.get(self._folder(list(entries)) / name)
+                self._require_size(name, entry.file_size if entry else 0)
+                return archive.read(entry) if entry else b""
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            RuntimeError,
+            OSError,
+            EOFError,
+            ValueError,
+        ) as error:
             raise self.error(
                 f"it cannot be opened ({error}). Choose a ZIP file, or the stops.txt in a folder."
             ) from error
+
+    def _folder(self, files: list[PurePosixPath]) -> PurePosixPath:
+        """Zipping the folder rather than its files puts them a level down."""
+        folders = [file.parent for file in files if file.name == "stops.txt"]
+        inner = folders or [file for file in files if file.suffix == ".zip"]
+        if PurePosixPath() in folders or not inner:
+            return PurePosixPath()
+        if len(folders) != 1:
+            raise self.error(f"it packs the feed(s) {listed(inner)}. Unpack it and choose one.")
+        return folders[0]
+
+    def _require_size(self, name: str, size: int) -> None:
+        if size > _MOST_BYTES:
+            raise self.error(
+                f"{name} has {size / 1e9:,.1f} GB, and the limit is {_MOST_BYTES / 1e9:g} GB. Cut "
+                "the feed down to your agency or region."
+            )

@@ -5,11 +5,29 @@ import pandas as pd
 
 from ..arrays import Integers
 from ..errors import listed
+from ..ranges import taken
 from ..tables.categories import match_ids, match_labels
 from ..tables.column import Column
+from .network import TransitNetwork
 
 IdMap = tuple[pd.Categorical, pd.Categorical]
 """An id as the taps have it, and as the other tables do."""
+_ANOTHER_FIELD = "Choose another field."
+
+
+def find_lines(
+    ids: pd.Categorical,
+    source: Column,
+    network: TransitNetwork,
+    id_map: IdMap | None = None,
+    advice: str = _ANOTHER_FIELD,
+) -> Integers:
+    lines, where = network.lines, f"the lines of '{network.name}'"
+    found = find_ids(
+        ids, source, lines.index, where, names=lines["name"], id_map=id_map, advice=advice
+    )
+    whole = np.array([network.joined.get(line, line) for line in range(len(lines))], np.int32)
+    return taken(whole, found, -1)
 
 
 def find_ids(
@@ -20,16 +38,22 @@ def find_ids(
     *,
     names: pd.Series | None = None,
     id_map: IdMap | None = None,
-    advice: str = "Choose another field.",
+    advice: str = _ANOTHER_FIELD,
 ) -> Integers:
     """Each row's place among the known ids, or -1. Their names serve where those match more rows.
 
     It is an error if nothing matches; otherwise the ids that do not are named in the log.
     """
-    options = [_by_id_or_name(ids, known, names)]
+    places = _by_id_or_name(ids, known, names)
     if id_map is not None:
-        options.append(_through_map(ids, source, id_map, known, names, options[0]))
-    places = max(reversed(options), key=lambda found: (found >= 0).sum())
+        own, other = _pairs(id_map, ids.categories, known, names)
+        pairs = pd.Series(other, own)[(own >= 0) & (other >= 0)].groupby(level=0)
+        if len(twice := ids.categories[pairs.nunique().loc[lambda count: count > 1].index]):
+            raise source.error(
+                f"the id map gives {listed(twice)} two meanings. Keep one row for each."
+            )
+        mapped = pairs.first().reindex(ids.codes, fill_value=-1).to_numpy(np.int32)
+        places = np.where(mapped >= 0, mapped, places)
     strangers = ids.categories[np.unique(ids.codes[(places < 0) & (ids.codes >= 0)])]
     if (places < 0).all():
         raise source.error(
@@ -55,20 +79,35 @@ def _by_id_or_name(ids: pd.Categorical, known: pd.Index, names: pd.Series | None
     return np.append(found, -1).astype(np.int32)[ids.codes]
 
 
-def _through_map(
-    ids: pd.Categorical,
-    source: Column,
-    id_map: IdMap,
-    known: pd.Index,
-    names: pd.Series | None,
-    unmapped: Integers,
+def _pairs(
+    id_map: IdMap, ids: pd.Index, known: pd.Index, names: pd.Series | None
+) -> tuple[Integers, Integers]:
+    """The places of each row's two ids."""
+    return match_ids(id_map[0], ids), _by_id_or_name(id_map[1], known, names)
+
+
+def rows_of_both_kinds(
+    id_map: IdMap, lines: tuple[pd.Index, TransitNetwork], vehicles: tuple[pd.Index, pd.Index]
 ) -> Integers:
-    """One map serves lines and vehicles: a row counts where both of its ids are of this kind."""
-    own, other = match_ids(id_map[0], ids.categories), _by_id_or_name(id_map[1], known, names)
-    pairs = pd.DataFrame({"own": own, "other": other})[(own >= 0) & (other >= 0)].drop_duplicates()
-    if pairs.own.duplicated().any():
-        twice = ids.categories[pairs.own[pairs.own.duplicated()].unique()]
-        raise source.error(f"the id map gives {listed(twice)} two meanings. Keep one row for each.")
-    mapped = np.full(len(ids.categories) + 1, -1, np.int32)
-    mapped[pairs.own] = pairs.other
-    return np.where(mapped[ids.codes] >= 0, mapped[ids.codes], unmapped)
+    """One map serves lines and vehicles, which is ambiguous where both are numbered alike."""
+    own, known = lines[0], lines[1].lines
+    places = *_pairs(id_map, own, known.index, known["name"]), *_pairs(id_map, *vehicles, None)
+    differ = np.asarray(id_map[0], object) != np.asarray(id_map[1], object)
+    return np.flatnonzero((np.min(places, axis=0) >= 0) & differ)
+
+
+def joined_cards(cards: pd.Categorical, others: pd.Categorical, source: Column) -> pd.Categorical:
+    """The cards of two tables, one after the other."""
+    known = match_ids(others, cards.categories)
+    if (known < 0).all():
+        source.progress.warn(
+            f"{source.where}: none of its cards, such as {listed(others.categories)}, is among "
+            f"the other taps' {listed(cards.categories)}, so no ride joins a bus ride."
+        )
+    new = others.copy()
+    new[known >= 0] = None
+    new = new.remove_unused_categories()
+    codes = np.where(new.codes >= 0, len(cards.categories) + new.codes.astype(int), known)
+    return pd.Categorical.from_codes(
+        np.append(cards.codes, codes), cards.categories.append(new.categories)
+    )

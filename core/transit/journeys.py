@@ -70,22 +70,27 @@ def link_stages(
 
 def journeys_of(rides: pd.DataFrame) -> pd.DataFrame:
     """A row for each journey. A sum is unknown if any of its stages is."""
-    rides = rides[rides.journey > 0]
-    first = np.flatnonzero(starts(rides.journey.to_numpy()))
-    count = np.diff(first, append=len(rides))
-    start, end = rides.take(first).reset_index(drop=True), rides.take(first + count - 1)
+    rows = np.flatnonzero(rides.journey > 0)
+    first = np.flatnonzero(starts(rides.journey.to_numpy()[rows]))
+    count = np.diff(first, append=len(rows))
 
     def total(values: pd.Series) -> Floats:
-        return np.add.reduceat(values.to_numpy(float), first)
+        return np.add.reduceat(values.to_numpy(float)[rows], first)
 
+    start, end = rows[first], rows[first + count - 1]
     loaded = rides.metres.where(rides.load.notna(), 0)
-    return start[["journey", "card", "day", "board_stop", "seconds", "period"]].assign(
-        alight_stop=end.alight_stop.to_numpy(),
-        alight_seconds=end.alight_seconds.to_numpy(),
-        stages=count,
-        rail_stages=total(rides.rail).astype(int),
+    columns = {
+        **{
+            n: rides[n].to_numpy()[start]
+            for n in ("journey", "card", "day", "board_stop", "seconds")
+        },
+        **{name: rides[name].to_numpy()[end] for name in ("alight_stop", "alight_seconds")},
         **{name: total(rides[name]) for name in ("ride_minutes", "metres", "walk", "wait")},
-        load=pd.Series(total((rides.load * loaded).fillna(0))) / total(loaded),
-        confidence=np.minimum.reduceat(rides.confidence.to_numpy(), first),
-        weight=total(rides.weight) / count,
-    )
+        "usual_wait": total(rides.headway) / 2,
+        "stages": count,
+        "rail_stages": total(rides.rail).astype(int),
+        "load": pd.Series(total((rides.load * loaded).fillna(0))) / total(loaded),
+        "confidence": np.minimum.reduceat(rides.confidence.to_numpy()[rows], first),
+        "weight": total(rides.weight) / count,
+    }
+    return pd.DataFrame(columns, copy=False)

@@ -73,7 +73,6 @@ def mode_choices(
     local = riders.journeys.local.to_numpy()
     journeys = riders.journeys.assign(day=periods.day(local), period=periods.period(local))
     trips = _commuters_trips(journeys, riders, rules, progress)
-    trips["period"] = periods.period(trips.local.to_numpy())
     progress.advance(0.1)
 
     offer = from_journeys(trips, journeys, len(xy))
@@ -130,7 +129,7 @@ def _commuters_trips(
         progress.note(f"{others:,} journeys of other riders or on days off only measure transit.")
     filled = days if rules.fill_blank_days else days[:0]
     trips = with_private_trips(
-        journeys[counted], riders.xy, rules.periods, rules.least_metres, filled
+        journeys[counted], riders.xy, rules.periods, rules.least_metres, filled, progress
     )
     apart = pd.Series(metres_between(riders.xy, trips.origin, trips.destination))
     trips = _without(trips, apart.isna(), "with an unknown stop", progress)

@@ -1,22 +1,25 @@
 """Stops, lines, and the order in which each line serves its stops."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial import KDTree, distance_matrix
+import shapely
+from scipy.spatial import KDTree
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Floats, Geometries, Integers, Mask
+from ..errors import InputError, listed
 from ..progress import Progress
+from ..tables.categories import match_ids, match_labels
 from ..tables.names import unique_names
 from .timetable import Timetable
 
 SAME_PLACE = 120.0
 """Metres within which two stops, as on opposite kerbs, are one place to a rider."""
-_CELL = 25.0
-_MOST_ZIGZAG = 2.5
+MOST_STOPS = 5_000
+"""Of one line in one direction."""
+_WIDEST_STATION = 1000.0
 
 
 @dataclass(frozen=True)
@@ -43,27 +46,64 @@ class TransitNetwork:
 
     name: str
     stops: pd.DataFrame
-    """`name`, and `x` and `y` in metres, by stop id."""
+    """`name`, and `x` and `y` in metres, by stop id. A feed also gives the id of a `parent`."""
     lines: pd.DataFrame
     """`name` and `rail`, by line id."""
     patterns: list[Pattern]
     timetable: Timetable | None = None
+    joined: dict[int, int] = field(default_factory=dict)
+    """The routes that are a part of another line, and that line."""
 
     @cached_property
     def xy(self) -> Floats:
         return self.stops[["x", "y"]].to_numpy()
+
+    @cached_property
+    def places(self) -> Integers:
+        """For each stop. A place gathers the stops that are one to a rider."""
+        return places_of(self.xy, np.zeros(len(self.xy)))[0]
+
+    @cached_property
+    def stations(self) -> Integers:
+        """For each stop. A station gathers the platforms of all lines and directions."""
+        own = np.arange(len(self.stops))
+        parent = self.stops.index.get_indexer(self.stops.get("parent", self.stops.index))
+        return places_of(self.xy[np.where(parent < 0, own, parent)], self._on_rail)[0]
 
     @property
     def railways(self) -> list[Pattern]:
         rail = self.lines.rail.to_numpy()
         return [pattern for pattern in self.patterns if rail[pattern.line]]
 
+    @property
+    def _on_rail(self) -> Floats:
+        stops = np.concatenate([np.zeros(0, int), *(pattern.stops for pattern in self.railways)])
+        return np.bincount(stops, minlength=len(self.stops)).clip(0, 1)
+
     def station_names(self) -> pd.Series:
-        """The stops' names, but for those of bus stops that are named like a station."""
-        names, on_rail = self.stops["name"], np.zeros(len(self.stops), bool)
-        for pattern in self.railways:
-            on_rail[pattern.stops] = True
-        return names.where(on_rail | ~names.isin(names[on_rail]), "")
+        """The stops' names, but for bus stops named like a station and namesakes far apart."""
+        names, on_rail = self.stops["name"], self._on_rail > 0
+        names = names.where(on_rail | ~names.isin(names[on_rail]), "")
+        spots = self.stops[["x", "y"]].groupby(names)
+        width = (spots.transform("max") - spots.transform("min")).max(axis=1)
+        return names.where(width < _WIDEST_STATION, "")
+
+    def disorder(self, lines: Integers) -> str:
+        """What to tell the user if the stops of some of these lines are in no order."""
+        lacking = {pattern.line for pattern in self.patterns if not pattern.is_ordered} & {*lines}
+        return bool(lacking) * (
+            f"Layer '{self.name}': the stops of line {listed(self.lines.index[sorted(lacking)])} "
+            "are in no clear order. Give their order (STOP_ORDER_FIELD) and direction "
+            "(STOP_DIRECTION_FIELD)."
+        )
+
+    def nearest_stops(self, xy: Floats, furthest: float) -> Integers:
+        gap, nearest = KDTree(self.xy).query(xy)
+        return np.where(gap <= furthest, nearest, -1)
+
+    def stops_within(self, areas: Geometries) -> Mask:
+        inside = shapely.STRtree(shapely.points(self.xy)).query(areas, "intersects")[1]
+        return np.bincount(inside, minlength=len(self.stops)) > 0
 
     def path(self, pattern: Pattern) -> Floats:
         return self.xy[pattern.stops] if pattern.path is None else pattern.path
@@ -91,67 +131,31 @@ def unordered(line: int, stops: Integers) -> Pattern:
     return Pattern(line, "", stops, np.full(len(stops), np.nan))
 
 
-def network_of_stops(name: str, rows: pd.DataFrame, progress: Progress) -> TransitNetwork:
-    """From a row per line and stop: `stop`, `line`, `x`, `y`, and perhaps `direction` and `order`.
-
-    With no direction a line runs both ways. With no order the rows give it, unless they zigzag.
-    """
-    complete = rows.dropna()
-    progress.left_out(len(rows) - len(complete), "stops with no id, line, position or order")
-    rows = _with_distinct_ids(complete, progress)
-    stops = rows.groupby("stop", observed=True)[["x", "y"]].mean()
-    lines = pd.Index(rows.line.cat.remove_unused_categories().cat.categories)
-    rows = rows.assign(stop=stops.index.get_indexer(rows.stop), line=lines.get_indexer(rows.line))
-    if "order" in rows:
-        rows = rows.sort_values("order", kind="stable")
-    xy, patterns = stops.to_numpy(), []
-    keys = ["line", "direction"] if "direction" in rows else ["line"]
-    for (line, *direction), group in rows.groupby(keys, observed=True):
-        served = group.stop[group.stop.diff() != 0].to_numpy()
-        doubled = "order" in rows and group.groupby("order").stop.nunique().max() > 1
-        if doubled or ("order" not in rows and _zigzags(xy[served])):
-            patterns.append(unordered(line, served))
-        elif direction:
-            patterns.append(Pattern(line, str(direction[0]), served, along(xy[served])))
-        else:
-            for way, sequence in enumerate((served, served[::-1])):
-                patterns.append(Pattern(line, str(way), sequence, along(xy[sequence])))
-    stops.index = pd.Index(stops.index.astype(str))
-    return TransitNetwork(name, stops.assign(name=stops.index), _plain_lines(lines), patterns)
-
-
-def network_of_taps(
-    name: str, line: pd.Categorical, xy: Floats, boarding: Mask
-) -> tuple[TransitNetwork, Integers]:
-    """A line's stops are the places where it is boarded. Also gives each tap's stop, or -1."""
-    located = np.isfinite(xy[:, 0])
-    stop = np.full(len(xy), -1)
-    stop[located], centres = places_of(xy[located], boarding[located].astype(float))
-    ids = pd.Index(np.arange(1, len(centres) + 1).astype(str))
-    stops = pd.DataFrame(centres, ids, ["x", "y"]).assign(name=ids)
-    served = pd.Series(stop, line.codes)[boarding & located & (line.codes >= 0)]
-    patterns = [unordered(number, group.to_numpy()) for number, group in served.groupby(level=0)]
-    return TransitNetwork(name, stops, _plain_lines(line.categories), patterns), stop
+def plain_lines(ids: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame({"name": ids, "rail": False}, ids)
 
 
 def places_of(xy: Floats, weights: Floats) -> tuple[Integers, Floats]:
-    """Gather points round the busiest spots. Gives each point's place, and the places' centres."""
-    points = pd.DataFrame({"x": xy[:, 0], "y": xy[:, 1], "weight": weights})
-    cells = points.groupby(list(np.round(xy / _CELL).astype(np.int64).T))
-    spots = cells.agg({"x": "mean", "y": "mean", "weight": "sum"})
-    centres, leader = spots[["x", "y"]].to_numpy(), np.full(len(spots), -1)
-    tree = KDTree(centres)
-    for spot in np.argsort(-spots.weight.to_numpy(), kind="stable"):
-        if leader[spot] < 0:
-            near = np.array(tree.query_ball_point(centres[spot], SAME_PLACE))
-            leader[near[leader[near] < 0]] = spot
+    """Gather points round the heaviest. Gives each point's place, and the places' centres."""
+    tree, order = KDTree(xy), np.argsort(-weights, kind="stable")
+    alone = tree.query(xy, [2])[0][:, 0] > SAME_PLACE
+    leader = np.where(alone, np.arange(len(xy)), -1)
+    for point in order[~alone[order]]:
+        if leader[point] < 0:
+            near = np.array(tree.query_ball_point(xy[point], SAME_PLACE))
+            leader[near[leader[near] < 0]] = point
     leaders, place = np.unique(leader, return_inverse=True)
-    return place[cells.ngroup().to_numpy()], centres[leaders]
+    return place, xy[leaders]
 
 
 def with_rail(network: TransitNetwork, names: list[str]) -> TransitNetwork:
     """The same network, with the lines of these ids or names marked as railways."""
     lines = network.lines
+    if unknown := [name for name in names if name not in {*lines.index, *lines["name"]}]:
+        raise InputError(
+            f"{listed(unknown)} in RAIL_LINES is no line of '{network.name}', which has "
+            f"{listed(lines.index)}. Write its id or name."
+        )
     named = lines.index.isin(names) | lines["name"].isin(names)
     return replace(network, lines=lines.assign(rail=lines.rail | named))
 
@@ -160,26 +164,42 @@ def with_gates(network: TransitNetwork, entered: Integers) -> TransitNetwork:
     """With a last line that stands for all railways, as gates do not say which one was taken."""
     railways = [pattern.stops for pattern in network.railways]
     name = unique_names([*network.lines.index, "rail"])[-1]
-    lines = pd.concat([network.lines, _plain_lines(pd.Index([name])).assign(rail=True)])
+    lines = pd.concat([network.lines, plain_lines(pd.Index([name])).assign(rail=True)])
     pattern = unordered(len(network.lines), np.concatenate([entered, *railways]))
     return replace(network, lines=lines, patterns=[*network.patterns, pattern])
 
 
-def _plain_lines(ids: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame({"name": ids, "rail": False}, ids)
+def with_namesakes_joined(
+    network: TransitNetwork, used: list[pd.Index], progress: Progress
+) -> TransitNetwork:
+    """Feeds split a line into routes of one name. Where tables use that name, they are one line.
 
-
-def _with_distinct_ids(rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-    """Some agencies number each line's stops from 1, so that one id stands in many places."""
-    for owner in ("line", "direction"):
-        spots = rows.groupby("stop", observed=True)[["x", "y"]]
-        if owner not in rows or ((spots.max() - spots.min()) < 3 * SAME_PLACE).all(axis=None):
-            break
-        progress.note(f"One stop id stands in several places, so ids now start with the {owner}.")
-        rows = rows.assign(stop=rows[owner].astype(str) + ":" + rows.stop.astype(str))
-    return rows
-
-
-def _zigzags(xy: Floats) -> bool:
-    """Whether a tour of the points is longer than going out and back through them could be."""
-    return bool(along(xy)[-1] > _MOST_ZIGZAG * minimum_spanning_tree(distance_matrix(xy, xy)).sum())
+    `used` holds each table's line ids. The joined line has the name as its id.
+    """
+    lines, names = network.lines, network.lines["name"]
+    shared = names[names.duplicated() & (names != "")].unique().tolist()
+    wanted = set[str]()
+    for ids in map(pd.Categorical, used if shared else []):
+        by_id, by_name = match_ids(ids, lines.index) >= 0, match_labels(ids, list(names)) >= 0
+        found = match_labels(ids, shared)[~by_id | (by_name.sum() > by_id.sum())]
+        wanted |= {shared[place] for place in found[found >= 0]}
+    if not wanted:
+        return network
+    progress.note(f"In '{network.name}', the routes named {listed(sorted(wanted))} are joined.")
+    # A railway with the name of a bus line stays apart, as it is the bus that taps and pings name.
+    by_rail = lines.rail.groupby(names).all()[sorted(wanted)]
+    parts = np.flatnonzero(names.isin(wanted) & (lines.rail == names.map(by_rail)))
+    line = np.arange(len(lines))
+    line[parts] = len(lines) + by_rail.index.get_indexer(names.iloc[parts])
+    ids = unique_names([*lines.index, *by_rail.index])[len(lines) :]
+    whole = pd.DataFrame({"name": by_rail.index, "rail": by_rail.to_numpy()}, ids)
+    timetable = network.timetable and replace(
+        network.timetable, trips=network.timetable.trips.assign(line=lambda t: line[t.line])
+    )
+    return replace(
+        network,
+        lines=pd.concat([lines.assign(name=names.mask(names.isin(wanted), "")), whole]),
+        patterns=[replace(pattern, line=int(line[pattern.line])) for pattern in network.patterns],
+        timetable=timetable,
+        joined=dict(zip(parts, line[parts], strict=True)),
+    )

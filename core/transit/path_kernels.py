@@ -4,15 +4,19 @@ One A* search back from the destination gives the exact distance to go from ever
 of nearly the shortest length could pass. Each of Yen's detours then takes only a few steps.
 """
 
+from typing import cast
+
 import numpy as np
 
-from ..arrays import Array, Floats, Integers
+from ..arrays import Array, Floats, Integers, Mask
 from ..compiled import kernel, vector_kernel
 
 MOST_DETOUR = 1.0
 """Paths that are longer than the shortest by this share of it are not looked for."""
 _FIRST_DETOUR = 1 / 256
 _TIE = 1e-7
+_ZERO = cast(int, np.int64(0))
+"""numba compiles a kernel once more for each plain number that another passes to it."""
 
 Arcs = tuple[Integers, Integers, Integers, Integers, Integers, Floats]
 """Where each node's arcs start; the same in the list of arcs by head, and that list; then each
@@ -97,7 +101,7 @@ def _add_detours(
     spur: _Labels,
     heap: _Heap,
     pool: _Pool,
-    blocked: Integers,
+    marks: tuple[Integers, Mask],
     current: int,
     search: int,
     turn: int,
@@ -108,12 +112,14 @@ def _add_detours(
     so_far, came_by, reached, settled = spur
     totals, paths, counts, forks = pool
     keys, nodes = heap
-    alike = np.ones(current + 1, np.bool_)  # the paths that have gone this way so far
+    blocked, alike = marks
+    for other in range(current + 1):
+        alike[other] = True  # the paths that have gone this way so far
     root, rooted = 0.0, turn + 1
     for step in range(counts[current]):
         turn += 1
         fork = node = tails[paths[current, step]]
-        blocked[fork], so_far[fork], size = rooted, root, 0
+        blocked[fork], so_far[fork], size = rooted, root, _ZERO
         while step >= forks[current]:
             for arc in range(starts[node], starts[node + 1]):
                 head, cost = heads[arc], so_far[node] + costs[arc]
@@ -181,44 +187,44 @@ def _pool_path(
 
 
 @kernel
-def fastest_of_shortest(
+def _follow_trips(
     arcs: Arcs,
     landmarks: Floats,
     timing: tuple[Floats, Integers, Floats],
     trips: Integers,
     tree: _Labels,
     spur: _Labels,
+    heap: _Heap,
+    spare: _Heap,
     pool: _Pool,
-) -> tuple[Integers, Integers]:
-    """Each trip's count of arcs, -1 where it has no path, and all trips' arcs in a row.
-
-    A trip is a source, a target and a period. `timing` is each arc's length and lane, and the
-    speeds by period and lane.
-    """
+    marks: tuple[Integers, Mask],
+    sizes: Integers,
+    found: Integers,
+    trip: int,
+    turn: int,
+) -> tuple[int, int, int]:
+    """From this trip on, while `found` has room. Gives the next trip, the arcs and the turn."""
     (totals, paths, counts, _), (to_go, onward, reached, settled) = pool, tree
     metres, lane, speeds = timing
-    room = len(metres) + 2
-    heap = np.empty(room), np.empty(room, np.int32)
-    spare = np.empty(room), np.empty(room, np.int32)
-    blocked, turn = np.zeros(len(to_go), np.int32), 0
-    sizes, found = np.full(len(trips), -1), [np.int32(0)]
-    for trip in range(len(trips)):
+    count = 0
+    while trip < len(trips) and count + len(to_go) <= len(found):
         source, target, period, search = trips[trip, 0], trips[trip, 1], trips[trip, 2], trip + 1
         # The same ends in another period have the same shortest paths.
         if trip == 0 or source != trips[trip - 1, 0] or target != trips[trip - 1, 1]:
             to_go[target], onward[target], reached[target] = 0.0, -1, search
-            size = _push(heap, 0, 0.0, target)
+            size = _push(heap, _ZERO, 0.0, target)
             detour = _FIRST_DETOUR if len(totals) > 1 else 0.0
-            counts.fill(-1)
-            while counts[-1] < 0 and detour <= MOST_DETOUR:
+            while detour <= MOST_DETOUR:
                 size = _search_back(arcs, landmarks, tree, heap, size, source, search, detour)
+                for slot in range(len(totals)):
+                    totals[slot], counts[slot] = to_go[source] * (1 + detour), -1
                 if settled[source] != search:
                     break
-                totals.fill(to_go[source] * (1 + detour))
-                counts.fill(-1)
-                _pool_path(arcs, tree, spur, pool, -1, 0, source, to_go[source])
+                _pool_path(arcs, tree, spur, pool, _ZERO - 1, _ZERO, source, to_go[source])
                 for path in range(len(totals) - 1):
-                    turn = _add_detours(arcs, tree, spur, spare, pool, blocked, path, search, turn)
+                    turn = _add_detours(arcs, tree, spur, spare, pool, marks, path, search, turn)
+                if counts[-1] >= 0:
+                    break
                 detour *= 4
         best, least = 0, np.inf
         for slot in range(len(totals)):
@@ -229,5 +235,40 @@ def fastest_of_shortest(
                 best, least = slot, seconds
         sizes[trip] = counts[best]
         for place in range(counts[best]):
-            found.append(paths[best, place])
-    return sizes, np.array(found)[1:]
+            found[count] = paths[best, place]
+            count += 1
+        trip += 1
+    return trip, count, turn
+
+
+def fastest_of_shortest(
+    arcs: Arcs,
+    landmarks: Floats,
+    timing: tuple[Floats, Integers, Floats],
+    trips: Integers,
+    paths: int,
+) -> tuple[Integers, Integers]:
+    """Each trip's count of arcs, -1 where it has no path, and all trips' arcs in a row.
+
+    A trip is a source, a target and a period. `timing` is each arc's length and lane, and the
+    speeds by period and lane.
+    """
+    nodes, room = len(landmarks), len(timing[0]) + 2
+    tree, spur = (_labels(nodes) for _ in range(2))
+    heap, spare = ((np.empty(room), np.empty(room, np.int32)) for _ in range(2))
+    searches = tree, spur, heap, spare
+    counts, forks = np.zeros((2, paths), np.int64)
+    pool = np.empty(paths), np.empty((paths, nodes), np.int32), counts, forks
+    marks = np.zeros(nodes, np.int32), np.empty(paths, np.bool_)
+    sizes, found = np.empty(len(trips), np.int64), np.empty(2 * nodes, np.int32)
+    parts, done, turn = [found[:0]], 0, 0
+    while done < len(trips):
+        done, count, turn = _follow_trips(
+            arcs, landmarks, timing, trips, *searches, pool, marks, sizes, found, done, turn
+        )
+        parts.append(found[:count].copy())
+    return sizes, np.concatenate(parts)
+
+
+def _labels(nodes: int) -> _Labels:
+    return np.empty(nodes), *np.zeros((3, nodes), np.int32)

@@ -1,6 +1,5 @@
 """Service days, peaks and the periods between them."""
 
-import re
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
+from ..mobility.periods import Period, parse_periods
 from ..tables.time_text import DAY
+from ..tables.times import Times
 
 HOUR = 3600.0
 PERIODS = {
@@ -22,31 +23,35 @@ _COARSE_STEPS = (HOUR, 1800.0, 900.0, 600.0, 300.0)
 _FEW_TAPS = 100
 
 Days = TypeVar("Days", int, Integers)
-Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Periods:
-    """In seconds after midnight. The methods take seconds since 1970 on the local clock."""
+    """The methods take seconds since 1970 on the local clock."""
 
-    morning: Span = (6.5 * HOUR, 9 * HOUR)
-    evening: Span = (16.5 * HOUR, 18 * HOUR)
-    day_start: float = 3 * HOUR
+    morning: Period
+    evening: Period
+    day_start: float
+    """In seconds after midnight."""
 
     def __post_init__(self) -> None:
-        if not self.morning[0] < self.morning[1] <= self.evening[0] < self.evening[1]:
+        if not self.morning.start < self.morning.end <= self.evening.start < self.evening.end:
             raise InputError(
                 "The peaks are out of order. Give the morning's (MORNING_PEAK) before the "
                 "evening's (EVENING_PEAK), each from its start to its end."
             )
+
+    @property
+    def peaks(self) -> Floats:
+        """A row for each, from its start to its end in seconds after midnight."""
+        return 60.0 * np.array([(peak.start, peak.end) for peak in (self.morning, self.evening)])
 
     def day(self, local: Floats) -> Integers:
         return ((local - self.day_start) // DAY).astype(np.int64)
 
     def period(self, local: Floats) -> Integers:
         """A place in `PERIODS`."""
-        edges = (*self.morning, *self.evening)
-        return (np.searchsorted(edges, local % DAY, "right") - 1) % len(PERIODS)
+        return (np.searchsorted(self.peaks.ravel(), local % DAY, "right") - 1) % len(PERIODS)
 
     def is_peak(self, local: Floats) -> Mask:
         return self.period(local) % 2 == 0
@@ -57,13 +62,24 @@ def weekday(day: Days) -> Days:
     return (day + 3) % 7
 
 
-def read_span(text: str, parameter: str) -> Span:
-    clock = r"\s*([01]?\d|2[0-4])(?:[:.h]([0-5]\d))?\s*"
-    match = re.fullmatch(rf"{clock}(?:[-\u2013]|to){clock}", text, re.ASCII)
-    if match is None:
-        raise InputError(f"'{text}' ({parameter}) is not a span of time. Write it as 06:30-09:00.")
-    hour, minute, end_hour, end_minute = map(int, match.groups("0"))
-    return hour * HOUR + minute * 60, end_hour * HOUR + end_minute * 60
+def one_period(text: str, parameter: str) -> Period:
+    periods = parse_periods(text, parameter)
+    if len(periods) != 1:
+        raise InputError(
+            f"'{text[:60]}' in {parameter} is not one period. Write it as 06:30-09:00."
+        )
+    return periods[0]
+
+
+def on_clock(times: Times, clock: Times) -> Floats:
+    """Seconds that compare with those of `clock`, where only one of the two knows its zone."""
+    if clock.zone is None:
+        return times.local_seconds()
+    if times.zone is not None:
+        return times.seconds
+    guess = clock.at(times.seconds)
+    guess = clock.at(times.seconds - (guess.local_seconds() - guess.seconds))
+    return times.seconds - (guess.local_seconds() - guess.seconds)
 
 
 def resolution(local: Floats, card: Integers) -> float:

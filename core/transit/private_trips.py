@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
+from ..errors import InputError
+from ..progress import Progress
 from ..ranges import starts, taken
 from ..tables.time_text import DAY
 from .periods import HOUR, Periods
@@ -11,23 +13,40 @@ from .periods import HOUR, Periods
 EVIDENCE = ("journey", "break in the day's chain", "day without taps")
 JOURNEY, BREAK, BLANK_DAY = range(3)
 _NOON = 12 * HOUR
+_HABIT_SLACK = HOUR
+_MOST_HABITS = 50
+_MOST_CARD_DAYS = 20_000_000
 
 
 def with_private_trips(
-    journeys: pd.DataFrame, xy: Floats, periods: Periods, least_metres: float, days: Integers
+    journeys: pd.DataFrame,
+    xy: Floats,
+    periods: Periods,
+    least_metres: float,
+    days: Integers,
+    progress: Progress,
 ) -> pd.DataFrame:
-    """All trips, with the `evidence` for each.
+    """All trips, with the `evidence` for each, and the `period` in which to measure it.
 
     Journeys have `card`, `day`, `local` and `arrival` on the local clock, and an `origin` and
     `destination` in `xy`, or -1. A card's usual day fills those of `days` with no journey.
     """
+    if (card_days := journeys.card.nunique() * len(days)) > _MOST_CARD_DAYS:
+        raise InputError(
+            f"The commuters times their weekdays are {card_days:,}, and the limit is "
+            f"{_MOST_CARD_DAYS:,}. Take one month of journeys, or turn BLANK_DAYS off."
+        )
     journeys = journeys.sort_values(["card", "local"], kind="stable")
     journeys = journeys.assign(clock=journeys.local - journeys.day * DAY)
     ridden = journeys.assign(evidence=JOURNEY)
     trips = pd.concat([ridden, _breaks(journeys, xy, periods, least_metres)])
     trips = trips[["card", "day", "clock", "origin", "destination", "evidence"]]
+    trips = trips.sort_values(["card", "day", "clock"], kind="stable", ignore_index=True)
+    habits = _Habits(journeys, xy, least_metres)
+    trips = habits.as_usual(_with_missed_taps(trips, habits, progress))
     trips = pd.concat([trips, _blank_days(trips, days)])
     trips["local"] = trips.day * DAY + trips.pop("clock")
+    trips["period"] = periods.period(trips.pop("usual_clock").to_numpy())
     return trips.sort_values(["card", "local"], kind="stable", ignore_index=True)
 
 
@@ -58,7 +77,7 @@ def _breaks(
     # It leaves when the card usually leaves that place, or else in the peak, if the day allows.
     habits = journeys.groupby(["card", "origin"]).clock.median()
     usual = habits.reindex(pd.MultiIndex.from_frame(gaps[["card", "origin"]])).to_numpy()
-    peak = np.where(gaps.earliest.isna(), np.mean(periods.morning), np.mean(periods.evening))
+    peak = np.where(gaps.earliest.isna(), *periods.peaks.mean(axis=1))
     clock = (
         ((gaps.earliest + gaps.latest) / 2).fillna(gaps.earliest + HOUR).fillna(gaps.latest - HOUR)
     )
@@ -66,6 +85,69 @@ def _breaks(
         fits = np.isfinite(guess) & ~(gaps.earliest > guess) & ~(gaps.latest < guess)
         clock = clock.mask(fits, guess)
     return gaps.assign(clock=clock, evidence=BREAK)
+
+
+class _Habits:
+    """Each card's journeys, by their two places, with the most ridden first."""
+
+    def __init__(self, journeys: pd.DataFrame, xy: Floats, near: float) -> None:
+        self.xy, self.near = xy, near
+        known = journeys.assign(end=(journeys.arrival - journeys.day * DAY).fillna(journeys.clock))
+        groups = known.groupby(["card", "origin", "destination"])
+        table = groups[["clock", "end"]].median().assign(rides=groups.size()).reset_index()
+        table = table.take(np.lexsort((-table.rides, table.card)))
+        self.table = table.groupby("card").head(_MOST_HABITS)
+
+    def find(self, trips: pd.DataFrame) -> Integers:
+        """Each trip's first habit with both ends near its own and at about its time, or -1."""
+        table = self.table
+        first, end = (np.searchsorted(table.card, trips.card, side) for side in ("left", "right"))
+        found, clock = np.full(len(trips), -1), trips.clock.to_numpy()
+        open_trips = np.flatnonzero(first < end)
+        while len(open_trips):
+            habit = first[open_trips]
+            fits = clock[open_trips] >= table.clock.to_numpy()[habit] - _HABIT_SLACK
+            fits &= clock[open_trips] <= table.end.to_numpy()[habit] + _HABIT_SLACK
+            for name in ("origin", "destination"):
+                places = trips[name].to_numpy()[open_trips], table[name].to_numpy()[habit]
+                fits &= metres_between(self.xy, *places) <= self.near
+            found[open_trips[fits]] = habit[fits]
+            first[open_trips] += 1
+            open_trips = open_trips[~fits & (habit + 1 < end[open_trips])]
+        return found
+
+    def as_usual(self, trips: pd.DataFrame) -> pd.DataFrame:
+        """With the places and the `usual_clock` of each trip's habit, whatever its mode.
+
+        Only a trip by transit shows that it took another stop or hour than usual. Were it measured
+        by those, a poor service would be seen only when it was chosen.
+        """
+        habit = self.find(trips)
+        origin, destination, clock = (
+            np.where(habit < 0, trips[name], self.table[name].to_numpy()[habit])
+            for name in ("origin", "destination", "clock")
+        )
+        return trips.assign(origin=origin, destination=destination, usual_clock=clock)
+
+
+def _with_missed_taps(trips: pd.DataFrame, habits: _Habits, progress: Progress) -> pd.DataFrame:
+    """A journey and a break that add up to one of the card's habits are one trip by transit.
+
+    A tap was missed, or a stop misplaced. As a private trip, the piece would seem to shun a short
+    and easy ride.
+    """
+    one_day = ~starts(trips.card.to_numpy(), trips.day.to_numpy())[1:]
+    rows = np.flatnonzero(one_day & (np.diff(trips.evidence) != 0))
+    ridden = trips.take(rows + (trips.evidence.to_numpy()[rows] != JOURNEY))
+    whole = ridden.assign(
+        origin=trips.origin.to_numpy()[rows], destination=trips.destination.to_numpy()[rows + 1]
+    )
+    fits = metres_between(habits.xy, whole.origin, whole.destination) > habits.near
+    fits &= habits.find(whole) >= 0
+    fits[fits] = np.diff(rows[fits], prepend=-2) > 1  # no trip is a part of two
+    if fits.any():
+        progress.note(f"{fits.sum():,} breaks complete a usual journey, and count as missed taps.")
+    return pd.concat([trips.drop(np.append(rows[fits], rows[fits] + 1)), whole[fits]])
 
 
 def _homes(journeys: pd.DataFrame, first: Mask) -> Integers:

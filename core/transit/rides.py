@@ -68,7 +68,7 @@ def measure_rides(
     gated = rides[by_rail & (on >= 0) & rides.headway.isna()]
     if network.timetable is not None and len(gated):
         rides.loc[gated.index, "headway"] = _rail_headways(
-            gated, network.timetable, np.flatnonzero(network.lines.rail), periods
+            gated, network, network.timetable, periods
         )
     return rides
 
@@ -78,22 +78,24 @@ def _rail_metres(network: TransitNetwork, on: Integers, off: Integers) -> Floats
     railways = [pattern for pattern in network.railways if pattern.is_ordered]
     if not railways or not len(on):
         return np.full(len(on), np.inf)
-    links = [np.column_stack([p.stops[:-1], p.stops[1:], np.diff(p.metres)]) for p in railways]
+    at = network.stations
+    links = [np.c_[at[p.stops[:-1]], at[p.stops[1:]], np.diff(p.metres)] for p in railways]
     start, end, metres = pd.DataFrame(np.vstack(links)).drop_duplicates([0, 1]).to_numpy().T
-    stations, ends = np.unique(np.concatenate([start, end, on, off]), return_inverse=True)
+    stations, ends = np.unique(np.concatenate([start, end, at[on], at[off]]), return_inverse=True)
     start, end, on, off = np.split(ends, np.cumsum([len(start), len(end), len(on)]))
     graph = csr_matrix((metres, (start, end)), (len(stations),) * 2)
-    return dijkstra(graph, directed=False)[on, off]
+    entries, entry = np.unique(on, return_inverse=True)
+    return dijkstra(graph, directed=False, indices=entries)[entry, off]
 
 
 def _rail_headways(
-    rides: pd.DataFrame, timetable: Timetable, lines: Integers, periods: Periods
+    rides: pd.DataFrame, network: TransitNetwork, timetable: Timetable, periods: Periods
 ) -> pd.Series:
     """Gates do not say which train was taken, so a station has the median of its lines."""
-    found = []
+    found, lines, at = [], np.flatnonzero(network.lines.rail), network.stations
     for _, taps in rides.groupby("day"):
         calls = planned_calls(taps, timetable, lines, periods)
-        usual = calls.groupby(["stop", "period"]).headway.median()
-        wanted = pd.MultiIndex.from_arrays([taps.board_stop, taps.period])
+        usual = calls.groupby([at[calls.stop], "period"]).headway.median()
+        wanted = pd.MultiIndex.from_arrays([at[taps.board_stop], taps.period])
         found.append(usual.reindex(wanted).set_axis(taps.index))
     return pd.concat(found)

@@ -1,10 +1,11 @@
 """Streets that a car can drive: which way, and where a trip joins them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 import shapely
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
@@ -13,14 +14,27 @@ from ..arrays import Floats, Geometries, Integers, Mask
 from ..built_environment.street_graph import SNAP_METRES, StreetGraph, street_graph
 from ..errors import InputError, listed
 from ..progress import Progress
+from ..tables.categories import to_labels
+from ..tables.column import Column
 from ..tables.names import folded
 from ..threads import in_parallel, slices
 
 _FORWARD = ("yes", "true", "y", "1", "ft")
 _BACKWARD = ("-1", "reverse", "tf")
 _BOTH = ("no", "false", "n", "0", "b", "both", "reversible", "alternating")
+NO_CARS = (
+    *("footway", "path", "steps", "cycleway", "pedestrian", "bridleway", "corridor", "elevator"),
+    *("platform", "busway", "bus_guideway", "construction", "proposed"),
+)
+"""Values of OpenStreetMap's highway tag."""
 _MAIN_SHARE = 0.8
 _POINTS_PER_TASK = 10_000
+
+
+def one_way_tags(other_tags: Column) -> pd.Categorical:
+    """From the field in which QGIS packs the tags of an OpenStreetMap file."""
+    found = pc.extract_regex(other_tags.values.cast("string"), r'"oneway"=>"(?P<way>yes|1|-1)"')
+    return to_labels(replace(other_tags, values=pc.struct_field(found, "way")))
 
 
 def one_way_signs(labels: pd.Categorical, where: str) -> Integers:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries, Integers
+from ..arrays import Floats, Geometries, Integers, Mask
 from ..ranges import group_bounds, starts
 from .network import TransitNetwork, along, stretch
 from .periods import PERIODS
@@ -14,17 +14,19 @@ _LONGEST_HEADWAY = 3 * 3600.0
 _SEGMENT = ["line", "direction", "from_stop", "to_stop"]
 
 
-def in_running_order(visits: pd.DataFrame, network: TransitNetwork) -> pd.DataFrame:
-    """Sorted by vehicle and time, with each `trip` of a vehicle numbered as a `run`.
+def in_running_order(visits: pd.DataFrame, usable: Mask, network: TransitNetwork) -> pd.DataFrame:
+    """The usable ones by vehicle and time, with each `trip` of a vehicle numbered as a `run`.
 
     Distances that are not given are measured straight from stop to stop.
     """
-    visits = visits.take(np.lexsort((visits.metres, visits.arrival, visits.trip, visits.vehicle)))
-    new = starts(visits.vehicle.to_numpy(), visits.trip.to_numpy())
-    new[1:] |= np.diff(visits.arrival) > _LONGEST_HEADWAY  # timetables use a trip's id every day
-    began = visits.arrival.to_numpy()[group_bounds(new)[0]]
-    order = np.lexsort((began, visits.vehicle))
-    visits = visits.take(order).reset_index(drop=True).assign(run=np.cumsum(new[order]))
+    keys = [visits[name].to_numpy() for name in ("metres", "arrival", "trip", "vehicle")]
+    rows = np.lexsort(keys)
+    rows = rows[usable[rows]]
+    arrival, trip, vehicle = (key[rows] for key in keys[1:])
+    new = starts(vehicle, trip)
+    new[1:] |= np.diff(arrival) > _LONGEST_HEADWAY  # timetables use a trip's id every day
+    order = np.lexsort((arrival[group_bounds(new)[0]], vehicle))
+    visits = visits.take(rows[order]).reset_index(drop=True).assign(run=np.cumsum(new[order]))
     if visits.metres.isna().any():
         visits["metres"] = along(network.xy[visits.stop])
     return visits

@@ -1,14 +1,18 @@
 """Planned trips, and the days on which they run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Integers, Mask
+from ..errors import InputError
 from ..ranges import spread
 from ..tables.time_text import DAY
 from .periods import weekday
+
+_MOST_REPEATED_CALLS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,23 @@ class Timetable:
         ).reset_index(drop=True)
 
 
-def repeated(trips: pd.DataFrame, calls: pd.DataFrame, frequencies: pd.DataFrame) -> pd.DataFrame:
+def repeated(
+    trips: pd.DataFrame,
+    calls: pd.DataFrame,
+    frequencies: pd.DataFrame,
+    error: Callable[[str], InputError],
+) -> pd.DataFrame:
     """Each template trip once per departure. `frequencies` has `trip`, `start`, `end`, `step`."""
-    frequencies = frequencies[frequencies.trip.isin(trips.index) & (frequencies.step > 0)].dropna()
+    usable = frequencies.trip.isin(trips.index) & frequencies.step.between(0, np.inf, "neither")
+    frequencies = frequencies[usable].dropna()
     start, end, step = frequencies[["start", "end", "step"]].to_numpy().T
-    count = np.ceil((end - start) / step).clip(0).astype(int)
-    row, number = spread(np.zeros_like(count), count)
+    count = np.ceil((end - start) / np.maximum(step, 1e-9)).clip(0)
+    if (total := count @ trips["count"][frequencies.trip].to_numpy()) > _MOST_REPEATED_CALLS:
+        raise error(
+            f"frequencies.txt makes {total:,.0f} stop times, and the limit is "
+            f"{_MOST_REPEATED_CALLS:,}. Check that headway_secs is in seconds."
+        )
+    row, number = spread(np.zeros(len(count), int), count.astype(int))
     copies = trips.loc[frequencies.trip.to_numpy()[row]]
     shift = start[row] + number * step[row] - calls.departure.to_numpy()[copies["first"]]
     single = trips[~trips.index.isin(frequencies.trip)]

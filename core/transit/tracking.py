@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Array, Floats, Integers, Mask
 from ..compiled import kernel
 from ..ranges import least, spread
 from .network import TransitNetwork, along
@@ -80,9 +80,14 @@ class Ways:
     ) -> Track:
         """Pings are in order of vehicle and time, and `fresh` where a new vehicle begins."""
         first, count, nearby = self._nearby(line, xy)
-        ping, piece, metres, starts_run, story = _cheapest_story(
-            seconds, xy, fresh, first, count, nearby, self._pieces, longest_gap
+        size = count.sum() + 1
+        room = (*np.empty((4, size), np.int64), *np.empty((3, size)), *np.empty((2, size), bool))
+        story = np.empty(len(seconds), np.int64)
+        used, length = _cheapest_story(
+            seconds, xy, fresh, first, count, nearby, self._pieces, longest_gap, room, story
         )
+        ping, piece, _, _, metres, _, _, starts_run, _ = (each[:used] for each in room)
+        story = story[:length][::-1]
         pattern = self._pieces[:, _PATTERN].astype(np.int64)[piece]
 
         def place(nodes: Integers, on: Integers) -> Floats:
@@ -168,13 +173,12 @@ def _cheapest_story(
     nearby: Integers,
     pieces: Floats,
     longest_gap: float,
-) -> tuple[Integers, Integers, Floats, Mask, Integers]:
+    room: tuple[Array, ...],
+    story: Integers,
+) -> tuple[int, int]:
+    """Fills `room` with nodes and `story` with the cheapest, from its end. Gives their counts."""
     # A node is one candidate of one ping. The live ones end the stories still worth following.
-    size = count.sum() + 1
-    ping, piece_of = np.empty(size, np.int64), np.empty(size, np.int64)
-    parent, live = np.empty(size, np.int64), np.empty(size, np.int64)
-    metres, furthest, cost = np.empty(size), np.empty(size), np.empty(size)
-    starts_run, continued = np.empty(size, np.bool_), np.empty(size, np.bool_)
+    ping, piece_of, parent, live, metres, furthest, cost, starts_run, continued = room
     nodes, alive, ended, ended_cost = 0, 0, -1, 0.0
     for now in range(len(seconds) + 1):
         for k in range(alive):
@@ -232,8 +236,8 @@ def _cheapest_story(
             kept += 1
         alive = kept
 
-    story, length = np.empty(len(seconds), np.int64), 0
+    length = 0
     while ended >= 0:
+        story[length], ended = ended, parent[ended]
         length += 1
-        story[-length], ended = ended, parent[ended]
-    return ping[:nodes], piece_of[:nodes], metres, starts_run, story[len(story) - length :]
+    return nodes, length

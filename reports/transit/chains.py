@@ -54,7 +54,7 @@ def _fate_of_taps(report: Report, chains: Chains) -> None:
 def _rules(report: Report, chains: Chains) -> None:
     report.section("Alighting stops")
     names, stages = dict(enumerate(RULES)) | {-1: "none applies"}, chains.stages
-    by_rule = stages[stages.board_stop >= 0].groupby("rule").confidence
+    by_rule = stages.confidence[stages.board_stop >= 0].groupby(stages.rule)
     table = pd.DataFrame({"Rides": by_rule.size(), "Mean confidence": by_rule.mean()})
     table.insert(1, "Share", table.Rides / table.Rides.sum())
     formats = {"Share": ".1%", "Mean confidence": ".2f", "Right": ".1%"}
@@ -102,12 +102,17 @@ def _riders(report: Report, chains: Chains, network: TransitNetwork) -> None:
     bars(
         report, busiest.rename(lambda stop: names[stop]), "Busiest stops", "Boardings", spec=",.0f"
     )
-    by_line = chains.stages[chains.stages.weight.notna()].groupby("line")
+    by_line = chains.stages[["line", "weight", "metres"]].dropna().groupby("line")
     table = pd.DataFrame(
         {"Boardings": by_line.weight.sum(), "Mean ride (km)": by_line.metres.mean() / 1000}
     )
     if len(chains.loads):
-        fullest = chains.loads.groupby(["line", "run"]).load.max().groupby("line")
+        fullest = (
+            chains.loads.join(chains.calls[["line", "run"]])
+            .groupby(["line", "run"])
+            .load.max()
+            .groupby("line")
+        )
         table["Median of the runs' top loads"], table["Top load"] = fullest.median(), fullest.max()
     table = table.nlargest(_MOST_LINES, "Boardings")
     table.index = pd.Index(network.lines.index[table.index], name="Line")

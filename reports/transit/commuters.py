@@ -38,8 +38,8 @@ def commuters_report(
     axes = report.figure(
         "Taps by hour on a weekday. Check that the peaks fit your city."
     ).subplots()
-    for span, label in ((periods.morning, "Peaks"), (periods.evening, None)):
-        axes.axvspan(span[0] / HOUR, span[1] / HOUR, color=ORANGE, alpha=0.15, lw=0, label=label)
+    for span, label in zip(periods.peaks / HOUR, ("Peaks", None), strict=True):
+        axes.axvspan(*span, color=ORANGE, alpha=0.15, lw=0, label=label)
     axes.stairs(everyone, edges, fill=True, color=GREY, label="Others")
     axes.stairs(commuters, edges, fill=True, color=BLUE, label="Commuters")
     axes.set(xlabel="Hour", ylabel="Taps an hour", xlim=(0, 24), xticks=range(0, 25, 3))

@@ -58,19 +58,21 @@ def stages(*rows, log=None, **parameters):
     return chains(log, **network() | taps(*rows) | parameters)["OUTPUT"]
 
 
+FEED = {
+    "stops": "stop_id,stop_lon,stop_lat\nA,3.00,0\nB,3.01,0\nC,3.02,0",
+    "routes": "route_id,route_short_name,route_type\nr,1,3",
+    "trips": "route_id,service_id,trip_id\nr,s,t",
+    "stop_times": "trip_id,arrival_time,departure_time,stop_id,stop_sequence\n"
+    "t,08:00:00,08:00:00,A,1\nt,08:04:00,08:04:00,B,2\nt,08:10:00,08:10:00,C,3",
+    "calendar": "service_id,monday,tuesday,wednesday,thursday,friday,saturday,sunday,"
+    "start_date,end_date\ns,1,0,0,0,0,0,0,20240101,20241231",
+}
+
+
 def feed(path, **files):
     """Three stops 1,112 m apart on the equator, and one trip. A file given as None is left out."""
-    usual = {
-        "stops": "stop_id,stop_lon,stop_lat\nA,3.00,0\nB,3.01,0\nC,3.02,0",
-        "routes": "route_id,route_short_name,route_type\nr,1,3",
-        "trips": "route_id,service_id,trip_id\nr,s,t",
-        "stop_times": "trip_id,arrival_time,departure_time,stop_id,stop_sequence\n"
-        "t,08:00:00,08:00:00,A,1\nt,08:04:00,08:04:00,B,2\nt,08:10:00,08:10:00,C,3",
-        "calendar": "service_id,monday,tuesday,wednesday,thursday,friday,saturday,sunday,"
-        "start_date,end_date\ns,1,0,0,0,0,0,0,20240101,20241231",
-    }
     with zipfile.ZipFile(path, "w") as archive:
-        for name, text in (usual | files).items():
+        for name, text in (FEED | files).items():
             if text is not None:
                 archive.writestr(f"{name}.txt", text)
     return path

@@ -92,6 +92,21 @@ def test_fare_boxes_are_matched_through_the_id_map_or_shown_beside_the_vehicles(
         ride(*rows, ID_MAP=layer({"box": ["box 1"] * 2, "bus": ["x", "y"]}))
 
 
+def test_a_map_of_fare_boxes_is_not_taken_for_one_of_lines():
+    runs, pairs = [("2", "08:00", "ABCDEF")], {"in_taps": [1], "in_gps": [2]}
+    with pytest.raises(QgsProcessingException, match="'1' could pair lines or vehicles.*'kind'"):
+        ride(("a", "08:02:10", "1"), runs=runs, ID_MAP=layer(pairs))
+    found = ride(("a", "08:02:10", "1"), runs=runs, ID_MAP=layer({"Kind": ["Vehicle"]} | pairs))
+    assert found["OUTPUT"].board_stop[0] == "B"
+
+
+def test_an_id_map_as_a_spreadsheet_saves_it(tmp_path):
+    text = "\ufeffFare boxes, March\r\n\r\nBox;Bus;Depot\r\n007; x ;North\r\n;;\r\n8;y;South\r\n"
+    (tmp_path / "map.csv").write_bytes(text.encode())
+    found = ride(("a", "08:02:10", 7), ("b", "08:14:10", 8), ID_MAP=tmp_path / "map.csv")
+    assert found["OUTPUT"].board_stop.tolist() == ["B", "C"]
+
+
 def test_taps_in_utc_meet_arrivals_in_local_time():
     found = ride(("a", "2024-03-04T00:02:10Z", "x"), TIME_ZONE="Asia/Shanghai")["OUTPUT"]
     assert found.board_stop[0] == "B"

@@ -84,6 +84,13 @@ def test_one_way_streets_are_honoured(values, there, back):
     np.testing.assert_allclose(found.car_distance, [there, back])
 
 
+def test_openstreetmaps_lines_give_one_way_streets_and_no_footways():
+    tags = {"highway": ["primary", "service", "footway"]}
+    tags["other_tags"] = ['"lanes"=>"2","oneway"=>"yes"', '"oneway:bus"=>"yes"', None]
+    found = route([[(700, 0), (200, 0)]], [*SQUARE, [(1000, 0), (500, -99), (0, 0)]], tags)
+    assert found.car_distance[0] == pytest.approx(2500)
+
+
 def test_a_street_drawn_once_each_way_runs_both_ways():
     streets = [*SQUARE, [(1000, 0), (400, 0), (0, 0)]]
     found = route([[(200, 0), (700, 0)], [(700, 0), (200, 0)]], streets, {"oneway": [1, 0, 1]})

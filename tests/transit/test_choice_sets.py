@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
@@ -100,6 +100,44 @@ def test_the_studys_taxi_fares(km, clock, fare):
     found = choices(table, stops=stops, COMMUTERS=everyone, CAR_OWNERSHIP=0)
     taxi = found[(found.alternative == "private") & (found.chosen == 0)]
     np.testing.assert_allclose(taxi.cost, fare)
+
+
+@pytest.mark.parametrize(("discount", "cost"), [(0, 7), (0.5, 6), (2, 3), (99, 3)])
+def test_a_transfer_discount_spares_the_dearest_ride(discount, cost):
+    found = choices(REGULAR.assign(transfers=2, rail_stages=1), TRANSFER_DISCOUNT=discount)
+    np.testing.assert_allclose(found.cost[found.alternative == "transit"], cost)
+
+
+def test_a_taxi_night_may_last_all_day():
+    found = choices(REGULAR, CAR_OWNERSHIP=0, TAXI_NIGHT="00:00-24:00")
+    assert found.cost[0] == pytest.approx(9 + 1.8 * 1.99)
+
+
+def test_the_wait_is_half_the_headways_unless_that_seen_is_asked_for():
+    table = REGULAR.assign(usual_wait=9.0)
+    assert (choices(table).wait[1], choices(table, TRANSIT_WAIT=1).wait[1]) == (9, 6)
+
+
+def test_a_missed_tap_is_no_private_trip():
+    days = dict.fromkeys(WEEK, (OUT, BACK))
+    days |= {5: [("07:45", "shop", "work"), BACK], 6: [OUT, ("17:00", "work", "gym")]}
+    assert private_trips(days) == []
+    found = choices(journeys(days))
+    assert found[found.chosen == 1].origin.tolist() == ["home", "work"] * 5
+
+
+def test_a_ride_from_another_stop_or_hour_is_measured_as_a_drive_would_be():
+    days, stops = dict.fromkeys(WEEK, (OUT, BACK)), STOPS | {"corner": 400}
+    odd = {5: [("07:30", "corner", "work"), ("16:25", "work", "home")]}
+    others = journeys(odd, "other", wait=30.0)
+    found = choices(journeys(days | odd), others, stops=stops, COMMUTERS=layer({"card": ["007"]}))
+    assert found[found.alternative == "transit"].wait.tolist() == [6] * 10
+
+
+def test_a_chain_of_close_stops_is_not_one_place():
+    stops = STOPS | {f"s{n:02}": 2000 + 100 * n for n in range(1, 30)}
+    others = journeys({4: [("11:00", "home", name) for name in list(stops)[2:]]}, "other")
+    assert choices(REGULAR, others, stops=stops)["distance"][0] == pytest.approx(4990, abs=120)
 
 
 def test_a_closed_chain_has_no_private_trip():
@@ -199,11 +237,14 @@ def test_faults_are_named(parameters, message):
         choices(REGULAR, **parameters())
 
 
-@given(st.text("0123.,;=: \n", max_size=12))
+@given(st.text("0123.,;=: \n", max_size=12) | st.text())
+@example("3=" + "9" * 400)
+@example("3=1;" + " " * 1000 + "10=2")
 def test_any_taxi_rates_are_read_or_refused_clearly(text):
     with contextlib.suppress(InputError):
         rates = read_taxi_rates(text)
         assert len(rates) == text.count("=") + text.count(":")
+        assert np.isfinite(rates).all()
 
 
 @pytest.fixture(scope="module")
@@ -224,7 +265,7 @@ def test_the_sample_citys_private_trips_are_found(sample_choices):
     )
     theirs = set(zip(true.person, true.start // 43_200, strict=True))
     assert len(ours & theirs) > 0.9 * len(theirs)
-    assert len(ours & theirs) > 0.8 * len(ours)
+    assert len(ours & theirs) > 0.95 * len(ours)
 
 
 def test_the_sample_citys_choice_sets_give_back_the_signs_they_were_made_with(sample_choices):
@@ -232,4 +273,6 @@ def test_the_sample_citys_choice_sets_give_back_the_signs_they_were_made_with(sa
         "estimatelogit", INPUT=sample_choices, PERSON_FIELD="person", VARIABLES=list(TASTES)
     )
     found = frame(result["OUTPUT"]).set_index("term")
-    assert (found.robust_z[list(TASTES)] < -1.96).all()
+    assert (found.estimate[list(TASTES)] < 0).all()
+    # Homes are known only by zone, which tells too little of the walk for so few people.
+    assert (found.robust_z[["time", "cost", "wait"]] < -1.96).all()

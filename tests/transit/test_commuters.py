@@ -52,7 +52,8 @@ def test_taps_without_card_or_time_and_too_few_days_are_reported():
 @pytest.mark.parametrize(
     ("rows", "parameters", "message"),
     [
-        (WEEK, {"MORNING_PEAK": "early"}, "'early' .MORNING_PEAK."),
+        (WEEK, {"MORNING_PEAK": "early"}, "'early' in MORNING_PEAK"),
+        (WEEK, {"MORNING_PEAK": "6-7, 8-9"}, "MORNING_PEAK is not one period"),
         (WEEK, {"MORNING_PEAK": "17-19"}, "out of order"),
         ([("a", at("08:01", day=5))], {}, "No tap.*weekday"),
         ([("a", "2024-03-04"), ("a", "2024-03-05")], {}, "'time'.*no time of day"),

@@ -133,6 +133,37 @@ def test_stops_numbered_within_each_line_are_told_apart():
     assert found.stop.tolist() == ["2:0", "2:1", "2:2", "2:3", "2:4"]
 
 
+def stop_table(**changes):
+    table = frame(network()["STOPS"]).assign(**changes)
+    return layer(table.drop(columns="geometry"), table.geometry, name="stops")
+
+
+def test_a_line_with_no_direction_runs_both_ways_beside_those_with_one():
+    stops = stop_table(way=lambda table: table.line.map({"2": "north"}))
+    pings = drive((0, "A"), (500, "F"), (1000, "A"))
+    assert runs(arrivals(pings, STOPS=stops, STOP_DIRECTION_FIELD="way")) == ["ABCDEF", "FEDCBA"]
+
+
+def test_a_stop_far_outside_the_region_is_left_out():
+    stops = network(stops=STOPS | {"C": (-500_000, 0)})
+    assert runs(arrivals(drive((0, "A"), (500, "F")), **stops)) == ["ABDEF"]
+
+
+def test_a_stop_that_lists_its_lines_is_refused():
+    stops = stop_table(line=lambda table: table.line.mask(table.stop == "D", "1; 2"))
+    with pytest.raises(QgsProcessingException, match="'stops'.*several lines.*'1; 2'"):
+        arrivals(drive((0, "A"), (500, "F")), STOPS=stops)
+
+
+def test_times_of_day_take_the_dates_beside_them():
+    pings = drive((0, "A"), (500, "F"))
+    pings = pd.concat([pings.assign(day=day) for day in ("2024-03-04", "2024-03-05")])
+    pings = layer(pings.assign(time=pings.time.str[11:]), CORNER + pings[["x", "y"]].to_numpy())
+    fields = {"VEHICLE_FIELD": "bus", "LINE_FIELD": "line", "TIME_FIELD": "time"}
+    found = frame(run("stoparrivals", INPUT=pings, **network(), **fields)["OUTPUT"])
+    assert found.arrival.dt.day.tolist() == [4] * 6 + [5] * 6
+
+
 def test_without_an_order_field_the_rows_give_it_unless_they_zigzag():
     pings = drive((0, "A"), (500, "F"))
     assert runs(arrivals(pings, STOP_ORDER_FIELD=None)) == ["ABCDEF"]

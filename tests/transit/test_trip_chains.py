@@ -138,6 +138,17 @@ def test_transfers_keep_to_the_studys_table(kinds, metres, peak, off_peak):
     assert journeys.groupby("card").transfers.max().tolist() == [1, 0, 0, 1, 0]
 
 
+def test_a_rail_line_that_is_not_in_the_network_is_refused():
+    with pytest.raises(QgsProcessingException, match="'M2' in RAIL_LINES.*'1', '2'"):
+        stages(*COMMUTE, RAIL_LINES="1, M2")
+
+
+def test_stops_in_no_order_are_warned_of():
+    log = Log()
+    stages(*COMMUTE[:1], log=log, **network({"1": "AFBECD"}) | {"STOP_ORDER_FIELD": None})
+    assert any("line '1' are in no clear order" in warning for warning in log.warnings)
+
+
 def test_riding_back_is_a_new_journey_on_any_line():
     both = network(LINES | {"3": "ABCD"})
     for line in "13":
@@ -188,10 +199,12 @@ def test_taps_of_one_hour_go_by_their_sequence_field():
 
 
 def test_taps_of_one_hour_otherwise_keep_their_order_and_are_flagged():
-    found = stages(*HOURLY)
+    log = Log()
+    found = stages(*HOURLY, log=log)
     assert found.tied.tolist() == [True, True, False]
-    assert found.journey[0] <= found.journey[1]
+    assert found.journey.tolist() == [1, 2, 3]
     assert found.alight_time.isna().all()
+    assert any("field 'time'" in warning for warning in log.warnings)
 
 
 def test_the_one_field_of_dates_is_found_and_two_are_asked_about():
