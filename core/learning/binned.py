@@ -1,14 +1,17 @@
 """Variables cut into bins for the tree kernels, and the kernels' nodes as a `TreeEnsemble`."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array, Floats, Integers
+from ..progress import Progress
+from ..threads import in_parallel
 from . import tree_growth as growth
 from .examples import Examples, LearnerSettings
-from .tree_growth import MOST_BINS, UNKNOWN, Nodes, TreeRules
-from .trees import LEAF, TreeEnsemble
+from .tree_growth import MOST_BINS, UNKNOWN, Nodes, Scratch, TreeRules
+from .trees import LEAF, TreeEnsemble, aligned_zeros
 
 _ROWS_FOR_EDGES = 50_000
 _WIDEST_SHIFT = 5
@@ -22,15 +25,24 @@ class Binned:
     """For each variable, the upper end of each bin. The last ends at infinity."""
 
     @classmethod
-    def of(cls, examples: Examples) -> "Binned":
-        x = examples.x
-        bins, edges = np.empty(x.shape, np.uint8), np.full((x.shape[1], MOST_BINS), np.inf)
-        for variable, categories in enumerate(examples.categories):
-            values = x[:, variable].astype(float)
+    def of(cls, examples: Examples, progress: Progress) -> "Binned":
+        edges = np.full((examples.x.shape[1], MOST_BINS), np.inf)
+
+        def cut(variable: int) -> Array:
+            values, categories = (
+                examples.x[:, variable].astype(float),
+                examples.categories[variable],
+            )
             inner = np.arange(categories - 1) + 0.5 if categories else _edges(values)
             edges[variable, : len(inner)] = inner
-            bins[:, variable] = np.where(np.isnan(values), UNKNOWN, np.searchsorted(inner, values))
-        return cls(examples, bins, edges)
+            bins = np.where(np.isnan(values), UNKNOWN, np.searchsorted(inner, values))
+            return bins.astype(np.uint8)
+
+        columns = in_parallel(cut, range(len(edges)), progress.part(0, 0))
+        return cls(examples, np.column_stack(columns), edges)
+
+    def take(self, rows: Array | slice) -> "Binned":
+        return Binned(self.examples.take(rows), self.bins[rows], self.edges)
 
     def rules(self, settings: LearnerSettings, penalty: float) -> TreeRules:
         length, width = self.bins.shape
@@ -40,11 +52,9 @@ class Binned:
             raise ValueError("Monotone trees need a regression or two classes.")
         shifts = np.clip(np.ceil(np.log2(counts / settings.cuts)), 0, _WIDEST_SHIFT)
         depth = settings.depth or 60
+        monotone = settings.monotone if len(settings.monotone) else [0] * width
         return TreeRules(
-            counts,
-            categorical,
-            np.array(settings.monotone if len(settings.monotone) else [0] * width, np.int64),
-            np.where(categorical, 0, shifts).astype(np.int64),
+            np.array([counts, categorical, monotone, shifts * ~categorical], np.int64),
             scores,
             int(min(settings.leaves or length, 2**depth, length // settings.min_leaf + 1)),
             int(depth),
@@ -88,9 +98,29 @@ def empty_nodes(rules: TreeRules, trees: int = 1) -> Nodes:
         np.zeros((count, growth.OTHERS_STOP + 1), np.int64),
         np.zeros((count, growth.MIDDLE + 1)),
         np.zeros((count, UNKNOWN + 1), np.uint8),
-        np.zeros((count, growth.SUMS + rules.scores)),
+        np.zeros((count, _lanes(rules))),
         np.zeros((count, rules.scores)),
     )
+
+
+def empty_stats(rules: TreeRules, length: int) -> Floats:
+    stats = aligned_zeros((length, _lanes(rules)), np.float32)
+    stats[:, growth.COUNT] = 1
+    return stats
+
+
+def new_scratch(rules: TreeRules, length: int, seed: int) -> Scratch:
+    return Scratch(
+        aligned_zeros((rules.tried, growth.HISTOGRAM_LENGTH, _lanes(rules)), np.float32),
+        np.tile(np.arange(rules.by_variable.shape[1], dtype=np.uint32), (3, 1)),
+        np.empty(max(length, UNKNOWN), np.uint32),
+        np.empty(max(2 * rules.leaves, growth.BLOCK, _lanes(rules))),
+        np.random.SeedSequence(seed).generate_state(1, np.uint64),
+    )
+
+
+def _lanes(rules: TreeRules) -> int:
+    return math.ceil((growth.SUMS + rules.scores) / growth.LANES) * growth.LANES
 
 
 def _edges(values: Floats) -> Floats:

@@ -41,7 +41,7 @@ def partial_dependence(
 
         means = mean_at_points(predictor, x, fixed, points)
     else:
-        changed, found = x.astype(float), []
+        changed, found = x.astype(np.result_type(x, np.float32)), []
         for point in points:
             progress.check()
             changed[:, fixed] = point

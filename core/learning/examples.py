@@ -28,7 +28,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Array) -> "Examples":
+    def take(self, rows: Array | slice) -> "Examples":
         return replace(
             self,
             x=self.x[rows],
@@ -36,6 +36,9 @@ class Examples:
             weights=None if self.weights is None else self.weights[rows],
             units=None if self.units is None else self.units[rows],
         )
+
+    def without_variables(self) -> "Examples":
+        return replace(self, x=self.x[:, :0], category_counts=())
 
     @cached_property
     def relative_weights(self) -> Floats:

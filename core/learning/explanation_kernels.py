@@ -1,53 +1,50 @@
 """The kernels that give a tree ensemble's SHAP values and partial dependence, exactly."""
 
+from functools import partial
+
 import numpy as np
+from numba.extending import register_jitable
 
 from ..arrays import Array, Floats, Integers
 from ..compiled import kernel, vector_kernel
+from .trees import Splits
 
 BLOCK = 128
 POINTS_AT_ONCE = 64
 _OUT, _LEFT, _RIGHT = range(3)
 
-Splits = tuple[Array, Array, Array, Array, Array, Array, Array]
-"""A `TreeEnsemble`'s variable, left, right, threshold, unknown_left, category_set and sets."""
 
-
-@kernel
+@register_jitable
 def _in_set(code: float, members: Array, otherwise: bool) -> bool:
-    return members[int(code)] if 0 <= code < len(members) else otherwise
+    return members[np.uint32(code)] if 0 <= code < len(members) else otherwise
 
 
-@kernel
+@register_jitable
 def _at_most(number: float, limit: float, otherwise: bool) -> bool:
     return (number <= limit) | (otherwise & (number != number))
 
 
-@kernel
-def trace_paths(
-    splits: Splits, share: Floats
-) -> tuple[Integers, Integers, Integers, Floats, Floats]:
-    """For each node: its slot (twice its depth, plus 1 on the right); the different variables
-    above it; the slot by which its own variable was last left, or 0; the share of training rows
-    that passed the splits on that variable; and the share that passed all splits."""
-    variable, left, right = splits[:3]
-    count = len(variable)
-    parent, slot = np.full(count, -1), np.zeros(count, np.int64)
-    distinct, earlier = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    passed, reach = np.ones(count), np.ones(count)
-    for node in range(count):
+@partial(kernel, _nrt=False)
+def trace_paths(splits: Splits, share: Floats, places: Integers, shares: Floats) -> None:
+    """Fill in zeroed `places` for each node: its parent; its slot (twice its depth, plus 1 on the
+    right); the different variables above it; and the slot by which its own variable was last left.
+    In `shares`, from ones: the training rows that passed the splits on it, and all splits."""
+    variable, left, right = splits.variable, splits.left, splits.right
+    parent, slot, distinct, earlier = places[0], places[1], places[2], places[3]
+    passed, reach = shares[0], shares[1]
+    for node in range(len(variable)):
         if variable[node] < 0:
             continue
         step = node
-        while parent[step] >= 0 and variable[parent[step]] != variable[node]:
+        while slot[step] and variable[parent[step]] != variable[node]:
             step = parent[step]
-        if parent[step] >= 0:
+        if slot[step]:
             earlier[node], passed[node] = slot[step], passed[parent[step]] * share[step]
-        for side, child in enumerate((left[node], right[node])):
+        for side in range(2):
+            child = right[node] if side else left[node]
             parent[child], slot[child] = node, (slot[node] // 2 + 1) * 2 + side
             distinct[child] = distinct[node] + (earlier[node] == 0)
             reach[child] = reach[node] * share[child]
-    return slot, distinct, earlier, passed, reach
 
 
 @vector_kernel
@@ -58,9 +55,12 @@ def add_shap(
     roots: Integers,
     point_counts: Integers,
     rules: Floats,
+    products: Floats,
+    ways: Integers,
+    stack: Integers,
     shap: Floats,
 ) -> None:
-    """Add to `shap[variable, row]`, for BLOCK rows.
+    """Add to `shap[variable, row]`, for BLOCK rows. The three arrays before it are room to work.
 
     For each variable on a leaf's path let z be the share of training rows that pass its splits,
     and o be 1 if the row does, else 0. The leaf then gives variable i
@@ -72,14 +72,12 @@ def add_shap(
     """
     variable, left, right, threshold, unknown_left, category_set, sets = splits
     slot, earlier, passed, share, scale = paths
-    levels = slot.max() // 2 + 1
-    products = np.empty((2 * levels, point_counts.max(), BLOCK))
-    ways = np.empty((levels, BLOCK), np.int64)
-    stack = np.empty(2 * levels + 1, np.int64)
     for tree in range(len(roots)):
         count = point_counts[tree]
-        products[0, :count] = 1.0
-        stack[0], height = roots[tree], int(count > 0)
+        for point in range(count):
+            for row in range(BLOCK):
+                products[0, point, row] = 1.0
+        stack[0], height = roots[tree], np.int64(count > 0)
         while height:
             height -= 1
             descending = stack[height] >= 0
@@ -136,31 +134,30 @@ def add_shap(
                         own[row] = a + b
 
 
-@kernel
+@partial(kernel, _nrt=False)
 def add_at_points(
     x: Floats,
     splits: Splits,
     starts: Integers,
     columns: Integers,
     value: Floats,
-    fixed: Integers,
+    place: Integers,
     points: Floats,
+    going_left: Integers,
+    forks: Integers,
     raw: Floats,
 ) -> None:
-    """Add to `raw[row, score, point]`, with the `fixed` variables set to each of up to 64 points.
+    """Add to `raw[row, score, point]`, with some variables set to each of up to 64 points.
 
-    A row goes down a tree once, and forks only at splits on those variables, with a bit for each
-    point that is still with it.
+    `place` is each variable's column in `points`, or -1. A row goes down a tree once, and forks
+    only at splits on those variables, with a bit for each point that is still with it. `going_left`
+    (zeros, one per node) and `forks` are room to work.
     """
     variable, left, right, threshold, unknown_left, category_set, sets = splits
-    place = np.full(x.shape[1], -1)
-    for column in range(len(fixed)):
-        place[fixed[column]] = column
-    nodes, bits = np.empty(POINTS_AT_ONCE, np.uint32), np.empty(POINTS_AT_ONCE, np.int64)
     every_point = -1 if len(points) == POINTS_AT_ONCE else (1 << len(points)) - 1
+    nodes, bits = forks[0], forks[1]
     for tree in range(len(columns)):
         root = starts[tree]
-        going_left = np.zeros(starts[tree + 1] - root, np.int64)
         for node in range(root, starts[tree + 1]):
             if variable[node] >= 0 and place[variable[node]] >= 0:
                 for point in range(len(points)):
@@ -169,17 +166,17 @@ def add_at_points(
                         goes = _in_set(number, sets[category_set[node]], unknown_left[node])
                     else:
                         goes = _at_most(number, threshold[node], unknown_left[node])
-                    going_left[node - root] |= np.int64(goes) << point
+                    going_left[node] |= np.int64(goes) << point
         for row in range(len(x)):
             nodes[0], bits[0], height = root, every_point, 1
             while height:
                 height -= 1
-                at, together = nodes[height], bits[height]
+                at, together = np.uint32(nodes[height]), bits[height]
                 while variable[at] >= 0:
                     tested = np.uint32(variable[at])
                     number = x[row, tested]
                     if place[tested] >= 0:
-                        lefts = together & going_left[at - root]
+                        lefts = together & going_left[at]
                         goes = lefts != 0
                         if goes and lefts != together:
                             nodes[height], bits[height] = right[at], together & ~lefts

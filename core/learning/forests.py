@@ -8,21 +8,10 @@ import numpy as np
 from ..arrays import Floats
 from ..progress import Progress
 from ..threads import slices
-from .binned import Binned, empty_nodes
+from .binned import Binned, empty_nodes, empty_stats, new_scratch
 from .examples import LearnerSettings
 from .linear import fit_temperature
-from .tree_growth import (
-    COUNT,
-    DEPTH,
-    LEFT,
-    START,
-    STOP,
-    SUMS,
-    WEIGHT,
-    Nodes,
-    grow,
-    lanes_for,
-)
+from .tree_growth import COUNT, DEPTH, LEFT, START, STOP, SUMS, WEIGHT, Nodes, grow
 from .trees import TreeEnsemble
 
 _ROWS_PER_BATCH = 20_000
@@ -85,15 +74,17 @@ class _Grower:
         self._rules = binned.rules(settings, penalty=0)
         self._nodes = empty_nodes(self._rules)
         examples, scores = binned.examples, self._rules.scores
-        self._lanes = np.zeros((len(examples), lanes_for(scores)), np.float32)
-        self._lanes[:, WEIGHT] = 1
-        self._lanes[:, SUMS : SUMS + scores] = examples.targets - examples.mean
+        self._scratch = new_scratch(self._rules, len(examples), settings.seed)
+        self._stats = empty_stats(self._rules, len(examples))
+        self._unweighted = np.zeros_like(self._stats)
+        self._unweighted[:, WEIGHT] = 1
+        self._unweighted[:, SUMS : SUMS + scores] = examples.targets - examples.mean
 
     def grow(self, weights: Floats, rows: Floats) -> Nodes:
-        stats = self._lanes * weights.astype(np.float32)[:, None]
+        stats = np.multiply(self._unweighted, weights.astype(np.float32)[:, None], self._stats)
         stats[:, COUNT] = 1
         end = grow(
-            self.binned.bins, stats, rows, _NO_ROWS, self._rules, self._nodes, 0, self.random
+            self.binned.bins, stats, rows, _NO_ROWS, self._rules, self._nodes, 0, self._scratch
         )
         return Nodes(*(array[:end] for array in self._nodes))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..progress import Progress
+from ..threads import in_parallel
 from .combined import Blend, Stack, fit_stack
 from .defaults import Changes, default_settings
 from .examples import Examples, LearnerSettings
@@ -19,7 +20,7 @@ from .linear import fit_linear
 from .links import Predictor
 from .names import CLASSIFIERS_ONLY
 from .scores import row_losses
-from .stepwise import BoostedTrees, LightGbm, NeuralNetwork, Stepwise, XgBoost
+from .stepwise import LightGbm, NeuralNetwork, Stepwise, XgBoost
 from .svm import fit_svm
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ _FROM_LIBRARIES: dict[str, Callable[[Examples, Mask, LearnerSettings], Stepwise]
 }
 LIBRARIES = {"lightgbm": "lightgbm", "xgboost": "xgboost", "network": "sklearn.neural_network"}
 STEPWISE = ("boosted", *_FROM_LIBRARIES)
+_ON_BINS = ("boosted", "forest", "tree", "adaboost")
 _INNER_FOLDS = 5
 _ENOUGH_HELD_OUT = 3000  # rows; once this many are held out, further inner folds are skipped
 _MOST_STEPS = 100
@@ -49,6 +51,24 @@ def fit(
 ) -> Predictor:
     """The keywords are fields of `LearnerSettings`."""
     return Trainer(examples, progress or Progress(), settings).predictor(learner)
+
+
+def fit_without(
+    learner: str, examples: Examples, held: Sequence[Mask], progress: Progress, **settings: Any
+) -> list[Predictor]:
+    """A predictor from the rows outside each mask, side by side. Bins read no target, so trees
+    share them."""
+    binned = Trainer(examples, progress).binned if learner in _ON_BINS else None
+
+    def one(mask: Mask) -> Predictor:
+        if binned is None:
+            return fit(learner, examples.take(~mask), progress, **settings)
+        part = binned.take(~mask)
+        trainer = Trainer(part.examples, progress, settings)
+        trainer.binned = part
+        return trainer.predictor(learner)
+
+    return in_parallel(one, held, progress)
 
 
 def members_of(learner: str, classifies: bool) -> list[str]:
@@ -147,16 +167,14 @@ class Trainer:
     def _fit(self, learner: str, settings: LearnerSettings, held: Mask) -> Predictor:
         if learner in STEPWISE:
             return self._run(learner, settings, held).predictor()
-        examples = self.examples.take(~held) if held.any() else self.examples
-        if learner in ("linear", "svm"):
-            return (fit_linear if learner == "linear" else fit_svm)(
-                examples, settings, self.progress
-            )
+        rows = ~held if held.any() else slice(None)
+        if learner not in _ON_BINS:
+            solve = fit_linear if learner == "linear" else fit_svm
+            return solve(self.examples.take(rows), settings, self.progress)
         from .forests import fit_adaboost, fit_forest, fit_tree
 
         grow = {"tree": fit_tree, "forest": fit_forest, "adaboost": fit_adaboost}[learner]
-        binned = replace(self._binned, examples=examples, bins=self._binned.bins[~held])
-        return grow(binned, settings, self.progress)
+        return grow(self.binned.take(rows), settings, self.progress)
 
     def _run(self, learner: str, settings: LearnerSettings, held: Mask) -> Stepwise:
         run = self._start(learner, held, settings)
@@ -167,7 +185,9 @@ class Trainer:
 
     def _start(self, learner: str, held: Mask, settings: LearnerSettings) -> Stepwise:
         if learner == "boosted":
-            return BoostedTrees(self._binned, held, settings)
+            from .boosting import BoostedTrees
+
+            return BoostedTrees(self.binned, held, settings)
         return _FROM_LIBRARIES[learner](self.examples, held, settings)
 
     def _choose(self, learner: str) -> Trial:
@@ -206,10 +226,10 @@ class Trainer:
         return float(np.average(losses, weights=examples.relative_weights[rows]))
 
     @cached_property
-    def _binned(self) -> "Binned":
+    def binned(self) -> "Binned":
         from .binned import Binned
 
-        return Binned.of(self.examples)
+        return Binned.of(self.examples, self.progress)
 
     @cached_property
     def _inner_folds(self) -> list[Mask]:

@@ -1,7 +1,6 @@
 """Learners that improve round by round, so that held-out rows can say when to stop."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,9 +10,6 @@ from .library_trees import from_lightgbm, from_xgboost
 from .links import Predictor, apply_link
 from .smooth import Encoding, Perceptron
 from .trees import TreeEnsemble
-
-if TYPE_CHECKING:
-    from .binned import Binned
 
 
 class Stepwise(Protocol):
@@ -25,40 +21,6 @@ class Stepwise(Protocol):
     def advance(self, rounds: int) -> None: ...
     def held_out(self) -> Floats: ...
     def predictor(self) -> Predictor: ...
-
-
-class BoostedTrees:
-    step = 10
-
-    def __init__(self, binned: "Binned", held: Mask, settings: LearnerSettings) -> None:
-        self._binned, self._held, self._rate = binned, held, float(settings.learning_rate)
-        self._rules = binned.rules(settings, settings.penalty)
-        self._chances = np.where(held, 0.0, settings.row_share)
-        self._base = binned.examples.take(~held).base
-        start = np.exp(self._base) if binned.examples.class_count else self._base
-        self._state = np.repeat(start[:, None], len(held), axis=1)
-        self._targets = np.ascontiguousarray(binned.examples.targets.T)
-        self._random = np.random.default_rng(settings.seed)
-        self._parts: list[TreeEnsemble] = []
-
-    def advance(self, rounds: int) -> None:
-        from .binned import empty_nodes
-        from .tree_growth import COUNT, boost
-
-        binned, examples = self._binned, self._binned.examples
-        nodes, starts = empty_nodes(self._rules, rounds), np.zeros(rounds + 1, np.int64)
-        rows = (binned.bins, self._targets, examples.relative_weights, self._chances)
-        how = (examples.class_count > 0, self._rate, self._rules)
-        boost(*rows, *how, nodes, starts, self._state, self._random)
-        if not self._held.any():
-            self._parts.append(binned.ensemble(nodes, starts, examples.link, self._base, COUNT))
-
-    def held_out(self) -> Floats:
-        examples, state = self._binned.examples, self._state.compress(self._held, axis=1).T
-        return apply_link(examples.link, np.log(state) if examples.class_count else state)
-
-    def predictor(self) -> TreeEnsemble:
-        return replace(TreeEnsemble.sum_of(self._parts), base=self._base)
 
 
 class LightGbm:

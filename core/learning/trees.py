@@ -1,11 +1,13 @@
 """The one plain form of a tree ensemble, shared by prediction and explanation."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..arrays import Array, Floats, Integers, Mask
 from ..model_file import stored
@@ -13,7 +15,7 @@ from ..threads import slices
 from .links import LINKS, apply_link, require
 
 LEAF = -1
-_ROWS_PER_CALL = 4000  # not a power of two, which would make columns collide in the cache
+_ROWS_PER_CALL = 1000  # not a power of two, which would make columns collide in the cache
 _NODE_TYPES = {
     "variable": np.int32,
     "threshold": np.float64,
@@ -25,6 +27,18 @@ _NODE_TYPES = {
     "gain": np.float64,
     "value": np.float64,
 }
+
+
+class Splits(NamedTuple):
+    """What the kernels need of a `TreeEnsemble` to send a row down."""
+
+    variable: Integers
+    left: Integers
+    right: Integers
+    threshold: Floats
+    unknown_left: Mask
+    category_set: Integers
+    sets: Mask
 
 
 @stored("tree ensemble")
@@ -122,15 +136,14 @@ class TreeEnsemble:
         from .tree_walk import add_trees
 
         require(x.shape[1] == self.variable_count, "trees and fields")
-        narrow = x.dtype == np.float32
-        threshold = self._narrow_threshold if narrow else self.threshold
-        splits = (self.variable, threshold, self.unknown_left, self.category_set, self.sets)
-        shape = (self.starts, self.left, self.right, self._leftmost)
+        splits = self._narrow_splits if x.dtype == np.float32 else self.splits
+        shape = (self._leftmost, self.starts, self.columns, self.value)
         raw = np.empty((len(x), len(self.base)))
         raw[:] = self.base
         for rows in slices(len(x), _ROWS_PER_CALL):
-            by_variable = np.ascontiguousarray(x[rows].T, threshold.dtype)
-            add_trees(by_variable, splits, shape, self.columns, self.value, raw[rows])
+            by_variable = np.ascontiguousarray(x[rows].T, splits.threshold.dtype)
+            room = np.empty((2, by_variable.shape[1]), np.int32)
+            add_trees(by_variable, splits, *shape, *room, raw[rows])
         return raw
 
     def gains(self) -> Floats:
@@ -139,8 +152,12 @@ class TreeEnsemble:
         return np.bincount(self.variable[splits], self.gain[splits], self.variable_count)
 
     @cached_property
-    def _narrow_threshold(self) -> Floats:
-        return round_down_to_float32(self.threshold)
+    def splits(self) -> Splits:
+        return Splits(*(getattr(self, name) for name in Splits._fields))
+
+    @cached_property
+    def _narrow_splits(self) -> Splits:
+        return self.splits._replace(threshold=round_down_to_float32(self.threshold))
 
     @cached_property
     def _leftmost(self) -> Integers:
@@ -156,6 +173,12 @@ class TreeEnsemble:
         sets[self.category_set[splits]] = self.unknown_left[splits, None]
         sets[:, : self.sets.shape[1]] = self.sets
         return sets
+
+
+def aligned_zeros(shape: tuple[int, ...], kind: DTypeLike = np.float64) -> Array:
+    """Room for a kernel that starts on a cache line, so that no SIMD step straddles two."""
+    room = np.zeros(math.prod(shape) * np.dtype(kind).itemsize + 64, np.uint8)
+    return np.ndarray(shape, kind, room, -room.ctypes.data % 64)
 
 
 def round_down_to_float32(values: Floats) -> Floats:

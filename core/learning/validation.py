@@ -77,7 +77,7 @@ class CrossValidation:
 def guess(examples: Examples, folds: Folds) -> CrossValidation:
     """What knowing no variable gives: the mean, or the classes' shares, of the other folds."""
     predicted = np.full((len(examples), max(1, examples.class_count)), np.nan)
-    bare = Examples(examples.x[:, :0], examples.y, examples.class_count, examples.weights)
+    bare = examples.without_variables()
     for fold in range(folds.count):
         mean = bare.take(folds.of_row != fold).mean
         predicted[folds.of_row == fold] = [1 - mean[0], *mean] if bare.class_count == 2 else mean

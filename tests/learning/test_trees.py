@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from urbimetry.core.learning.examples import Examples
-from urbimetry.core.learning.learners import fit
+from urbimetry.core.learning.learners import fit, fit_without
 from urbimetry.core.learning.library_trees import from_lightgbm, from_sklearn, from_xgboost
 from urbimetry.core.learning.trees import TreeEnsemble
+from urbimetry.core.progress import Progress
 
 EXACT = {"row_share": 1, "column_share": 1, "cuts": 255, "penalty": 0}
 
@@ -85,7 +86,7 @@ def test_sklearn_forests_predict_as_sklearn(class_count):
 def test_a_weighted_tree_with_gaps_is_sklearns_cart(class_count):
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    x, y = rows(class_count)
+    x, y = rows(class_count, 2000)
     weights = np.random.default_rng(1).uniform(0.5, 3, len(y))
     ours = fit("tree", Examples(x, y, class_count, weights), depth=5, min_leaf=20, **EXACT)
     kind = DecisionTreeClassifier if class_count else DecisionTreeRegressor
@@ -139,6 +140,23 @@ def test_monotone_trees_never_turn_back(learner):
         lines[:, variable] = np.tile(np.linspace(-6, 10, 40), 50)
         steps = direction * np.diff(model.predict(lines)[:, 1].reshape(50, 40))
         assert steps.min() > -1e-12
+
+
+def test_a_forest_grows_on_where_the_field_drawn_is_constant():
+    x = np.column_stack([np.arange(200.0), np.zeros((200, 9))])
+    forest = fit("forest", Examples(x, x[:, 0]), rounds=20, penalty=0)
+    assert np.abs(forest.predict(x)[:, 0] - x[:, 0]).mean() < 2
+
+
+@pytest.mark.parametrize("learner", ["boosted", "forest", "linear"])
+def test_fits_that_share_their_bins_learn_nothing_from_the_rows_held_out(learner):
+    (x, y), held = rows(0), np.arange(1500) % 3 == 0
+    one, other = (
+        fit_without(learner, Examples(x, target), [held], Progress(), rounds=9)[0].predict(x)
+        for target in (y, np.where(held, -y, y))
+    )
+    np.testing.assert_array_equal(one, other)
+    assert np.corrcoef(one[:, 0], y)[0, 1] > 0.3
 
 
 def test_the_mean_of_forests_predicts_their_mean():
