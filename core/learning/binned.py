@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Array, Floats, Integers
 from ..progress import Progress
 from ..threads import in_parallel
-from . import tree_growth as growth
+from . import tree_layout as layout
 from .examples import Examples, LearnerSettings
-from .tree_growth import MOST_BINS, UNKNOWN, Nodes, Scratch, TreeRules
+from .tree_layout import MOST_BINS, UNKNOWN, Nodes, Scratch, TreeRules
 from .trees import LEAF, TreeEnsemble, aligned_zeros
 
 _ROWS_FOR_EDGES = 50_000
@@ -67,12 +67,12 @@ class Binned:
         self, nodes: Nodes, starts: Integers, link: str, base: Floats, cover_lane: int
     ) -> TreeEnsemble:
         links, figures, goes_left, totals, value = (array[: starts[-1]] for array in nodes)
-        variable, left = links[:, growth.VARIABLE].copy(), links[:, growth.LEFT].copy()
+        variable, left = links[:, layout.VARIABLE].copy(), links[:, layout.LEFT].copy()
         split = variable != LEAF
         on_categories = split & (self.examples.categories[variable] > 0)
         on_numbers = split & ~on_categories
         threshold = np.zeros(len(variable))
-        threshold[on_numbers] = self.edges[variable[on_numbers], links[on_numbers, growth.CUT] - 1]
+        threshold[on_numbers] = self.edges[variable[on_numbers], links[on_numbers, layout.CUT] - 1]
         return TreeEnsemble(
             self.bins.shape[1],
             link,
@@ -86,7 +86,7 @@ class Binned:
             left,
             np.where(split, left + 1, -1),
             totals[:, cover_lane].copy(),
-            figures[:, growth.GAIN].copy(),
+            figures[:, layout.GAIN].copy(),
             np.where(split[:, None], 0, value),
             goes_left[on_categories, : self.examples.categories.max()],
         )
@@ -95,8 +95,8 @@ class Binned:
 def empty_nodes(rules: TreeRules, trees: int = 1) -> Nodes:
     count = trees * (2 * rules.leaves - 1)
     return Nodes(
-        np.zeros((count, growth.OTHERS_STOP + 1), np.int64),
-        np.zeros((count, growth.MIDDLE + 1)),
+        np.zeros((count, layout.OTHERS_STOP + 1), np.int64),
+        np.zeros((count, layout.MIDDLE + 1)),
         np.zeros((count, UNKNOWN + 1), np.uint8),
         np.zeros((count, _lanes(rules))),
         np.zeros((count, rules.scores)),
@@ -105,22 +105,22 @@ def empty_nodes(rules: TreeRules, trees: int = 1) -> Nodes:
 
 def empty_stats(rules: TreeRules, length: int) -> Floats:
     stats = aligned_zeros((length, _lanes(rules)), np.float32)
-    stats[:, growth.COUNT] = 1
+    stats[:, layout.COUNT] = 1
     return stats
 
 
 def new_scratch(rules: TreeRules, length: int, seed: int) -> Scratch:
     return Scratch(
-        aligned_zeros((rules.tried, growth.HISTOGRAM_LENGTH, _lanes(rules)), np.float32),
+        aligned_zeros((rules.tried, layout.HISTOGRAM_LENGTH, _lanes(rules)), np.float32),
         np.tile(np.arange(rules.by_variable.shape[1], dtype=np.uint32), (3, 1)),
         np.empty(max(length, UNKNOWN), np.uint32),
-        np.empty(max(2 * rules.leaves, growth.BLOCK, _lanes(rules))),
+        np.empty(max(2 * rules.leaves, layout.BLOCK, _lanes(rules))),
         np.random.SeedSequence(seed).generate_state(1, np.uint64),
     )
 
 
 def _lanes(rules: TreeRules) -> int:
-    return math.ceil((growth.SUMS + rules.scores) / growth.LANES) * growth.LANES
+    return math.ceil((layout.SUMS + rules.scores) / layout.LANES) * layout.LANES
 
 
 def _edges(values: Floats) -> Floats:

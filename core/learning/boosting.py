@@ -8,7 +8,8 @@ from ..arrays import Floats, Mask
 from .binned import Binned, empty_nodes, empty_stats, new_scratch
 from .examples import LearnerSettings
 from .links import apply_link
-from .tree_growth import COUNT, boost
+from .tree_boosting import boost
+from .tree_layout import COUNT
 from .trees import TreeEnsemble
 
 

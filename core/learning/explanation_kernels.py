@@ -3,10 +3,9 @@
 from functools import partial
 
 import numpy as np
-from numba.extending import register_jitable
 
 from ..arrays import Array, Floats, Integers
-from ..compiled import kernel, vector_kernel
+from ..compiled import kernel, subroutine, vector_kernel
 from .trees import Splits
 
 BLOCK = 128
@@ -14,12 +13,12 @@ POINTS_AT_ONCE = 64
 _OUT, _LEFT, _RIGHT = range(3)
 
 
-@register_jitable
+@subroutine
 def _in_set(code: float, members: Array, otherwise: bool) -> bool:
     return members[np.uint32(code)] if 0 <= code < len(members) else otherwise
 
 
-@register_jitable
+@subroutine
 def _at_most(number: float, limit: float, otherwise: bool) -> bool:
     return (number <= limit) | (otherwise & (number != number))
 

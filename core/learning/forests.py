@@ -11,7 +11,8 @@ from ..threads import slices
 from .binned import Binned, empty_nodes, empty_stats, new_scratch
 from .examples import LearnerSettings
 from .linear import fit_temperature
-from .tree_growth import COUNT, DEPTH, LEFT, START, STOP, SUMS, WEIGHT, Nodes, grow
+from .tree_growth import grow
+from .tree_layout import COUNT, DEPTH, LEFT, START, STOP, SUMS, WEIGHT, Nodes
 from .trees import TreeEnsemble
 
 _ROWS_PER_BATCH = 20_000

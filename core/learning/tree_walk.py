@@ -3,10 +3,9 @@
 from functools import partial
 
 import numpy as np
-from numba.extending import register_jitable
 
 from ..arrays import Floats, Integers
-from ..compiled import kernel
+from ..compiled import kernel, subroutine
 from .trees import Splits
 
 _MOST_NODES_TO_SWEEP = 160
@@ -37,7 +36,7 @@ def add_trees(
                 raw[row, column] += value[np.uint32(at[row]), score]
 
 
-@register_jitable
+@subroutine
 def _sweep(
     by_variable: Floats, splits: Splits, leftmost: Integers, root: int, end: int, at: Integers
 ) -> None:
@@ -69,13 +68,13 @@ def _sweep(
                 at[row] = at[row] if (at[row] != here) | (values[row] <= limit) else there
 
 
-@register_jitable
+@subroutine
 def _walk(by_variable: Floats, splits: Splits, root: int, at: Integers, moving: Integers) -> None:
     """Move all rows down one level at a time, so that their waits for memory overlap."""
     variable, left, right, threshold, unknown_left, category_set, sets = splits
     count = len(at)
-    for row in range(count):
-        at[row], moving[row] = root, row
+    for place in range(count):
+        at[place], moving[place] = root, place
     while count:
         kept = 0
         for place in range(count):

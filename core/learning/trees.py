@@ -142,8 +142,8 @@ class TreeEnsemble:
         raw[:] = self.base
         for rows in slices(len(x), _ROWS_PER_CALL):
             by_variable = np.ascontiguousarray(x[rows].T, splits.threshold.dtype)
-            room = np.empty((2, by_variable.shape[1]), np.int32)
-            add_trees(by_variable, splits, *shape, *room, raw[rows])
+            at, moving = np.empty((2, by_variable.shape[1]), np.int32)
+            add_trees(by_variable, splits, *shape, at, moving, raw[rows])
         return raw
 
     def gains(self) -> Floats:
