@@ -1,21 +1,32 @@
 """The one reader of rasters: through GDAL, by window, onto any grid."""
 
+import math
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, gdal_array
 from qgis.core import QgsRasterLayer
 
 from ..core.arrays import Floats, Integers
 from ..core.errors import InputError
-from ..core.grid import NO_CLASS, ClassGrid, Grid
+from ..core.grid import NO_CLASS, ClassGrid, GeoTransform, Grid
 from ..core.progress import Progress
-from ..core.threads import slices
-from .crs import ground_steps, same_crs, transform, wkt_of
+from ..core.ranges import starts
+from ..core.threads import slices, thread_count
+from .crs import reference, same_crs, transform, wkt_of
+from .space import share_crs
 
 MOST_CELLS_IN_MEMORY = 500_000_000
-_CELLS_PER_BLOCK = 2_000_000
-_ALIGNMENT_TOLERANCE = 1e-4  # of a cell
+MOST_CELLS_RESAMPLED = 5_000_000_000
+_CELLS_PER_BLOCK = 4_200_000
+_FILLER = 1e38  # ArcGIS marks nodata with the lowest float, and does not always say so
+_USUAL_NODATA = (-9999, -32767, -32768, -99999)
+_STOCK_NAME = re.compile(r"((layer|band)[ _]?\d+)?", re.IGNORECASE)
+
+Place = tuple[slice, slice]
+"""Rows and columns."""
 
 
 class RasterInput:
@@ -24,73 +35,84 @@ class RasterInput:
         self.crs = wkt_of(layer.crs())
         self.progress = progress
         if layer.providerType() != "gdal":
-            raise self.error("it is a map service, not a raster of values. Export it as a GeoTIFF.")
+            raise self.error("it is not a file of values. Export it as a GeoTIFF.")
         self._dataset = gdal.Open(layer.source())
-        _, width, shear_x, _, shear_y, height = self._dataset.GetGeoTransform()
-        if shear_x or shear_y or height > 0 or width < 0:
-            self._dataset = gdal.Warp("", layer.source(), format="VRT", dstAlpha=False)
-        self._user_nodata = [layer.dataProvider().userNoDataValues(band) for band in self.bands]
+        self._placing: GeoTransform = self._dataset.GetGeoTransform(can_return_null=True)
+        if self._placing is None:
+            raise self.error("its cells have no coordinates. Georeference or warp it first.")
+        if self._placing[2] or self._placing[4]:
+            progress.warn(f"Layer '{self.name}' is rotated, so it is resampled to north-up cells.")
+        provider = layer.dataProvider()
+        self.bands = [
+            band
+            for band in range(1, self._dataset.RasterCount + 1)
+            if self._dataset.GetRasterBand(band).GetColorInterpretation() != gdal.GCI_AlphaBand
+        ]
+        self._user_nodata = {band: provider.userNoDataValues(band) for band in self.bands}
+        self._keeps_nodata = {band: provider.useSourceNoDataValue(band) for band in self.bands}
 
     @property
     def grid(self) -> Grid:
-        west, width, _, north, _, height = self._dataset.GetGeoTransform()
-        return Grid(
-            west,
-            north,
-            width,
-            -height,
-            self._dataset.RasterYSize,
-            self._dataset.RasterXSize,
-            self.crs,
-        )
-
-    @property
-    def bands(self) -> range:
-        return range(1, self._dataset.RasterCount + 1)
+        """North-up, also where the file is not."""
+        shape = self._dataset.RasterYSize, self._dataset.RasterXSize
+        return Grid.upright(self._placing, shape, self.crs)
 
     def band_name(self, band: int) -> str:
+        """Its description, unless that is a format's own, such as Layer_1."""
         name: str = self._dataset.GetRasterBand(band).GetDescription()
-        return name or (self.name if len(self.bands) == 1 else f"{self.name}_{band}")
+        if not _STOCK_NAME.fullmatch(name):
+            return name
+        return self.name if len(self.bands) == 1 else f"{self.name}_{band}"
+
+    @property
+    def unit(self) -> str:
+        """Of the first band's values; empty as a rule."""
+        return str(self._dataset.GetRasterBand(1).GetUnitType())
 
     def error(self, problem: str) -> InputError:
         return InputError(f"Layer '{self.name}': {problem}")
 
     def sample_points(self) -> Floats:
-        west, south, east, north = self.grid.bounds
-        lattice = np.meshgrid(np.linspace(west, east, 5), np.linspace(south, north, 5))
-        return np.column_stack([axis.ravel() for axis in lattice])
+        return self.grid.lattice(5)
 
     def align_with(self, template: "RasterInput") -> None:
         """Check that the two overlap, and say so if this one will be resampled."""
+        if self.crs or template.crs:
+            share_crs([template, self], self.progress)
         own, grid = self.grid, template.grid
-        corners = transform(self.sample_points(), self.crs, template.crs)
-        corners = corners[np.isfinite(corners).all(axis=1)]
-        west, south, east, north = grid.bounds
-        if len(corners) == 25 and (
-            (corners.max(axis=0) <= (west, south)).any()
-            or (corners.min(axis=0) >= (east, north)).any()
-        ):
+        if self._offset_of(grid) == (0, 0):
+            return
+        cells = _size(self._place_under(grid, margin=False))
+        if not cells:
             raise self.error(
                 f"it does not overlap '{template.name}'. Check both layers' extent and CRS."
             )
-        if self._offset_in(grid) is None:
-            self.progress.warn(
-                f"Layer '{self.name}' ({_describe(own)}) is resampled to the grid of "
-                f"'{template.name}' ({_describe(grid)})."
+        if self._offset_of(grid) is not None:
+            return
+        if cells > MOST_CELLS_RESAMPLED:
+            raise self.error(
+                f"{cells:,} of its cells lie within '{template.name}'; the limit is "
+                f"{MOST_CELLS_RESAMPLED:,}. Resample it to larger cells first."
             )
+        self.progress.warn(
+            f"Layer '{self.name}' ({_describe(own)}) is resampled to the grid of "
+            f"'{template.name}' ({_describe(grid)})."
+        )
 
-    def values(self, band: int = 1, onto: Grid | None = None) -> Floats:
+    def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
         """The band as 32-bit floats, NaN for nodata; interpolated where `onto` is another grid."""
         grid = onto or self.grid
         self._check_size(grid, bytes_per_cell=4)
         values = np.empty(grid.shape, np.float32)
-        for rows, block in self._blocks(band, grid, "bilinear"):
+        for rows, block in self._blocks(band or self._first_band(), grid, "bilinear"):
+            if block.shape == grid.shape:
+                return block.astype(np.float32, copy=False)
             values[rows] = block
         return values
 
-    def classes(self, band: int = 1, onto: Grid | None = None) -> ClassGrid:
+    def classes(self, band: int | None = None, onto: Grid | None = None) -> ClassGrid:
         """The band as classes; by nearest neighbour where `onto` is another grid."""
-        grid = onto or self.grid
+        band, grid = band or self._first_band(), onto or self.grid
         self._check_size(grid, bytes_per_cell=1)
         if (plain := self._plain_bytes(band, grid)) is not None:
             return plain
@@ -99,47 +121,46 @@ class RasterInput:
         for rows, block in self._blocks(band, grid, "near"):
             known = ~np.isnan(block)
             found, places = self._distinct_classes(block[known])
-            lookup = [seen.setdefault(int(value), len(seen)) for value in found]
+            lookup = [seen.setdefault(int(value), len(seen)) for value in found[:NO_CLASS]]
             if len(seen) >= NO_CLASS:
                 raise self._not_classes(f"more than {NO_CLASS - 1} different values")
             codes[rows][known] = np.array(lookup, np.uint8)[places]
-        values = sorted(seen)
-        recode = np.full(NO_CLASS + 1, NO_CLASS, np.uint8)
-        recode[[seen[value] for value in values]] = range(len(values))
-        return ClassGrid(recode[codes], tuple(values))
+        return ClassGrid.recoded(codes, seen)
+
+    def _first_band(self) -> int:
+        if len(self.bands) > 1:
+            self.progress.warn(
+                f"Layer '{self.name}' has {len(self.bands)} bands, and only the first is read."
+            )
+        return 1
 
     def _plain_bytes(self, band: int, grid: Grid) -> ClassGrid | None:
         """Most land cover is bytes on its own grid, which need no detour through floats."""
-        source = self._dataset.GetRasterBand(band)
+        source, place = self._dataset.GetRasterBand(band), self._stored_place(grid)
         if (
-            source.DataType != gdal.GDT_Byte
-            or (self._offset_in(grid), self.grid.shape) != ((0, 0), grid.shape)
+            place is None
+            or source.DataType != gdal.GDT_Byte
             or source.GetMaskFlags() not in (gdal.GMF_ALL_VALID, gdal.GMF_NODATA)
             or (source.GetScale() or 1, source.GetOffset() or 0) != (1, 0)
-            or self._user_nodata[band - 1]
+            or self._user_nodata[band]
         ):
             return None
-        stored = source.ReadAsArray()
+        stored = source.ReadAsArray(*_area(place))
         self._dataset.FlushCache()
-        cells = stored.ravel()
+        cells, nodata = stored.ravel(), source.GetNoDataValue()
         # Only where a run of equal cells starts, which leaves few to count.
-        firsts = np.append(cells[0], cells[1:][cells[1:] != cells[:-1]])
-        values = [v for v in np.unique(firsts).tolist() if v != source.GetNoDataValue()]
-        if len(values) >= NO_CLASS:
-            return None
-        recode = np.full(NO_CLASS + 1, NO_CLASS, np.uint8)
-        recode[values] = range(len(values))
-        codes = np.frombuffer(bytearray(cells.data).translate(recode.tobytes()), np.uint8)
-        return ClassGrid(codes.reshape(grid.shape), tuple(values))
+        values = np.flatnonzero(np.bincount(cells.compress(starts(cells)))).tolist()
+        codes = {v: v for v in values if v != nodata or not self._keeps_nodata[band]}
+        return ClassGrid.recoded(stored, codes) if len(codes) < NO_CLASS else None
 
     def _distinct_classes(self, cells: Floats) -> tuple[Integers, Integers]:
-        whole = cells.astype(np.int64)
-        if (whole != cells).any():
-            raise self._not_classes(f"fractions such as {cells[whole != cells][0]:g}")
-        if len(whole) and whole.min() >= 0 and whole.max() < 2**16:  # counting beats sorting
+        if (fractions := cells[cells != np.rint(cells)]).size:
+            raise self._not_classes(f"fractions such as {fractions[0]:g}")
+        if len(cells) and cells.min() >= 0 and cells.max() < 2**16:  # counting beats sorting
+            whole = cells.astype(np.int64)
             present = np.bincount(whole) > 0
             return np.flatnonzero(present), (np.cumsum(present) - 1).astype(np.uint16)[whole]
-        found, places = np.unique(whole, return_inverse=True)
+        found, places = np.unique(cells, return_inverse=True)
         return found, places
 
     def _not_classes(self, evidence: str) -> InputError:
@@ -157,74 +178,101 @@ class RasterInput:
             )
 
     def _blocks(self, band: int, grid: Grid, resampling: str) -> Iterator[tuple[slice, Floats]]:
+        if self._offset_of(grid) is not None:
+            resampling = "near"
         for rows in slices(grid.rows, max(1, _CELLS_PER_BLOCK // grid.columns)):
-            self.progress.check()
             window = grid.window(rows)
-            block = self._read_window(band, window)
-            block = self._warp(band, window, resampling) if block is None else block
-            for span in self._user_nodata[band - 1]:
-                block[(block >= span.min()) & (block <= span.max())] = np.nan
-            source = self._dataset.GetRasterBand(band)
-            scale, offset = source.GetScale() or 1, source.GetOffset() or 0
-            yield rows, block if (scale, offset) == (1, 0) else block * scale + offset
-        self._dataset.FlushCache()  # or GDAL holds up to 5% of the machine's memory
+            place = self._stored_place(window)
+            yield rows, self._read(band, place) if place else self._warp(band, window, resampling)
 
-    def _offset_in(self, grid: Grid) -> tuple[int, int] | None:
-        """The row and column at which `grid` starts, if its cells are this raster's own."""
-        own = self.grid
-        row, column = (
-            (own.north - grid.north) / own.cell_height,
-            (grid.west - own.west) / own.cell_width,
-        )
-        drift = (
-            row - round(row),
-            column - round(column),
-            grid.rows * (grid.cell_height / own.cell_height - 1),
-            grid.columns * (grid.cell_width / own.cell_width - 1),
-        )
-        aligned = max(map(abs, drift)) < _ALIGNMENT_TOLERANCE and same_crs(own.crs, grid.crs)
-        return (round(row), round(column)) if aligned else None
-
-    def _read_window(self, band: int, window: Grid) -> Floats | None:
-        row, column = self._offset_in(window) or (-1, -1)
-        own = self.grid
-        if (
-            min(row, column, own.rows - row - window.rows, own.columns - column - window.columns)
-            < 0
-        ):
-            return None
+    def _read(self, band: int, place: Place) -> Floats:
+        """Cells as the file holds them, scaled, with NaN for every kind of nodata."""
+        self.progress.check()
         source = self._dataset.GetRasterBand(band)
-        area = (column, row, window.columns, window.rows)
-        stored = source.ReadAsArray(*area)
+        stored, flags = source.ReadAsArray(*_area(place)), source.GetMaskFlags()
+        if stored.dtype.kind == "c":
+            raise self.error("it holds complex numbers. Convert it to real ones first.")
         block: Floats = stored.astype(np.result_type(stored.dtype, np.float32), copy=False)
-        if source.GetMaskFlags() != gdal.GMF_ALL_VALID:
-            block[source.GetMaskBand().ReadAsArray(*area) == 0] = np.nan
-        block[np.isinf(block)] = np.nan
+        if flags != gdal.GMF_ALL_VALID and (flags != gdal.GMF_NODATA or self._keeps_nodata[band]):
+            block[source.GetMaskBand().ReadAsArray(*_area(place)) == 0] = np.nan
+        self._dataset.FlushCache()  # or GDAL holds up to 5% of the machine's memory
+        block[(block > _FILLER) | (block < -_FILLER)] = np.nan
+        if (lowest := np.fmin.reduce(block, axis=None)) in _USUAL_NODATA:
+            block[block == lowest] = np.nan
+            if not self._user_nodata[band]:
+                self.progress.warn(f"Layer '{self.name}': {lowest:.0f} is taken as nodata.")
+        scale, offset = source.GetScale() or 1, source.GetOffset() or 0
+        if (scale, offset) != (1, 0):
+            block = (block.astype(float) * scale + offset).astype(block.dtype)
+        for span in self._user_nodata[band]:  # an open end is NaN
+            low, high = np.clip([span.min(), span.max()], -_FILLER, _FILLER).astype(block.dtype)
+            block[~((block < low) | (block > high))] = np.nan
         return block
 
     def _warp(self, band: int, window: Grid, resampling: str) -> Floats:
-        warped = gdal.Warp(
-            "",
-            gdal.Translate("", self._dataset, format="VRT", bandList=[band]),
-            format="MEM",
-            outputBounds=window.bounds,
-            width=window.columns,
-            height=window.rows,
-            srcSRS=self.crs or None,
-            dstSRS=window.crs or None,
-            resampleAlg=resampling if self._offset_in(window) is None else "near",
-            outputType=gdal.GDT_Float64,
-            dstNodata=np.nan,
-        )
-        block: Floats = warped.ReadAsArray()
-        return block
+        """From cells already read, so that neither nodata nor pyramids blend into the result."""
+        place = self._place_under(window, margin=True)
+        if not _size(place):
+            return np.full(window.shape, np.nan, np.float32)
+        if _size(place) > 4 * _CELLS_PER_BLOCK and max(window.shape) > 8:
+            axis, halves = window.halves()
+            return np.concatenate([self._warp(band, half, resampling) for half in halves], axis)
+        cells = self._read(band, place)
+        warped = np.full(window.shape, np.nan, cells.dtype)
+        source, target = gdal_array.OpenArray(cells), gdal_array.OpenArray(warped)
+        x, y = gdal.ApplyGeoTransform(self._placing, place[1].start, place[0].start)
+        source.SetGeoTransform((x, *self._placing[1:3], y, *self._placing[4:]))
+        # So that a centre on the edge of two cells takes the same one, however the file is turned.
+        nudge = 1e-6 * window.cell_width
+        nudged = replace(window, west=window.west + nudge, north=window.north - nudge)
+        target.SetGeoTransform(nudged.geotransform)
+        if not same_crs(self.crs, window.crs):
+            for dataset, crs in ((source, self.crs), (target, window.crs)):
+                flat = reference(crs)
+                flat.DemoteTo2D(None)  # or GDAL would shift the values, as if they were heights
+                dataset.SetProjection(flat.ExportToWkt(["FORMAT=WKT2"]))
+        if np.isnan(cells).any():  # with no nodata GDAL is three times as fast
+            source.GetRasterBand(1).SetNoDataValue(np.nan)
+        threads = [f"NUM_THREADS={thread_count()}"]
+        gdal.Warp(target, source, resampleAlg=resampling, warpOptions=threads, warpMemoryLimit=512)
+        target.FlushCache()
+        return warped
+
+    def _offset_of(self, grid: Grid) -> tuple[int, int] | None:
+        return self.grid.offset_of(grid) if same_crs(self.crs, grid.crs) else None
+
+    def _stored_place(self, grid: Grid) -> Place | None:
+        """Where the file holds all of the grid's cells as they are, if it does."""
+        own, (row, column) = self.grid, self._offset_of(grid) or (-1, -1)
+        inside = 0 <= row <= own.rows - grid.rows and 0 <= column <= own.columns - grid.columns
+        if not inside or own.geotransform != self._placing:
+            return None
+        return slice(row, row + grid.rows), slice(column, column + grid.columns)
+
+    def _place_under(self, grid: Grid, *, margin: bool) -> Place:
+        """The file's cells that lie under the grid, and perhaps those that interpolation needs."""
+        xy = transform(grid.lattice(33), grid.crs, self.crs)
+        west, _, east, _ = self.grid.bounds
+        if east > 181 and not same_crs(self.crs, grid.crs) and reference(self.crs).IsGeographic():
+            xy[xy[:, 0] < west, 0] += 360  # its longitudes run on past the date line
+        inverse = np.reshape(gdal.InvGeoTransform(self._placing), (2, 3))
+        cells = (xy[np.isfinite(xy[:, 0])] @ inverse[:, 1:].T + inverse[:, 0])[:, ::-1].round(6)
+        if not len(cells):
+            return slice(0, 0), slice(0, 0)
+        low, high = cells.min(axis=0), cells.max(axis=0)
+        extra = margin * (3 + (high - low) * (0.01 + 2 / np.array(grid.shape).clip(8)))
+        shape = self._dataset.RasterYSize, self._dataset.RasterXSize
+        ends = np.clip([np.floor(low - extra), np.ceil(high + extra)], 0, shape).astype(int)
+        return slice(*ends[:, 0].tolist()), slice(*ends[:, 1].tolist())
 
 
-def ground_cell_sizes(grid: Grid) -> tuple[Floats, Floats]:
-    """The width and height in metres of each row's cells, which vary in a raster of degrees."""
-    x, y = grid.centres()
-    centres = np.column_stack([np.full(grid.rows, x.mean()), y])
-    return ground_steps(centres, (grid.cell_width, grid.cell_height), grid.crs)
+def _area(place: Place) -> tuple[int, int, int, int]:
+    rows, columns = place
+    return columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+
+
+def _size(place: Place) -> int:
+    return math.prod(_area(place)[2:])
 
 
 def _describe(grid: Grid) -> str:

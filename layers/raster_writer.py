@@ -7,7 +7,6 @@ from types import TracebackType
 import numpy as np
 from numpy.typing import DTypeLike
 from osgeo import gdal, gdal_array
-from qgis.core import QgsRasterFileWriter
 
 from ..core.arrays import Array
 from ..core.errors import InputError
@@ -18,14 +17,31 @@ from .crs import reference
 
 FLOAT_NODATA = -9999.0
 _CELLS_PER_BLOCK = 2_000_000
-_SAMPLE_SIZE = 200_000
+_SAMPLE_SIZE = 50_000
+_DRIVERS = {
+    "tif": "GTiff",
+    "tiff": "GTiff",
+    "img": "HFA",
+    "asc": "AAIGrid",
+    "sdat": "SAGA",
+    "nc": "netCDF",
+}
+_OF_ONE_BAND = ("asc", "sdat", "nc")
 
 
-def raster_format(path: Path) -> str:
-    driver = QgsRasterFileWriter.driverForExtension(path.suffix)
-    if driver in ("", "VRT", "PNG", "JPEG", "BMP", "GIF", "GPKG"):
-        raise InputError(f"'{path.name}' cannot hold this raster's values. End its name in .tif.")
-    return driver
+def raster_format(path: Path, band_count: int = 1) -> str:
+    ending = path.suffix.lower().removeprefix(".")
+    if ending not in _DRIVERS:
+        raise InputError(
+            f"A raster cannot be saved as '{path.name}' with all of its values, bands and nodata. "
+            "End its name in .tif, .img, .asc, .sdat or .nc."
+        )
+    if band_count > 1 and ending in _OF_ONE_BAND:
+        raise InputError(
+            f"'{path.name}' can hold one band, and this raster has {band_count}. End its name in "
+            ".tif or .img."
+        )
+    return _DRIVERS[ending]
 
 
 class RasterWriter:
@@ -43,16 +59,11 @@ class RasterWriter:
         self._path, self._progress = path, progress
         self._dtype: np.dtype = np.dtype(dtype)
         floats = self._dtype.kind == "f"
-        self._nodata = (
-            nodata
-            if nodata is not None
-            else FLOAT_NODATA
-            if floats
-            else np.iinfo(self._dtype.name).max
-        )
+        usual = FLOAT_NODATA if floats else np.iinfo(self._dtype.name).max
+        self._nodata = usual if nodata is None else nodata
         self._stride = max(1, round((grid.rows * grid.columns / _SAMPLE_SIZE) ** 0.5))
         self._samples: list[Array] = []
-        self._driver = raster_format(path)
+        self._driver = raster_format(path, len(band_names))
         self._tiff = path if self._driver == "GTiff" else path.with_suffix(".draft.tif")
         # Compressing floats would take longer than most tools need to compute them.
         options = ["BIGTIFF=IF_SAFER", "INTERLEAVE=BAND"] + (
@@ -73,8 +84,8 @@ class RasterWriter:
         for rows in slices(len(block), max(1, _CELLS_PER_BLOCK // block.shape[1])):
             self._progress.check()
             part = block[rows].astype(self._dtype, copy=False)
-            if self._dtype.kind == "f":
-                part = np.where(np.isfinite(part), part, self._dtype.type(self._nodata))
+            if self._dtype.kind == "f" and not (known := np.isfinite(part)).all():
+                part = np.where(known, part, self._dtype.type(self._nodata))
             self._dataset.GetRasterBand(band).WriteArray(part, column, row + rows.start)
             if band == 1:
                 self._samples.append(part[:: self._stride, :: self._stride].flatten())

@@ -10,7 +10,8 @@ from ...core.arrays import Floats, Geometries, Integers
 from ...core.built_environment.limits import check_values
 from ...core.built_environment.raster_overlay import raster_amounts
 from ...core.errors import InputError
-from ...layers.raster_reader import RasterInput, ground_cell_sizes
+from ...layers.cell_sizes import ground_cell_sizes
+from ...layers.raster_reader import RasterInput
 from ...layers.space import Space
 from ...layers.table import Table
 from ._classes import field_classes, grouped
@@ -71,7 +72,7 @@ def _from_raster(tool: "LandUseMix", zones: Table, raster: RasterInput) -> tuple
         return np.nan_to_num((space.to_crs(xy, raster.crs) - corner) / cell)
 
     outlines = shapely.segmentize(zone_shapes(zones, space), _STEP_METRES)
-    areas, work = np.prod(ground_cell_sizes(grid), axis=0), tool.progress.part(0.2, 0.9)
+    areas, work = 1e4 * ground_cell_sizes(grid).hectares, tool.progress.part(0.2, 0.9)
     amounts = raster_amounts(shapely.transform(outlines, to_cells), cells, areas, work)
     amounts = amounts @ (classes.codes[:, None] == np.arange(len(classes.categories)))
     if not np.nansum(amounts):

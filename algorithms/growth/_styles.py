@@ -9,7 +9,7 @@ from ...layers.styles import Classes
 
 
 def cover_style(scheme: Scheme) -> Classes:
-    values, colours = sorted({*scheme.values, *scheme.urban}), state_colours(scheme)
+    values, colours = scheme.classes, state_colours(scheme)
     return Classes(
         {value: f"{value} (urban)" if value in scheme.urban else str(value) for value in values},
         {value: colours[scheme.state(value)] for value in values},

@@ -38,17 +38,17 @@ class GrowthDrivers(Tool):
     def execute(self) -> None:
         from ...core.tables.names import unique_names
         from ...layers.styles import Surface
-        from ._drivers import recipes
-        from ._maps import Canvas
+        from ._drivers import drivers_of
+        from ._study_area import StudyArea
 
         tables = [layer.read() for layer in self.DISTANCE_TO]
         dem, lights, progress = self.DEM, self.NIGHT_LIGHTS, self.progress
-        canvas = Canvas.of(self.TEMPLATE, [*tables, dem, lights, *self.RASTERS], progress)
-        drivers = recipes(canvas, tables, dem, lights, self.LIGHT_THRESHOLD, self.RASTERS)
+        area = StudyArea.of(self.TEMPLATE, [*tables, dem, lights, *self.RASTERS], progress)
+        drivers = drivers_of(area, tables, dem, lights, self.LIGHT_THRESHOLD, self.RASTERS)
         if not drivers:
             raise InputError("Give at least one of DISTANCE_TO, DEM, NIGHT_LIGHTS and RASTERS.")
         names = unique_names(name for name, _ in drivers)
-        with self.OUTPUT.open(canvas.grid, Surface(), names) as raster:
+        with self.OUTPUT.open(area.grid, Surface(), names) as raster:
             for number, (_, make) in enumerate(drivers):
                 stretch = progress.part(number / len(names), (number + 1) / len(names))
                 raster.put(make(stretch), band=number + 1)

@@ -3,7 +3,7 @@ from ..outputs import ModelOutput, NumberOutput, RasterOutput, ReportOutput
 from ..parameters import Choice, Number, advanced, optional, seed
 from ..studies import BEIJING
 from ..tool import Tool
-from ._parameters import urban_classes
+from .cover_settings import urban_class_list
 
 LEARNERS = {
     "boosted": "Boosted trees",
@@ -28,7 +28,7 @@ class GrowthPotential(Tool):
 
     START = Raster("Earlier land cover", "Its grid is that of the output.")
     END = Raster("Later land cover", "With the same class values.")
-    URBAN_CLASSES = urban_classes()
+    URBAN_CLASSES = urban_class_list()
     DRIVERS = Rasters(
         "Drivers",
         "Rasters of numbers as they stood at the earlier date, such as the stack from 'Growth "
@@ -61,27 +61,27 @@ class GrowthPotential(Tool):
 
     def execute(self) -> None:
         from ...core.grid import NO_CLASS
-        from ...core.growth.cover import class_values
+        from ...core.growth.class_text import urban_classes
         from ...core.growth.features import Landscape, rich_features, study_features
-        from ...core.growth.training import Recipe, train
+        from ...core.growth.training import GrowthRecipe, train
         from ...layers.styles import Surface
         from ...reports.growth.potential import potential_report
-        from ._maps import Canvas, named_bands
+        from ._study_area import StudyArea, named_bands
 
-        progress, urban = self.progress, class_values(self.URBAN_CLASSES, "URBAN_CLASSES")
-        canvas = Canvas.of(self.START, [self.END, *self.DRIVERS], progress)
-        scheme, (start, end) = canvas.states(urban, self.START, self.END)
+        progress, urban = self.progress, urban_classes(self.URBAN_CLASSES)
         bands = named_bands(self.DRIVERS)
-        landscape = Landscape(scheme, start, [canvas.band(*band) for band in bands.values()])
-        canvas.count_unknown(start, landscape.measured, "where a driver is nodata")
-        canvas.count_unknown(start, end != NO_CLASS, f"where '{self.END.name}' is nodata")
+        area = StudyArea.of(self.START, [self.END, *self.DRIVERS], progress)
+        scheme, (start, end) = area.states(urban, self.START, self.END)
+        landscape = Landscape(scheme, start, [area.band(*band) for band in bands.values()])
+        area.count_unknown(start, landscape.measured, "where a driver is nodata")
+        area.count_unknown(start, end != NO_CLASS, f"where '{self.END.name}' is nodata")
 
         features = rich_features if self.NEIGHBOURHOODS == "rich" else study_features
-        recipe = Recipe(self.LEARNER, features, self.STAYS_PER_GAIN, self.SEED)
+        recipe = GrowthRecipe(self.LEARNER, features, self.STAYS_PER_GAIN, self.SEED)
         years, learning = self.YEARS or 0, progress.part(0.05, 0.55)
-        training = train(landscape, end, list(bands), canvas.sizes, years, recipe, learning)
+        training = train(landscape, end, list(bands), area.sizes, years, recipe, learning)
         names = [scheme.names[target] for target in scheme.targets]
-        with self.OUTPUT.open(canvas.grid, Surface("red"), names) as raster:
+        with self.OUTPUT.open(area.grid, Surface("red"), names) as raster:
             for band, target in enumerate(scheme.targets):
                 stretch = progress.part(0.55, 1).part(band / len(names), (band + 1) / len(names))
                 potential = training.model.potential(landscape, target, stretch, held_out=True)

@@ -4,7 +4,7 @@ from ..outputs import NumberOutput, RasterOutput, ReportOutput, VectorOutput
 from ..parameters import advanced, optional, seed
 from ..studies import BEIJING
 from ..tool import Tool
-from ._parameters import RasterOrPolygons, urban_classes
+from .cover_settings import RasterOrPolygons, urban_class_list
 
 
 class ValidateGrowth(Tool):
@@ -24,7 +24,7 @@ class ValidateGrowth(Tool):
     START = Raster("Land cover at the start", "The map that the simulation grew from.")
     OBSERVED = Raster("Observed land cover", "What really stood at the end.")
     SIMULATED = Raster("Simulated land cover", "From 'Simulate growth', or any other model.")
-    URBAN_CLASSES = urban_classes()
+    URBAN_CLASSES = urban_class_list()
     BASELINE = optional(Raster("Baseline run", "Another simulation, to measure the gain over."))
     ZONES = optional(Layer("Districts", "Each is scored on the cells centred in it.", POLYGONS))
     NAME_FIELD = advanced(optional(Field("District name field", "For the report.", "ZONES")))
@@ -65,36 +65,36 @@ class ValidateGrowth(Tool):
 
     def execute(self) -> None:
         from ...core.grid import NO_CLASS
-        from ...core.growth.cover import class_values
+        from ...core.growth.class_text import urban_classes
         from ...core.growth.polygons import cells_of_each
-        from ...core.growth.validation import Validation
+        from ...core.growth.validation import GrowthValidation
         from ...layers.styles import Graduated
         from ...reports.growth.validation import validation_report
-        from ._maps import Canvas
+        from ._study_area import StudyArea
         from ._styles import outcome_style
 
         if self.OUTPUT_ZONES.wanted and self.ZONES is None:
             raise InputError("Scores by district (OUTPUT_ZONES) need the districts (ZONES).")
-        progress, urban = self.progress, class_values(self.URBAN_CLASSES, "URBAN_CLASSES")
+        progress, urban = self.progress, urban_classes(self.URBAN_CLASSES)
         zones = self.ZONES.read(self.NAME_FIELD, whole=True) if self.ZONES else None
         later = [self.OBSERVED, self.SIMULATED, *filter(None, [self.BASELINE])]
-        canvas = Canvas.of(self.START, [*later, zones, self.RESTRICTED], progress)
-        shapes = None if zones is None else canvas.geometries(zones, polygons=True)
-        scheme, maps = canvas.states(urban, self.START, *later)
-        held, stretch = canvas.marked(self.RESTRICTED), progress.part(0.2, 0.8)
-        validation = Validation.of(scheme, maps, held, canvas.sizes, self.SEED, stretch)
+        area = StudyArea.of(self.START, [*later, zones, self.RESTRICTED], progress)
+        shapes = None if zones is None else area.geometries(zones, polygons=True)
+        scheme, maps = area.states(urban, self.START, *later)
+        held, stretch = area.marked(self.RESTRICTED), progress.part(0.2, 0.8)
+        validation = GrowthValidation.of(scheme, maps, held, area.sizes, self.SEED, stretch)
         outcomes, scores = validation.simulated.outcomes, validation.simulated.scores()
-        canvas.count_unknown(maps[0], outcomes != NO_CLASS, "that are nodata on a later map")
+        area.count_unknown(maps[0], outcomes != NO_CLASS, "that are nodata on a later map")
 
         districts = None
         if zones is not None and shapes is not None:
-            districts = validation.by_zone(cells_of_each(shapes, canvas.grid), progress)
+            districts = validation.by_zone(cells_of_each(shapes, area.grid), progress)
             style = Graduated("fom_gain", "diverging") if self.BASELINE else Graduated("fom")
             self.OUTPUT_ZONES.extend(zones, districts, style)
             names = zones.ids(self.NAME_FIELD) if self.NAME_FIELD else range(1, len(zones) + 1)
             districts = districts.set_axis(list(names))
-        self.OUTPUT.write(outcomes, canvas.grid, outcome_style(scheme))
-        self.FOM.set(scores.fom)
-        self.KAPPA.set(scores.kappa)
-        self.NEAREST_FOM.set(validation.nearest.scores().fom)
-        self.REPORT.write(validation_report, validation, districts, canvas.sizes)
+        self.OUTPUT.write(outcomes, area.grid, outcome_style(scheme))
+        self.FOM.set(scores["fom"])
+        self.KAPPA.set(scores["kappa"])
+        self.NEAREST_FOM.set(validation.nearest.merit()["fom"])
+        self.REPORT.write(validation_report, validation, districts, area.sizes)

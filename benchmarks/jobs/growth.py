@@ -50,6 +50,20 @@ def bench_growth(bench: Bench) -> None:
         bench.tool(f"{side * side:,} cells, {_DRIVERS} drivers", tool, tools[tool], {_PEER: peer})
 
 
+def bench_validategrowth(bench: Bench) -> None:
+    """On a region, where QGIS's own share of the time is small."""
+    from ..growth_peers import PlainGrowth, read, write
+
+    side = round(2500 * bench.scale**0.5)
+    maps, _ = _region(bench, side, driver_count=0)
+    parameters = _chain(bench, maps, [], 1)["validategrowth"]
+    parameters["SIMULATED"] = bench.path("plain_grown.tif")
+    start, grown = read(maps[1]), np.roll(read(maps[2]), 3, axis=1) == 1
+    write(parameters["SIMULATED"], [np.where(grown, 1, start).astype(np.uint8)], maps[0])
+    peer = PlainGrowth(maps, [], 1, str(bench.folder)).validate
+    bench.tool(f"{side * side:,} cells", "validategrowth", parameters, {_PEER: peer})
+
+
 def bench_growth_plum_island(bench: Bench) -> None:
     maps = [bench.data(f"ca_plum_island/lu_pie_{year}.tif") for year in (1985, 1991, 1999)]
     drivers = [bench.data(f"ca_plum_island/ef_00{n}.tif") for n in (1, 2, 3)]
@@ -107,7 +121,7 @@ def _chain(
     }
 
 
-def _region(bench: Bench, side: int) -> tuple[list[str], list[str]]:
+def _region(bench: Bench, side: int, driver_count: int = _DRIVERS) -> tuple[list[str], list[str]]:
     """The sample city, mirrored until it fills a square of so many cells."""
     city = City()
     covers = list(land_cover.land_cover(city).values())
@@ -121,4 +135,5 @@ def _region(bench: Bench, side: int) -> tuple[list[str], list[str]]:
         return bench.save(f"{name}.tif", SampleRaster("", filled, grid))
 
     maps = [save(f"cover_{n}", cover.values) for n, cover in enumerate(covers)]
-    return maps, [save(f"driver_{n}", values.astype(np.float32)) for n, values in enumerate(fields)]
+    drivers = enumerate(fields[:driver_count])
+    return maps, [save(f"driver_{n}", values.astype(np.float32)) for n, values in drivers]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
+from ..errors import InputError
 from ..grid import NO_CLASS, ClassGrid
 from ..progress import Progress
 from .cover import NEIGHBOURHOOD, Scheme, neighbour_count
@@ -14,12 +15,13 @@ from .demand import Quota
 Potential = Callable[[Integers, int, Progress], Floats]
 """For a map of states and a target state, how likely each cell is to turn into it."""
 
+MOST_CELL_STEPS = 30_000_000_000
 _MOST_ROUNDS = 20
 _TINY = np.float32(1e-9)
 
 
 @dataclass(frozen=True)
-class Rules:
+class AllocationRules:
     steps: int = 1
     """How often the potential is worked out anew from the changed map."""
     threshold: float | None = None
@@ -30,13 +32,14 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Run:
+class GrowthRun:
     states: Integers
     cells: Integers
     """The changed cells, as places in the flattened grid."""
     moments: Floats
     """When each changed: above 0, and 1 at the end of the period."""
-    below_threshold: int
+    forced: int
+    """Cells taken from below the threshold or, by the ranked rule, with a potential of 0."""
 
     def land_cover(self, start: ClassGrid, scheme: Scheme) -> Integers:
         """Raster values, with the type's largest for nodata. Old urban land keeps its class."""
@@ -64,13 +67,18 @@ class Automaton:
     free: Mask
     quotas: Sequence[Quota]
     potential: Potential
-    rules: Rules = field(default_factory=Rules)
+    rules: AllocationRules = field(default_factory=AllocationRules)
 
-    def simulate(self, runs: int, seed: int, progress: Progress) -> tuple[Run, Integers]:
+    def simulate(self, runs: int, seed: int, progress: Progress) -> tuple[GrowthRun, Integers]:
         """The first run, and in how many runs each cell changed.
 
         Under the ranked rule the first run is the best guess, and the others are draws.
         """
+        if (work := self.start.size * self.rules.steps * runs) > MOST_CELL_STEPS:
+            raise InputError(
+                f"{runs:,} runs of {self.rules.steps} steps on {self.start.size:,} cells make "
+                f"{work:,} cell steps; the limit is {MOST_CELL_STEPS:,}. Lower RUNS or STEPS."
+            )
         # All runs share the potential of the start map, so the first has more to do.
         shared: dict[int, Floats] = {}
         costs = np.cumsum([0, self.rules.steps, *[self.rules.steps - 0.9] * (runs - 1)])
@@ -81,18 +89,21 @@ class Automaton:
             changes.ravel()[run.cells] += 1
             if number == 0:
                 first = run
-        if first.below_threshold:
+        if first.forced:
+            why = "from below the threshold"
+            if self.rules.threshold is None:
+                why = "by lot from land with a potential of 0, which RESTRICTED would spare"
             progress.warn(
-                f"To meet the demand, {first.below_threshold:,} of the {len(first.cells):,} "
-                "changed cells were taken from below the threshold."
+                f"To meet the demand, {first.forced:,} of the {len(first.cells):,} changed cells "
+                f"were taken {why}."
             )
         return first, changes
 
     def _run(
         self, rng: np.random.Generator, draw: bool, shared: dict[int, Floats], progress: Progress
-    ) -> Run:
+    ) -> GrowthRun:
         states, free, steps = self.start.copy(), self.free.copy(), self.rules.steps
-        cells, moments, below = [np.empty(0, np.int64)], [np.empty(0)], 0
+        cells, moments, forced = [np.empty(0, np.int64)], [np.empty(0)], 0
         for step in range(steps):
             before, potentials = states.copy(), {} if step else shared
             for number, quota in enumerate(self.quotas):
@@ -103,18 +114,18 @@ class Automaton:
                 stretch = progress.part(*turn / (steps * len(self.quotas)))
                 if quota.target not in potentials:
                     potentials[quota.target] = self.potential(before, quota.target, stretch)
-                places = np.flatnonzero(free & _among(states, quota.sources))
+                places = np.flatnonzero(free & quota.may_take(states))
                 chances = potentials[quota.target].ravel()[places]
                 choice = _Choice(states, quota.target, places, chances, due - done, rng)
                 if self.rules.threshold is None:
-                    choice.by_rank(self.rules, draw)
+                    forced += choice.by_rank(self.rules, draw)
                 else:
-                    below += choice.by_threshold(self.rules, stretch)
+                    forced += choice.by_threshold(self.rules, stretch)
                 cells.append(choice.taken)
                 free.ravel()[cells[-1]] = False
                 moments.append(np.arange(done + 1, due + 1) / quota.cells)
                 stretch.advance(1)
-        return Run(states, np.concatenate(cells), np.concatenate(moments), below)
+        return GrowthRun(states, np.concatenate(cells), np.concatenate(moments), forced)
 
 
 @dataclass
@@ -135,7 +146,8 @@ class _Choice:
     def taken(self) -> Integers:
         return self.places[self._order]
 
-    def by_rank(self, rules: Rules, draw: bool) -> None:
+    def by_rank(self, rules: AllocationRules, draw: bool) -> int:
+        """Returns how many cells with no potential had to be taken."""
         scores = self.chances
         if draw:  # the best of these are a draw with chances in proportion to the potential
             scores = (scores + _TINY) / (self._exponential() + _TINY)
@@ -143,8 +155,9 @@ class _Choice:
         if rules.new_patches:
             self._finish_with_new_patches(scores)
             self._order = self._order[np.argsort(-scores[self._order], kind="stable")]
+        return int(np.count_nonzero(self.chances[self._order] == 0))
 
-    def by_threshold(self, rules: Rules, progress: Progress) -> int:
+    def by_threshold(self, rules: AllocationRules, progress: Progress) -> int:
         """Returns how many cells had to be taken from below the threshold."""
         # The threshold is meant for a balanced sample, where the average cell has even odds.
         mean = np.float32(self.chances.mean(dtype=float))
@@ -179,9 +192,7 @@ class _Choice:
         if len(self._order):
             scores = scores.copy()
             scores[self._order] = -np.inf
-        last = np.partition(scores, -count)[-count]
-        better, tied = np.flatnonzero(scores > last), np.flatnonzero(scores == last)
-        tied = self.rng.choice(tied, count - len(better), replace=False)
+        better, tied = highest(scores, count, self.rng)
         self.states.ravel()[self.places[np.append(better, tied)]] = self.target
         better = self.rng.permutation(better)
         self._order = np.concatenate([self._order, better[np.argsort(-scores[better])], tied])
@@ -194,8 +205,14 @@ class _Choice:
         return self.rng.standard_exponential(len(self.places), np.float32)
 
 
-def _among(states: Integers, wanted: Sequence[int]) -> Mask:
-    found = np.zeros(states.shape, bool)
-    for state in wanted:
-        found |= states == state
-    return found
+def as_chances(scores: Floats) -> Floats:
+    """Scores on another scale, such as 0 to 100, are brought between 0 and 1. Unknown is 0."""
+    low, high = min(np.nanmin(scores), 0), max(np.nanmax(scores), 1)
+    return np.fmax(scores if (low, high) == (0, 1) else (scores - low) / (high - low), 0)
+
+
+def highest(scores: Floats, count: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
+    """The places of so many scores: those above the last, and a draw of those tied with it."""
+    last = np.partition(scores, -count)[-count]
+    better, tied = np.flatnonzero(scores > last), np.flatnonzero(scores == last)
+    return better, rng.choice(tied, count - len(better), replace=False)

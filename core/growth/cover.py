@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers, Mask
-from ..errors import InputError
-from ..grid import NO_CLASS, ClassGrid
+from ..arrays import Integers, Mask
+from ..grid import NO_CLASS, CellSizes, ClassGrid
 from ..model_file import stored
+from ..ranges import starts
 from ..threads import slices
 
 MOST_CLASSES = 50
+LARGEST_VALUE = 999_999_999
 NEIGHBOURHOOD = 5
 """The side, in cells, of the study's neighbourhood."""
 _CELLS_AT_A_TIME = 250_000
@@ -34,6 +35,11 @@ class Scheme:
         return len(self.values)
 
     @property
+    def classes(self) -> list[int]:
+        """Every raster value, with each urban one."""
+        return sorted({*self.values, *self.urban})
+
+    @property
     def targets(self) -> list[int]:
         """The states that may gain land."""
         return [self.state(self.urban[0])] if self.urban else list(range(len(self)))
@@ -53,49 +59,17 @@ class Scheme:
         return np.array(found + [NO_CLASS] * (NO_CLASS + 1 - len(found)), np.uint8)[cover.codes]
 
 
-@dataclass(frozen=True)
-class CellSizes:
-    """In metres, for each row: they vary in a raster of degrees."""
-
-    widths: Floats
-    heights: Floats
-
-    @property
-    def hectares(self) -> Floats:
-        return self.widths * self.heights / 1e4
-
-    @property
-    def metres(self) -> float:
-        """The side of a typical cell."""
-        return float(100 * self.hectares.mean() ** 0.5)
-
-
-def class_values(text: str, parameter: str) -> list[int]:
-    """The raster values in a list such as "21, 22"."""
-    words = text.replace(";", " ").replace(",", " ").replace("\uff0c", " ").split()
-    return list(dict.fromkeys(whole_number(word, parameter) for word in words))
-
-
-def whole_number(text: str, parameter: str) -> int:
-    try:
-        number = float(text)
-    except ValueError:
-        number = np.nan
-    if not (number.is_integer() and abs(number) < 1e15):
-        raise InputError(f"{parameter} holds '{text[:60]}', where it needs a whole number.")
-    return int(number)
-
-
 def cross_table(first: Integers, second: Integers, size: int) -> Integers:
     """The cells of each state in `first` (rows) and `second` (columns), where both have one."""
     first, second = first.ravel(), second.ravel()
     counts = np.zeros((size + 1) ** 2, np.int64)
     for part in slices(len(first), _CELLS_AT_A_TIME):
-        rows, columns = (np.minimum(states[part], size) for states in (first, second))
-        pairs = rows.astype(np.uint16) * (size + 1) + columns
+        one, other = first[part], second[part]
         # Land comes in runs, and counting those is several times faster than counting cells.
-        ends = np.append(np.flatnonzero(pairs[1:] != pairs[:-1]), len(pairs) - 1)
-        counts += np.bincount(pairs[ends], np.diff(ends, prepend=-1), len(counts)).astype(np.int64)
+        firsts = np.flatnonzero(starts(one, other))
+        rows, columns = (np.minimum(states[firsts].astype(int), size) for states in (one, other))
+        lengths = np.diff(firsts, append=len(one))
+        counts += np.bincount(rows * (size + 1) + columns, lengths, len(counts)).astype(np.int64)
     return counts.reshape(size + 1, -1)[:size, :size]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress
-from .cover import Scheme
+from .cover import Scheme, cross_table
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,12 @@ class Quota:
     sources: list[int]
     target: int
     cells: int
+
+    def may_take(self, states: Integers) -> Mask:
+        found = np.zeros(states.shape, bool)
+        for state in self.sources:
+            found |= states == state
+        return found
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,11 @@ class Supply:
     """Those of them that are not restricted and have a potential."""
     allowed: Mask
     """By state of origin and of destination."""
+
+    @classmethod
+    def of(cls, scheme: Scheme, start: Integers, free: Mask, allowed: Mask) -> "Supply":
+        by_freedom = cross_table(start, free.view(np.uint8), max(2, len(scheme)))[: len(scheme)]
+        return cls(scheme, by_freedom.sum(axis=1), by_freedom[:, 1], allowed)
 
     def for_gain(self, cells: int) -> list[Quota]:
         """Urban growth, from whichever classes may give way."""
@@ -64,7 +75,9 @@ class Supply:
         moves = [_rounded(cells * row) for cells, row in zip(self.present, chain, strict=True)]
         return self._for_moves(_off_diagonal(np.array(moves) * self.allowed))
 
-    def for_totals(self, totals: Mapping[int, int], transitions: Integers) -> list[Quota]:
+    def for_totals(
+        self, totals: Mapping[int, int], transitions: Integers, progress: Progress
+    ) -> list[Quota]:
         """Cells per state at the end. States not given share the rest as they do now."""
         if self.scheme.urban:
             target = self.scheme.targets[0]
@@ -73,6 +86,8 @@ class Supply:
                     f"DEMAND_TABLE must give the urban classes at least the "
                     f"{self.present[target]:,} cells that they have: it holds totals, not gains."
                 )
+            if len(totals) > 1:
+                progress.warn("With urban classes, only their total in DEMAND_TABLE is met.")
             return self.for_gain(int(totals[target] - self.present[target]))
         wanted = self.present.copy()
         wanted[list(totals)] = 0

@@ -1,16 +1,20 @@
 """The distance in metres from each cell's centre to features, or to other cells."""
 
+import math
+
 import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
 from ..compiled import kernel
-from ..grid import Grid
+from ..errors import InputError
+from ..grid import CellSizes, Grid
 from ..progress import Progress
 from ..threads import in_parallel, slices
-from .cover import CellSizes, open_sides
-from .polygons import covered, in_cells
+from .cover import open_sides
+from .polygons import covered, simple_parts, vertices
 
+MOST_POINTS = 100_000_000
 _SPACING = 0.5
 """In cells: of the points along a line, and of the strips that points are sorted into."""
 _ROWS_PER_TASK = 128
@@ -22,7 +26,7 @@ def distance_to_cells(mask: Mask, sizes: CellSizes, progress: Progress) -> Float
         return np.full(mask.shape, 0 if mask.any() else np.inf, np.float32)
     rows, columns = np.divmod(np.flatnonzero(open_sides(~mask, mask) > 0), mask.shape[1])
     distance = _distance_to_points(columns + 0.5, rows + 0.5, mask.shape, sizes, progress)
-    distance *= ~mask
+    np.copyto(distance, 0, where=mask)
     return distance
 
 
@@ -30,36 +34,58 @@ def distance_to_features(
     geometries: Geometries, grid: Grid, sizes: CellSizes, progress: Progress
 ) -> Floats:
     """Features beyond the grid count too. Inside a polygon the distance is 0."""
-    geometries = geometries[~shapely.is_missing(geometries)]
-    nearby = _within_reach(in_cells(geometries, grid), grid, sizes)
-    x, y = shapely.get_coordinates(shapely.segmentize(nearby, _SPACING)).T
-    distance = _distance_to_points(x, y, grid.shape, sizes, progress)
-    if (areas := shapely.get_dimensions(geometries) == 2).any():
-        distance *= ~covered(geometries[areas], grid)
+    parts, _ = simple_parts(geometries)
+    areas = shapely.get_dimensions(parts) == 2
+    paths = np.concatenate([parts[~areas], shapely.get_rings(parts[areas])])
+    distance = _distance_to_points(*_points_along(paths, grid, sizes), grid.shape, sizes, progress)
+    if areas.any():
+        np.copyto(distance, 0, where=covered(parts[areas], grid))
     return distance
 
 
-def _within_reach(geometries: Geometries, grid: Grid, sizes: CellSizes) -> Geometries:
-    """The parts that could be the nearest to some cell."""
-    centre = np.array([grid.columns, grid.rows]) / 2
-    aspect = np.max([sizes.widths / sizes.heights, sizes.heights / sizes.widths])
-    nearest = np.nanmin(shapely.distance(shapely.Point(centre), geometries))
-    reach = aspect * (nearest + np.hypot(*centre)) + 1
-    return shapely.clip_by_rect(geometries, -reach, -reach, *(2 * centre + reach))
+def _points_along(paths: Geometries, grid: Grid, sizes: CellSizes) -> tuple[Floats, Floats]:
+    """Columns and rows, on the stretches that could be the nearest to some cell."""
+    x, y, path = vertices(paths, grid)
+    xy, half = np.stack([x, y]), np.array([[grid.columns], [grid.rows]]) / 2
+    step = np.diff(xy, append=0) * (np.diff(path, append=-1) == 0)  # none from a path's end
+    beyond = (np.abs(xy + step / 2 - half) - np.abs(step) / 2 - half).max(axis=0).clip(0)
+    distortion = np.max([sizes.widths / sizes.heights, sizes.heights / sizes.widths])
+    distortion *= (1 + abs(sizes.skew)) ** 2
+    reach = distortion * (np.hypot(*(xy - half)).min() + np.hypot(*half).item()) + 1
+    # From afar, points further apart give the distance as closely.
+    spacing = np.maximum(_SPACING, np.sqrt(beyond) / 4)
+    counts = np.ceil(np.hypot(*step) / spacing).clip(1) * (beyond <= reach)
+    if counts.sum() > MOST_POINTS:
+        raise InputError(
+            f"its lines are {counts.sum() * _SPACING:,.0f} cells long; the limit is "
+            f"{MOST_POINTS * _SPACING:,.0f}. Clip the layer, or use larger cells."
+        )
+    counts = counts.astype(np.int64)
+    along = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    x, y = np.repeat(xy, counts, axis=1) + along * np.repeat(step / counts.clip(1), counts, axis=1)
+    return x, y
 
 
 def _distance_to_points(
     x: Floats, y: Floats, shape: tuple[int, ...], sizes: CellSizes, progress: Progress
 ) -> Floats:
-    strips = np.floor(x / _SPACING).astype(np.int64)
-    order = np.argsort(strips * (np.ptp(y) + 1) + y)  # several times faster than lexsort
-    x, y = x[order], y[order]
-    starts = np.concatenate([[0], np.flatnonzero(np.diff(strips[order])) + 1, [len(x)]])
-    distance = np.empty(shape, np.float32)
+    x, y = (x + sizes.skew * y).round(5), y.round(5)
+    strips = np.floor(x / _SPACING)
+    within = x - strips * _SPACING
+    # One key sorts several times faster than three. Its last term settles ties in any row order.
+    strips *= np.ptp(y) + 1
+    keys = strips + y + 1e-5 * within
+    order = np.argsort(keys)
+    x, y, strips, keys = x[order], y[order], strips[order], keys[order]
+    ends = np.append(np.flatnonzero(np.diff(strips)) + 1, len(x))
+    firsts, distance = np.append(0, ends[:-1]), np.empty(shape, np.float32)
 
     def fill(rows: slice) -> None:
-        widths, heights = sizes.widths[rows], sizes.heights[rows]
-        _lower_envelope(x, y, starts, rows.start, widths, heights, distance[rows])
+        above = np.searchsorted(keys, strips[firsts] + rows.start) - 1
+        candidates = (x, y, above.clip(firsts, ends - 1), ends)
+        cells = (rows.start, sizes.widths[rows], sizes.heights[rows], float(sizes.skew))
+        hull, marks = np.empty((3, len(ends))), np.empty(shape[1] + 1, np.uint32)
+        _lower_envelope(*candidates, *cells, hull[0], hull[1], hull[2], marks, distance[rows])
 
     in_parallel(fill, slices(shape[0], _ROWS_PER_TASK), progress)
     return distance
@@ -67,37 +93,52 @@ def _distance_to_points(
 
 @kernel
 def _lower_envelope(
-    x: Floats, y: Floats, starts: Integers, top: int, widths: Floats, heights: Floats, out: Floats
+    x: Floats,
+    y: Floats,
+    nearest: Integers,
+    ends: Integers,
+    top: int,
+    widths: Floats,
+    heights: Floats,
+    skew: float,
+    apex: Floats,
+    lift: Floats,
+    begins: Floats,
+    marks: Integers,
+    out: Floats,
 ) -> None:
     """Along a row, the squared distance to a point is a parabola, and the lowest one counts.
 
-    Of each north-south strip only the point nearest to the row is tried.
+    Of each north-south strip only the point nearest to the row is tried. Places are unsigned,
+    which spares each look-up the test for a negative index.
     """
-    strips = len(starts) - 1
-    nearest = np.empty(strips, np.int64)
-    for strip in range(strips):
-        first = starts[strip]
-        nearest[strip] = first + max(np.searchsorted(y[first : starts[strip + 1]], top) - 1, 0)
-    apex, lift, begins = np.empty(strips), np.empty(strips), np.empty(strips + 1)
+    one, columns = np.uint64(1), out.shape[1]
     for row in range(len(out)):
-        level, last = top + row + 0.5, -1
-        for strip in range(strips):
-            point = nearest[strip]
-            while point + 1 < starts[strip + 1] and y[point + 1] + y[point] <= 2 * level:
-                point += 1
+        level, aspect, count = top + row + 0.5, heights[row] / widths[row], np.uint64(0)
+        for strip in range(len(ends)):
+            point, last = np.uint64(nearest[strip]), np.uint64(ends[strip] - 1)
+            while point < last and y[point + one] + y[point] <= 2 * level:
+                point += one
             nearest[strip] = point
-            at, rise = x[point], ((y[point] - level) * heights[row] / widths[row]) ** 2
-            begin = -np.inf
-            while last >= 0:
-                begin = ((rise - lift[last]) / (at - apex[last]) + at + apex[last]) / 2
-                if begin > begins[last]:
+            at, rise = x[point] - skew * level - 0.5, (y[point] - level) * aspect
+            rise, begin = rise * rise, -np.inf
+            while count:
+                other = count - one
+                begin = ((rise - lift[other]) / (at - apex[other]) + at + apex[other]) / 2
+                if begin > begins[other]:
                     break
-                last -= 1
-            last += 1
-            apex[last], lift[last], begins[last] = at, rise, begin
-        begins[last + 1], lowest = np.inf, 0
-        for column in range(out.shape[1]):
-            while begins[lowest + 1] < column + 0.5:
-                lowest += 1
-            squared = (column + 0.5 - apex[lowest]) ** 2 + lift[lowest]
-            out[row, column] = np.sqrt(squared) * widths[row]
+                count = other
+            apex[count], lift[count], begins[count] = at, rise, begin
+            count += one
+        # Each parabola marks the column where it takes over: a search would branch unpredictably.
+        for column in range(columns):
+            marks[column] = 0
+        for each in range(count):
+            begin = 0.0 if begins[each] < 0 else columns if begins[each] > columns else begins[each]
+            marks[np.uint32(math.ceil(begin))] = each
+        lowest, width = np.uint32(0), np.float32(widths[row])
+        for column in range(columns):
+            lowest = marks[column] if marks[column] > lowest else lowest
+            out[row, column] = (column - apex[lowest]) * (column - apex[lowest]) + lift[lowest]
+        for column in range(columns):
+            out[row, column] = math.sqrt(out[row, column]) * width

@@ -7,40 +7,41 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..learning.dependence import grid_of, partial_dependence
+from ..learning.importance import rise_when_shuffled
 from ..learning.scores import auc
 from ..progress import Progress
 from .cover import NEIGHBOURHOOD
 from .distance import distance_to_cells
 from .features import OF_DRIVER, Feature
 from .model import Gain
-from .training import Lesson, Training
+from .training import GrowthTraining, Lesson
 
 _ROWS_FOR_IMPORTANCE = 10_000
 _ROWS_FOR_CURVES = 400
 _CURVE_POINTS = 24
 
 
-def nearness(training: Training, lesson: Lesson, progress: Progress) -> Floats:
+def nearness(training: GrowthTraining, lesson: Lesson, progress: Progress) -> Floats:
     """The plain rule's score for each sampled cell: the nearer the gaining class, the higher."""
     inside = training.landscape.states == lesson.target
     return -distance_to_cells(inside, training.sizes, progress).ravel()[lesson.cells]
 
 
-def importance(training: Training, lesson: Lesson, progress: Progress) -> pd.Series:
+def importance(training: GrowthTraining, lesson: Lesson, progress: Progress) -> pd.Series:
     """The fall in held-out AUC when all the features of one driver or class are shuffled."""
-    rng = np.random.default_rng(0)
-    rows = rng.permutation(len(lesson.examples))[:_ROWS_FOR_IMPORTANCE]
-    x, y = lesson.examples.x[rows], lesson.examples.y[rows]
-    sources = np.array([_source(training, feature) for feature in lesson.gain.features])
-    whole, falls = auc(y, lesson.chances[rows]), {}
-    for source in dict.fromkeys(sources):
+    rows = np.random.default_rng(0).permutation(len(lesson.examples))[:_ROWS_FOR_IMPORTANCE]
+
+    def loss(x: Floats) -> float:
         progress.check()
-        shuffled = np.where(sources == source, np.roll(x, 1, axis=0), x)
-        falls[str(source)] = whole - auc(y, lesson.held_out(shuffled, rows))
-    return pd.Series(falls)
+        return -auc(lesson.examples.y[rows], lesson.gain.held_out(x, lesson.folds[rows]))
+
+    sources = [_source(training, feature) for feature in lesson.gain.features]
+    return rise_when_shuffled(loss, lesson.examples.x[rows], sources)
 
 
-def response_curves(training: Training, lesson: Lesson, progress: Progress) -> dict[str, pd.Series]:
+def response_curves(
+    training: GrowthTraining, lesson: Lesson, progress: Progress
+) -> dict[str, pd.Series]:
     """The mean chance of change by each driver's value, and by the class's share nearby."""
     gain, features = lesson.gain, lesson.gain.features
     # Drawn so as to stand for the map, not for the sample, in which change is common.
@@ -78,7 +79,7 @@ class _MovingTogether:
         return self.gain.chance(self.gain.predictor, x)[:, None]
 
 
-def _source(training: Training, feature: Feature) -> str:
+def _source(training: GrowthTraining, feature: Feature) -> str:
     if feature.kind in OF_DRIVER:
         return training.model.drivers[feature.subject]
     scheme = training.model.scheme

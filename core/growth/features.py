@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from .cover import NEIGHBOURHOOD, Scheme, open_sides
 
 OF_CLASS = ("share", "edge")
 OF_DRIVER = ("mean", "relief", "contrast")
+_COUNTED = {
+    "share": "known",
+    "edge": "known",
+    "mean": "measured",
+    "relief": "measured",
+    "contrast": "target",
+}
+"""The cells over which each kind of feature averages."""
 _MOST_REACH = 30
 _TILE_SIDE = 256
 _CORE = 3
@@ -83,43 +91,43 @@ class Tile:
         self._landscape, self._place, self._target = landscape, place, target
         self._states = self._cut(landscape.states, NO_CLASS)
         self._measured = self._cut(landscape.measured, False)
-        self._tables: dict[tuple[str, int], Floats] = {}
+        self._table, self._summed = np.empty(self._states.shape), ("", 0)
 
     def features(self, features: Sequence[Feature], cells: Mask) -> Floats:
         """A row per marked cell, stored column by column."""
         places = np.flatnonzero(np.pad(cells, (_MOST_REACH + 1, _MOST_REACH))).astype(np.uint32)
-        counts: dict[tuple[str, int], Floats] = {}
+        sizes = {(feature.kind, feature.size) for feature in features} | {("mean", _CORE)}
+        wanted = sorted({(_COUNTED[kind], size) for kind, size in sizes})
+        counts = {(over, size): self._sums(over, 0, size, places) for over, size in wanted}
+        divisors = {key: np.maximum(count, 1) for key, count in counts.items()}
+        own = cache(lambda driver: self._landscape.drivers[driver][self._place][cells])
 
-        def total(plane: str, subject: int, size: int) -> Floats:
-            return _window_sums(self._table(plane, subject), places, size // 2)
-
-        def mean(plane: str, subject: int, over: str, size: int) -> Floats:
-            if (over, size) not in counts:
-                counts[over, size] = total(over, 0, size)
-            return total(plane, subject, size) / np.maximum(counts[over, size], 1)
+        def mean(plane: str, feature: Feature, size: int) -> Floats:
+            sums = self._sums(plane, feature.subject, size, places)
+            return np.divide(sums, divisors[_COUNTED[feature.kind], size], out=sums)
 
         matrix = np.empty((len(features), len(places)), np.float32)
         for column, feature in zip(matrix, features, strict=True):
             kind, subject, size = feature.kind, feature.subject, feature.size
             if kind in OF_CLASS:
-                column[:] = mean(kind, subject, "known", size)
-                continue
-            own = self._landscape.drivers[subject][self._place]
-            if kind == "contrast":
-                usual = mean("driver on target", subject, "target", size)
-                column[:] = (own[cells] - usual) * (counts["target", size] > 0)
+                column[:] = mean(kind, feature, size)
+            elif kind == "contrast":
+                usual = mean("driver on target", feature, size)
+                column[:] = (own(subject) - usual) * (counts["target", size] > 0)
             elif kind == "relief":
-                middle = mean("driver", subject, "measured", _CORE)
-                column[:] = middle - mean("driver", subject, "measured", size)
+                column[:] = mean("driver", feature, _CORE) - mean("driver", feature, size)
             else:
-                column[:] = mean("driver", subject, "measured", size) if size > 1 else own[cells]
+                column[:] = mean("driver", feature, size) if size > 1 else own(subject)
         return matrix.T
 
-    def _table(self, plane: str, subject: int) -> Floats:
-        if (plane, subject) not in self._tables:
-            values = self._plane(plane, subject).astype(np.float32, copy=False)
-            self._tables[plane, subject] = _summed_areas(values)
-        return self._tables[plane, subject]
+    def _sums(self, plane: str, subject: int, size: int, places: Integers) -> Floats:
+        """Features of one plane follow each other, so one table serves, and stays in the cache."""
+        if self._summed != (plane, subject):
+            _sum_areas(self._plane(plane, subject).astype(np.float32, copy=False), self._table)
+            self._summed = plane, subject
+        sums = np.empty(len(places), np.float32)
+        _sum_windows(self._table.ravel(), len(self._table[0]), places, size // 2, sums)
+        return sums
 
     def _plane(self, plane: str, subject: int) -> Array:
         if plane in OF_CLASS:
@@ -148,28 +156,21 @@ class Tile:
 
 
 @kernel
-def _summed_areas(values: Floats) -> Floats:
+def _sum_areas(values: Floats, table: Floats) -> None:
     """The sum of all values above and left of each cell, itself included."""
-    table = np.empty(values.shape)
-    above = np.zeros(values.shape[1])
     for row in range(len(values)):
         along = 0.0
-        for column in range(len(above)):
+        for column in range(values.shape[1]):
             along += values[row, column]
-            above[column] += along
-            table[row, column] = above[column]
-    return table
+            table[row, column] = along + table[row - 1, column] if row else along
 
 
 @kernel
-def _window_sums(table: Floats, places: Integers, reach: int) -> Floats:
-    flat, width = table.ravel(), table.shape[1]
+def _sum_windows(flat: Floats, width: int, places: Integers, reach: int, sums: Floats) -> None:
     # Unsigned places spare each look-up the test for a negative index.
     back, side = np.uint64((reach + 1) * (width + 1)), np.uint64(2 * reach + 1)
     down = side * np.uint64(width)
-    sums = np.empty(len(places), np.float32)
     for n in range(len(places)):
         corner = places[n] - back
         below = flat[corner + down + side] - flat[corner + down]
         sums[n] = below - (flat[corner + side] - flat[corner])
-    return sums

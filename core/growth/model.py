@@ -54,11 +54,20 @@ class Gain:
     def __post_init__(self) -> None:
         for predictor in (self.predictor, *self.fold_predictors):
             require(isinstance(predictor, FORMS) and self.odds_factor > 0, "parts")
-            require(predictor.predict(np.empty((0, len(self.features)))).shape[1] == 2, "classes")
+            no_rows = np.empty((0, len(self.features)), np.float32)
+            require(predictor.predict(no_rows).shape[1] == 2, "classes")
 
     def chance(self, predictor: Predictor, x: Floats) -> Floats:
         stays, turns = predictor.predict(x).T
         return self.odds_factor * turns / (self.odds_factor * turns + stays)
+
+    def held_out(self, x: Floats, folds: Integers) -> Floats:
+        """Each row's chance, by the predictor that did not learn from its fold."""
+        chances = np.empty(len(x))
+        for fold, predictor in enumerate(self.fold_predictors):
+            if (own := folds == fold).any():
+                chances[own] = self.chance(predictor, x.T.compress(own, axis=1).T)
+        return chances
 
 
 @stored("growth model")
@@ -87,8 +96,14 @@ class GrowthModel:
                 )
                 require(feature.subject in known, "features")
 
-    def driver_order(self, names: Sequence[str]) -> list[int]:
-        """Where each of the model's drivers stands among these."""
+    @property
+    def gained(self) -> Integers:
+        """The cells that each state gained between the two maps."""
+        cells: Integers = self.transitions.sum(axis=0) - np.diag(self.transitions)
+        return cells
+
+    def drivers_among(self, names: Sequence[str]) -> list[str]:
+        """The one of these names that stands for each of the model's drivers."""
         found = [find_name(name, names) for name in self.drivers]
         if None in found or len(names) != len(found):
             raise InputError(
@@ -96,7 +111,7 @@ class GrowthModel:
                 f"DRIVERS holds {listed(names, 30) or 'none'}. Give the same ones, in any order; "
                 "SCENARIO replaces one by a raster of another name."
             )
-        return [names.index(name) for name in found if name is not None]
+        return [name for name in found if name is not None]
 
     def check_cell_size(self, metres: float) -> None:
         if not 1 / _MOST_CELL_SIZE_RATIO < metres / self.cell_metres < _MOST_CELL_SIZE_RATIO:
@@ -114,8 +129,7 @@ class GrowthModel:
 
     def steps_for(self, cells: int) -> int:
         """So many that no step is much more change than the model learnt from."""
-        gained = self.transitions.sum(axis=0) - np.diag(self.transitions)
-        most = _LARGEST_STEP * max(1, gained[self.scheme.targets].sum())
+        most = _LARGEST_STEP * max(1, self.gained[self.scheme.targets].sum())
         return int(np.clip(np.ceil(cells / most), 1, _MOST_STEPS))
 
     def learnt_from(self, landscape: Landscape) -> bool:
@@ -143,14 +157,11 @@ class GrowthModel:
         def fill(place: tuple[slice, slice]) -> None:
             if not (cells := open_cells[place]).any():
                 return
-            tile = Tile(landscape, place, target)
-            folds = self.blocks.folds_in(place) if held_out else 0
-            for fold, predictor in enumerate(
-                gain.fold_predictors if held_out else [gain.predictor]
-            ):
-                if (own := cells & (folds == fold)).any():
-                    x = tile.features(gain.features, own)
-                    potential[place][own] = gain.chance(predictor, x)
+            x = Tile(landscape, place, target).features(gain.features, cells)
+            if held_out:
+                potential[place][cells] = gain.held_out(x, self.blocks.folds_in(place)[cells])
+            else:
+                potential[place][cells] = gain.chance(gain.predictor, x)
 
         with blas_limit(self.learner):
             in_parallel(fill, landscape.tiles, progress)

@@ -1,4 +1,4 @@
-"""The cells whose centres lie in polygons, which may overlap."""
+"""Geometries on a grid: their outlines, and the cells whose centres lie in polygons."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,40 +7,65 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
+from ..errors import InputError
 from ..grid import Grid
 from ..ranges import spread
 
+MOST_CROSSINGS = 100_000_000
+MOST_LAYERS = 200
+"""Of polygons over the whole grid."""
 
-def in_cells(geometries: Geometries, grid: Grid) -> Geometries:
-    """The geometries with columns and rows, from the north-west corner, as x and y."""
-    corner, size = (grid.west, grid.north), (grid.cell_width, -grid.cell_height)
-    return shapely.transform(geometries, lambda xy: (xy - corner) / size)
+
+def simple_parts(geometries: Geometries) -> tuple[Geometries, Integers]:
+    """Single points, lines and polygons, and the geometry that each belongs to."""
+    parts, owner = geometries, np.arange(len(geometries))
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts, inner = shapely.get_parts(parts, return_index=True)
+        owner = owner[inner]
+    return parts, owner
+
+
+def vertices(paths: Geometries, grid: Grid) -> tuple[Floats, Floats, Integers]:
+    """Each one's column and row, counted from the north-west corner, and its path."""
+    xy, path = shapely.get_coordinates(paths, return_index=True)
+    x, y = (xy[:, 0] - grid.west) / grid.cell_width, (grid.north - xy[:, 1]) / grid.cell_height
+    return x.round(5), y.round(5), path  # so that a change of CRS or units breaks no ties
 
 
 def covered(geometries: Geometries, grid: Grid) -> Mask:
     """The cells in any of the polygons."""
-    _, firsts, ends = _runs(geometries, grid)
-    depth = np.zeros(grid.rows * grid.columns + 1, np.int32)
-    np.add.at(depth, firsts, 1)
-    np.add.at(depth, ends, -1)
-    return (np.cumsum(depth, out=depth)[:-1] > 0).reshape(grid.shape)
+    _, firsts, ends = _runs(simple_parts(geometries)[0], grid)
+    edges = np.concatenate([firsts, ends])
+    order = np.argsort(edges)
+    inside = np.append(False, np.cumsum(np.where(order < len(firsts), 1, -1)) > 0)
+    lengths = np.diff(edges[order], prepend=0, append=grid.rows * grid.columns)
+    return np.repeat(inside, lengths).reshape(grid.shape)
 
 
 def cells_of_each(geometries: Geometries, grid: Grid) -> Iterator[Integers]:
-    """Each polygon's cells, as places in the flattened grid."""
+    """Each polygon's cells, as places in the flattened grid. Polygons may overlap."""
     owners, firsts, ends = _runs(geometries, grid)
+    if (layers := (ends - firsts).sum() / (grid.rows * grid.columns)) > MOST_LAYERS:
+        raise InputError(
+            f"The districts overlap so much that they cover the map {layers:,.0f} times; the limit "
+            f"is {MOST_LAYERS}. Dissolve them, or select fewer."
+        )
     for start, stop in pairwise(np.searchsorted(owners, np.arange(len(geometries) + 1))):
         yield spread(firsts[start:stop], ends[start:stop] - firsts[start:stop])[1]
 
 
 def _runs(geometries: Geometries, grid: Grid) -> tuple[Integers, Integers, Integers]:
     """The polygon, first cell and end of each stretch of a row that lies inside."""
-    parts, owner = shapely.get_parts(in_cells(geometries, grid), return_index=True)
+    parts, owner = simple_parts(geometries)
     rings, part = shapely.get_rings(parts, return_index=True)
-    xy, ring = shapely.get_coordinates(rings, return_index=True)
-    x, y = xy.T
+    x, y, ring = vertices(rings, grid)
     edges = np.flatnonzero(ring[1:] == ring[:-1])
     tops, bottoms = np.sort(_next_centre(y, grid.rows)[np.stack([edges, edges + 1])], axis=0)
+    if (count := (bottoms - tops).sum()) > MOST_CROSSINGS:
+        raise InputError(
+            f"The polygons' edges cross the rows of cells {count:,} times; the limit is "
+            f"{MOST_CROSSINGS:,}. Dissolve or simplify them."
+        )
     crossing, rows = spread(tops, bottoms - tops)
     edges = edges[crossing]
     along = (rows + 0.5 - y[edges]) / (y[edges + 1] - y[edges])

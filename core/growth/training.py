@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from ..grid import NO_CLASS
+from ..grid import NO_CLASS, CellSizes
 from ..learning.examples import Examples
 from ..learning.folds import deal
 from ..learning.learners import fit
@@ -18,7 +18,7 @@ from ..learning.links import Predictor
 from ..learning.scores import auc
 from ..progress import Progress
 from ..threads import in_parallel
-from .cover import CellSizes, Scheme, cross_table
+from .cover import Scheme, cross_table
 from .features import Feature, Landscape, Tile, rich_features
 from .model import Blocks, Gain, GrowthModel, blas_limit, checksum
 
@@ -29,7 +29,7 @@ _FEWEST_GAINS = 30
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GrowthRecipe:
     learner: str = "boosted"
     features: Callable[[Scheme, int, int], list[Feature]] = rich_features
     stays_per_gain: float = 5
@@ -71,16 +71,9 @@ class Lesson:
     gained: int
     """In the whole map."""
 
-    def held_out(self, x: Floats, rows: Integers | slice = slice(None)) -> Floats:
-        """The chances for `x`, which stands for these rows of the sample."""
-        chances, folds = np.empty(len(x)), self.folds[rows]
-        for fold, predictor in enumerate(self.gain.fold_predictors):
-            chances[folds == fold] = self.gain.chance(predictor, x[folds == fold])
-        return chances
-
     @cached_property
     def chances(self) -> Floats:
-        return self.held_out(self.examples.x)
+        return self.gain.held_out(self.examples.x, self.folds)
 
     @cached_property
     def auc(self) -> float:
@@ -88,7 +81,7 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Training:
+class GrowthTraining:
     model: GrowthModel
     lessons: list[Lesson]
     landscape: Landscape
@@ -110,9 +103,9 @@ def train(
     driver_names: Sequence[str],
     sizes: CellSizes,
     years: float,
-    recipe: Recipe,
+    recipe: GrowthRecipe,
     progress: Progress,
-) -> Training:
+) -> GrowthTraining:
     scheme, start = landscape.scheme, landscape.states
     usable = landscape.measured & (end != NO_CLASS)
     changed = usable & (start != end)
@@ -139,7 +132,7 @@ def train(
         blocks,
         checksum(landscape, [scheme.values[target] for target in targets]),
     )
-    return Training(model, lessons, landscape, end, sizes)
+    return GrowthTraining(model, lessons, landscape, end, sizes)
 
 
 def _blocks(usable: Mask, changed: Mask, seed: int) -> Blocks:
@@ -159,7 +152,7 @@ def _learn(
     usable: Mask,
     target: int,
     blocks: Blocks,
-    recipe: Recipe,
+    recipe: GrowthRecipe,
     progress: Progress,
 ) -> Lesson:
     scheme, name = landscape.scheme, landscape.scheme.names[target]

@@ -1,49 +1,28 @@
 """How well a simulated map agrees with the observed one, above all where land changed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property, reduce
+from dataclasses import dataclass
+from functools import cache, cached_property, reduce
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Integers, Mask
 from ..errors import InputError
-from ..grid import NO_CLASS
+from ..grid import NO_CLASS, CellSizes
 from ..progress import Progress
-from .allocation import Automaton
-from .cover import CellSizes, Scheme, cross_table
+from .allocation import highest
+from .cover import Scheme, cross_table
 from .demand import Supply
 from .distance import distance_to_cells
 from .legends import ALREADY_URBAN, FALSE_ALARM, HIT, MISS, PERSISTENCE, WRONG_HIT
 
 _FEWEST_COARSE_CELLS = 4
+_COUNTED = {"hits": HIT, "misses": MISS, "false_alarms": FALSE_ALARM, "wrong_hits": WRONG_HIT}
 
 
 @dataclass(frozen=True)
-class Scores:
-    """NaN where a score is undefined, as the figure of merit is where nothing changed."""
-
-    hits: int
-    misses: int
-    false_alarms: int
-    wrong_hits: int
-    kappa: float
-    quantity: float
-    allocation: float
-    """Like `quantity`, a share of all the cells compared."""
-
-    @property
-    def fom(self) -> float:
-        changes = self.hits + self.misses + self.false_alarms + self.wrong_hits
-        return self.hits / changes if changes else np.nan
-
-    def as_row(self) -> dict[str, float]:
-        return {"fom": self.fom, **asdict(self)}
-
-
-@dataclass(frozen=True)
-class Comparison:
+class MapComparison:
     """Three maps with the same nodata cells. With urban classes, 1 is urban and 0 is not."""
 
     start: Integers
@@ -56,25 +35,27 @@ class Comparison:
     def outcomes(self) -> Integers:
         """HIT, MISS and so on, or NO_CLASS."""
         real, made = self.observed != self.start, self.simulated != self.start
-        outcomes = real * np.uint8(MISS) + made * np.uint8(FALSE_ALARM)
-        outcomes += real & made & (self.observed != self.simulated)
+        outcomes = _where(real, MISS) + _where(made, FALSE_ALARM)
+        outcomes += _where(real & made & (self.observed != self.simulated), WRONG_HIT - HIT)
         if self.urban:
-            outcomes = np.maximum(outcomes, (self.start == 1) * np.uint8(ALREADY_URBAN))
-        return outcomes | (self.start == NO_CLASS) * np.uint8(NO_CLASS)
+            outcomes = np.maximum(outcomes, _where(self.start == 1, ALREADY_URBAN))
+        return outcomes | _where(self.start == NO_CLASS, NO_CLASS)
 
-    def scores(self, cells: Integers | None = None) -> Scores:
-        """Over the whole map, or these places in the flattened grid."""
-        outcomes, observed, simulated = (
-            values.ravel() if cells is None else values.ravel()[cells]
-            for values in (self.outcomes, self.observed, self.simulated)
-        )
-        counts = (int(np.count_nonzero(outcomes == n)) for n in (HIT, MISS, FALSE_ALARM, WRONG_HIT))
-        hits, misses, false_alarms, wrong_hits = counts
-        table = cross_table(observed, simulated, self.state_count)
-        return Scores(hits, misses, false_alarms, wrong_hits, *agreement(table))
+    def merit(self, cells: Integers | slice = slice(None)) -> dict[str, float]:
+        """The figure of merit, NaN where nothing changed, and its parts.
+
+        Over the whole map, or these places in the flattened grid.
+        """
+        outcomes = self.outcomes.ravel()[cells]
+        parts = {name: int(np.count_nonzero(outcomes == code)) for name, code in _COUNTED.items()}
+        return {"fom": parts["hits"] / (sum(parts.values()) or np.nan), **parts}
+
+    def scores(self, cells: Integers | slice = slice(None)) -> dict[str, float]:
+        observed, simulated = self.observed.ravel()[cells], self.simulated.ravel()[cells]
+        return self.merit(cells) | agreement(cross_table(observed, simulated, self.state_count))
 
     def kappa_of_no_change(self) -> float:
-        return agreement(cross_table(self.observed, self.start, self.state_count))[0]
+        return agreement(cross_table(self.observed, self.start, self.state_count))["kappa"]
 
     def coarser(self) -> pd.Series:
         """The figure of merit by block side, where any change in the right block is a hit."""
@@ -98,12 +79,12 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Validation:
+class GrowthValidation:
     """A simulation, beside the plain rule's and perhaps a baseline run's, on the same cells."""
 
-    simulated: Comparison
-    nearest: Comparison
-    baseline: Comparison | None
+    simulated: MapComparison
+    nearest: MapComparison
+    baseline: MapComparison | None
 
     @classmethod
     def of(
@@ -114,19 +95,21 @@ class Validation:
         sizes: CellSizes,
         seed: int,
         progress: Progress,
-    ) -> "Validation":
+    ) -> "GrowthValidation":
         """`maps` are the start, the observed, the simulated and perhaps the baseline."""
-        unknown = (reduce(np.maximum, maps) == NO_CLASS) * np.uint8(NO_CLASS)
-        if unknown.all():
+        unknown = _where(reduce(np.maximum, maps) == NO_CLASS, NO_CLASS)
+        if unknown.min():
             raise InputError("No cell has data on all of the maps. Check their extents.")
 
         def comparable(states: Integers) -> Integers:
-            return ((states == scheme.targets[0]) if scheme.urban else states) | unknown
+            return (_where(states == scheme.targets[0], 1) if scheme.urban else states) | unknown
 
         start, observed, *runs = map(comparable, maps)
         plain = nearest_first(scheme, maps[0], maps[2] | unknown, restricted, sizes, seed, progress)
         nearest, simulated, *baseline = (
-            Comparison(start, observed, run, 2 if scheme.urban else len(scheme), bool(scheme.urban))
+            MapComparison(
+                start, observed, run, 2 if scheme.urban else len(scheme), bool(scheme.urban)
+            )
             for run in (comparable(plain), *runs)
         )
         return cls(simulated, nearest, baseline[0] if baseline else None)
@@ -136,27 +119,30 @@ class Validation:
         rows = []
         for cells in zones:
             progress.check()
-            own = self.simulated.scores(cells)
-            row = own.as_row() | {"nearest_fom": self.nearest.scores(cells).fom}
+            row = self.simulated.scores(cells) | {"nearest_fom": self.nearest.merit(cells)["fom"]}
             if self.baseline is not None:
                 other = self.baseline.scores(cells)
-                row |= {"fom_gain": own.fom - other.fom, "kappa_gain": own.kappa - other.kappa}
+                row |= {f"{name}_gain": row[name] - other[name] for name in ("fom", "kappa")}
             rows.append(row)
         table = pd.DataFrame(rows)
         counts = dict.fromkeys(table.select_dtypes("integer"), "Int64")
         return table.astype(counts).mask(table.quantity.isna(), axis=0)
 
 
-def agreement(table: Integers) -> tuple[float, float, float]:
-    """Kappa, quantity disagreement and allocation disagreement of a cross table."""
-    cells = table.sum()
-    if not cells:
-        return np.nan, np.nan, np.nan
+def agreement(table: Integers) -> dict[str, float]:
+    """Kappa, and the disagreement in quantity and in allocation as shares of all cells."""
+    cells = table.sum() or np.nan
     rows, columns = table.sum(axis=1), table.sum(axis=0)
     agreeing, by_chance = np.trace(table), (rows / cells) @ (columns / cells)
     surplus = np.abs(rows - columns).sum() / 2
     kappa = (agreeing / cells - by_chance) / (1 - by_chance) if by_chance < 1 else np.nan
-    return float(kappa), float(surplus / cells), float((cells - agreeing - surplus) / cells)
+    allocation = (cells - agreeing - surplus) / cells
+    return {"kappa": kappa, "quantity": surplus / cells, "allocation": allocation}
+
+
+def _where(mask: Mask, code: int) -> Integers:
+    """0 elsewhere. Many times faster than `np.where`."""
+    return mask.view(np.uint8) * np.uint8(code)
 
 
 def nearest_first(
@@ -172,14 +158,14 @@ def nearest_first(
 
     It spares the classes that `end` spares, or the rule would lose by building on water.
     """
-
-    def nearness(states: Integers, target: int, progress: Progress) -> Floats:
-        distance = distance_to_cells(states == target, sizes, progress)
-        return np.negative(distance, out=distance).clip(-1e30, out=distance)
-
+    distance = cache(lambda target: distance_to_cells(start == target, sizes, progress).ravel())
     transitions = cross_table(start, end, len(scheme))
     present = transitions.sum(axis=1)
-    supply = Supply(scheme, present, present, transitions > 0)
     free = (end != NO_CLASS) & (~restricted | (start != end))
-    automaton = Automaton(start, free, supply.for_map(transitions, progress), nearness)
-    return automaton.simulate(1, seed, progress)[0].states
+    states, rng = start.copy(), np.random.default_rng([seed, 0])
+    for quota in Supply(scheme, present, present, transitions > 0).for_map(transitions, progress):
+        if quota.cells:
+            places = np.flatnonzero(free & quota.may_take(start))
+            taken = np.append(*highest(-distance(quota.target)[places], quota.cells, rng))
+            states.ravel()[places[taken]], free.ravel()[places[taken]] = quota.target, False
+    return states

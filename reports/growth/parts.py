@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Integers
-from ...core.growth.cover import CellSizes, Scheme, area_changes
+from ...core.grid import CellSizes
+from ...core.growth.cover import Scheme, area_changes
 from ..page import Report
 
 _MOST_PIXELS_ACROSS = 900

@@ -6,7 +6,7 @@ import pandas as pd
 from ...core.growth.cover import in_new_patches
 from ...core.growth.explanation import importance, nearness, response_curves
 from ...core.growth.model import blas_limit
-from ...core.growth.training import FOLDS, Lesson, Training
+from ...core.growth.training import FOLDS, GrowthTraining, Lesson
 from ...core.learning.scores import auc
 from ...core.palette import BLUE, GREY
 from ...core.progress import Progress
@@ -21,7 +21,9 @@ _MOST_CURVES = 9
 _PLAIN = "Nearest first"
 
 
-def potential_report(report: Report, training: Training, learner: str, progress: Progress) -> None:
+def potential_report(
+    report: Report, training: GrowthTraining, learner: str, progress: Progress
+) -> None:
     model, scheme = training.model, training.model.scheme
     lessons, start, end = training.lessons, training.landscape.states, training.end
     plain = [nearness(training, lesson, progress) for lesson in lessons]
@@ -42,10 +44,11 @@ def potential_report(report: Report, training: Training, learner: str, progress:
     )
     if training.auc <= training.mean(plain_aucs):
         report.caution("The model does no better than nearest first. Try other drivers.")
+    gained = model.gained
     scores = {
         "Cells gained": [lesson.gained for lesson in lessons],
         "In new patches": [
-            in_new_patches(start, end, lesson.target) / lesson.gained for lesson in lessons
+            in_new_patches(start, end, lesson.target) / gained[lesson.target] for lesson in lessons
         ],
         "AUC": [lesson.auc for lesson in lessons],
         "AUC of nearest first": plain_aucs,
@@ -71,7 +74,7 @@ def potential_report(report: Report, training: Training, learner: str, progress:
             _explain(report, training, lesson, progress)
 
 
-def _explain(report: Report, training: Training, lesson: Lesson, progress: Progress) -> None:
+def _explain(report: Report, training: GrowthTraining, lesson: Lesson, progress: Progress) -> None:
     falls = importance(training, lesson, progress).sort_values(ascending=False)
     falls = falls.round(3) + 0.0  # no "-0.000"
     bars(report, falls, "Importance on blocks left out", "Fall in AUC when shuffled", spec=".3f")

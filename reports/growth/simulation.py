@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core.grid import NO_CLASS
-from ...core.growth.allocation import Automaton, Run
-from ...core.growth.cover import CellSizes, Scheme, cross_table, in_new_patches
+from ...core.grid import NO_CLASS, CellSizes
+from ...core.growth.allocation import Automaton, GrowthRun
+from ...core.growth.cover import Scheme, cross_table, in_new_patches
 from ...core.growth.legends import ALREADY_URBAN, OUTCOMES, PERSISTENCE, state_colours
 from ..page import Report
 from .parts import change_tables, class_map
@@ -13,7 +13,7 @@ _UNCHANGED, _HELD, _URBAN = range(NO_CLASS - 3, NO_CLASS)
 
 
 def simulation_report(
-    report: Report, scheme: Scheme, automaton: Automaton, run: Run, sizes: CellSizes
+    report: Report, scheme: Scheme, automaton: Automaton, run: GrowthRun, sizes: CellSizes
 ) -> None:
     start, became = automaton.start, run.states.ravel()[run.cells]
     apart = sum(in_new_patches(start, run.states, int(state)) for state in np.unique(became))

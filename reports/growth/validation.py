@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ...core.growth.cover import CellSizes
+from ...core.grid import CellSizes
 from ...core.growth.legends import OUTCOMES
-from ...core.growth.validation import Comparison, Validation
+from ...core.growth.validation import GrowthValidation, MapComparison
 from ...core.palette import BLUE, GREY, ORANGE
 from ..page import Report
 from .parts import class_map
@@ -27,12 +27,12 @@ _COLUMNS = {
 
 
 def validation_report(
-    report: Report, validation: Validation, districts: pd.DataFrame | None, sizes: CellSizes
+    report: Report, validation: GrowthValidation, districts: pd.DataFrame | None, sizes: CellSizes
 ) -> None:
     simulated = validation.simulated
     given = zip(_COLOURS, (simulated, validation.baseline, validation.nearest), strict=True)
     runs = {name: run for name, run in given if run is not None}
-    scores = pd.DataFrame([run.scores().as_row() for run in runs.values()], list(runs))
+    scores = pd.DataFrame([run.scores() for run in runs.values()], list(runs))
     merit = scores.fom
     figures = {"Figure of merit": merit["Simulation"], "Nearest first": merit["Nearest first"]}
     if "Baseline" in runs:
@@ -68,7 +68,7 @@ def _table(report: Report, scores: pd.DataFrame, caption: str) -> None:
     report.table(scores.rename(columns=titles), caption, dict(_COLUMNS.values()))
 
 
-def _coarser(report: Report, runs: dict[str, Comparison], sizes: CellSizes) -> None:
+def _coarser(report: Report, runs: dict[str, MapComparison], sizes: CellSizes) -> None:
     caption = "The figure of merit where a change anywhere in the right block counts as a hit"
     axes = report.figure(caption, height=2.8).subplots()
     ticks: dict[int, str] = {}

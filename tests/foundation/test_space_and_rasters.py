@@ -10,12 +10,14 @@ import shapely
 from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer
 
-from support import raster
+from support import METRIC, raster
 from urbimetry.core.errors import InputError
-from urbimetry.core.grid import NO_CLASS
+from urbimetry.core.grid import NO_CLASS, Grid
 from urbimetry.core.progress import Progress
+from urbimetry.layers import raster_reader
+from urbimetry.layers.cell_sizes import ground_cell_sizes
 from urbimetry.layers.crs import transform, wkt_of
-from urbimetry.layers.raster_reader import RasterInput, ground_cell_sizes
+from urbimetry.layers.raster_reader import RasterInput
 from urbimetry.layers.space import working_space
 from urbimetry.layers.table import Table
 from urbimetry.layers.wkb import Shapes
@@ -109,6 +111,57 @@ def test_a_coarser_shifted_raster_is_resampled_and_the_log_says_so(tmp_path):
     assert "'slope'" in slope.progress.notes[0].text
 
 
+@pytest.mark.parametrize("marker", [-9999, -32768, np.finfo("float32").min, np.inf, np.nan])
+def test_a_usual_nodata_value_that_is_not_declared_blends_into_no_neighbour(tmp_path, marker):
+    heights = np.full((4, 4), 50, "float32")
+    heights[1, 1] = marker
+    fine = opened(tmp_path / "fine.tif", np.ones((12, 12), "uint8"), 10)
+    expected = np.kron(np.where(heights == 50, 50, np.nan), np.ones((3, 3)))
+    np.testing.assert_allclose(opened(tmp_path / "a.tif", heights).values(onto=fine.grid), expected)
+
+
+def test_finer_cells_equal_gdals_warp_in_any_pieces_and_pyramids_are_ignored(tmp_path, monkeypatch):
+    values = np.random.default_rng(0).choice([10, 30], (300, 300)).astype("float32")
+    path = raster(tmp_path / "fine.tif", values, 5)
+    grid = Grid(500_103, 4_999_901, 40, 40, 30, 30, METRIC)
+    place = {"format": "MEM", "outputBounds": grid.bounds, "xRes": 40, "yRes": 40}
+    expected = gdal.Warp("", path, resampleAlg="bilinear", **place).ReadAsArray()
+    with gdal.Open(path, gdal.GA_Update) as dataset:
+        dataset.BuildOverviews("AVERAGE", [2, 4, 8])
+    monkeypatch.setattr(raster_reader, "_CELLS_PER_BLOCK", 600)
+    fine = RasterInput(QgsRasterLayer(path), Progress())
+    np.testing.assert_allclose(fine.values(onto=grid), expected, atol=0.01)
+    assert fine.classes(onto=grid).values == (10, 30)
+
+
+def test_the_corners_around_a_rotated_raster_are_nodata(tmp_path):
+    path = raster(tmp_path / "a.tif", np.full((40, 40), 7, "uint8"))
+    with gdal.Open(path, gdal.GA_Update) as dataset:
+        dataset.SetGeoTransform((500_000, 24, 18, 5_000_000, 18, -24))
+    rotated = RasterInput(QgsRasterLayer(path, "a"), Progress())
+    classes = rotated.classes()
+    assert (classes.values, rotated.grid.shape, rotated.grid.cell_width) == ((7,), (56, 56), 30)
+    assert (classes.codes == 0).sum() == pytest.approx(1600, abs=8)
+    assert "'a' is rotated" in rotated.progress.notes[0].text
+
+
+def test_a_world_raster_with_longitudes_up_to_360_is_found_in_the_west(tmp_path):
+    longitudes = np.tile(np.arange(360) + 0.5, (180, 1))
+    world = opened(tmp_path / "world.tif", longitudes, 1, (0, 90), "EPSG:4326")
+    seattle = opened(tmp_path / "land.tif", np.ones((2, 2)), crs="EPSG:32610")
+    world.align_with(seattle)
+    np.testing.assert_allclose(world.values(onto=seattle.grid), 360 - 123, atol=0.01)
+
+
+def test_a_picture_with_no_coordinates_is_refused_and_further_bands_are_noted(tmp_path):
+    gdal.GetDriverByName("GTiff").Create(str(tmp_path / "scan.tif"), 2, 2).Close()
+    with pytest.raises(InputError, match="'scan'.*Georeference"):
+        RasterInput(QgsRasterLayer(str(tmp_path / "scan.tif"), "scan"), Progress())
+    colours = opened(tmp_path / "map.tif", np.ones((4, 2, 2), "uint8"))
+    colours.classes()
+    assert "'map' has 3 bands" in colours.progress.notes[0].text  # the fourth is alpha
+
+
 def test_rasters_that_do_not_overlap_are_named(tmp_path):
     first, second = (
         opened(tmp_path / f"{n}.tif", np.ones((2, 2)), origin=(500_000 + n, 0)) for n in (0, 900)
@@ -126,8 +179,7 @@ def test_classes_are_coded_and_continuous_values_refused(tmp_path):
 
 def test_cells_in_degrees_are_measured_on_the_ground(tmp_path):
     degrees = opened(tmp_path / "a.tif", np.ones((1, 1)), 0.01, (10, 60.005), "EPSG:4326")
-    width, height = ground_cell_sizes(degrees.grid)
-    assert width * height / 1e4 == pytest.approx(62.2, abs=0.05)
+    assert ground_cell_sizes(degrees.grid).hectares == pytest.approx(62.2, abs=0.05)
 
 
 def test_a_huge_raster_is_refused_before_it_is_read(tmp_path):

@@ -8,11 +8,12 @@ from qgis.core import QgsProcessingException
 from scipy import ndimage
 
 from support import METRIC, Log, cells, layer, raster, run
-from urbimetry.core.grid import Grid
-from urbimetry.core.growth.cover import CellSizes
+from urbimetry.core.grid import CellSizes, Grid
 from urbimetry.core.growth.distance import distance_to_cells
 from urbimetry.core.growth.polygons import cells_of_each, covered
 from urbimetry.core.progress import Progress
+from urbimetry.layers.cell_sizes import ground_cell_sizes
+from urbimetry.layers.crs import transform
 
 GRID = Grid(500_000, 5_000_000, 30, 30, 40, 50)
 X, Y = np.meshgrid(*GRID.centres())
@@ -56,6 +57,7 @@ def test_cells_in_overlapping_polygons_with_holes_equal_shapely(seed):
         "POINT (530000 5040000)",
         "LINESTRING (400000 4990000, 500700 4999400, 500900 5000300)",
         "POLYGON ((500200 4999200, 500800 4999250, 500500 4999800, 500200 4999200))",
+        "MULTILINESTRING ((499000 4998000, 503000 4998700), (502500 5001000, 502400 4999000))",
     ],
 )
 def test_distance_equals_shapely_also_beyond_the_grid(wkt, template):
@@ -141,3 +143,40 @@ def test_bands_are_named_after_their_layers(city):
 def test_nothing_to_stack_is_an_error(template):
     with pytest.raises(QgsProcessingException, match="at least one"):
         run("growthdrivers", TEMPLATE=template)
+
+
+def test_distance_slope_and_area_hold_on_the_slanting_cells_of_modis(tmp_path):
+    sinusoidal, utm = "+proj=sinu +R=6371007.181", "EPSG:32650"
+    [(west, north)] = transform(np.array([[116.3, 39.95]]), "EPSG:4326", sinusoidal)
+    grid = Grid(west, north, 100, 100, 40, 50, sinusoidal)
+    xy = transform(np.stack(np.meshgrid(*grid.centres()), axis=-1).reshape(-1, 2), sinusoidal, utm)
+    offsets = (xy - xy[1020]).reshape(40, 50, 2)
+    dem = raster(
+        tmp_path / "dem.tif", offsets @ [0.3, 0.4], 100, (west, north), f"PROJ:{sinusoidal}"
+    )
+    centre = layer({"n": [1]}, [xy[1020]], utm)
+    distance, _, slope = cells(
+        run("growthdrivers", TEMPLATE=dem, DEM=dem, DISTANCE_TO=[centre])["OUTPUT"]
+    )
+    np.testing.assert_allclose(distance, np.linalg.norm(offsets, axis=2), rtol=0.005, atol=0.1)
+    np.testing.assert_allclose(slope, np.degrees(np.arctan(0.5)), rtol=0.005)
+    np.testing.assert_allclose(ground_cell_sizes(grid).hectares, 1, rtol=0.005)
+
+
+def test_heights_in_feet_are_converted_if_the_band_says_so_and_else_doubted(tmp_path):
+    heights, log = np.tile(np.arange(5.0) * 100, (5, 1)), Log()
+    dem = raster(tmp_path / "dem.tif", heights, 100, (1_270_000, 230_000), "EPSG:2285")
+    run("growthdrivers", log, TEMPLATE=dem, DEM=dem)
+    assert "'dem' are taken as metres" in log.warnings[0]
+    with gdal.ExceptionMgr(), gdal.Open(dem, gdal.GA_Update) as dataset:
+        dataset.GetRasterBand(1).SetUnitType("US survey foot")
+    elevation, slope = cells(run("growthdrivers", TEMPLATE=dem, DEM=dem)["OUTPUT"])
+    np.testing.assert_allclose(elevation, heights * 0.3048, rtol=1e-6)
+    np.testing.assert_allclose(slope, 45, atol=1e-3)
+
+
+def test_a_layer_far_away_is_doubted(template):
+    log, far = Log(), layer({"n": [1]}, ["LINESTRING (0 4000000, 900000 4000000)"], name="far")
+    distance = cells(run("growthdrivers", log, TEMPLATE=template, DISTANCE_TO=[far])["OUTPUT"])
+    np.testing.assert_allclose(distance, Y - 4_000_000, atol=0.5)
+    assert "'far' lies 999 km from 'cover'" in log.warnings[0]

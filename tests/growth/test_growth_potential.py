@@ -3,17 +3,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingException
+from qgis.core import QgsProcessingException
 from scipy import ndimage
 from sklearn.metrics import roc_auc_score
 
-from support import METRIC, Log, cells, raster, run
+from support import Log, cells, raster, run
 from support.towns import FOREST, URBAN, town
-from urbimetry.core.growth.cover import CellSizes, Scheme
+from urbimetry.core.grid import CellSizes
+from urbimetry.core.growth.cover import Scheme
 from urbimetry.core.growth.explanation import importance, response_curves
 from urbimetry.core.growth.features import Feature, Landscape, Tile
 from urbimetry.core.growth.model import GrowthModel
-from urbimetry.core.growth.training import Recipe, train
+from urbimetry.core.growth.training import GrowthRecipe, train
 from urbimetry.core.model_file import load_model
 from urbimetry.core.progress import Progress
 
@@ -104,7 +105,7 @@ def test_the_true_driver_leads_in_importance_and_its_curve_rises():
     start, end, driver = town()
     land = Landscape(Scheme([1, 2, 3], [1]), start - 1, [town(seed=5)[2], driver])
     sizes = CellSizes(np.ones(60), np.ones(60))
-    training = train(land, end - 1, ["noise", "appeal"], sizes, 0, Recipe(), Progress())
+    training = train(land, end - 1, ["noise", "appeal"], sizes, 0, GrowthRecipe(), Progress())
     falls = importance(training, training.lessons[0], Progress())
     assert falls["appeal"] > 0.3 > 0.02 > falls.drop("appeal").max()
     curves = response_curves(training, training.lessons[0], Progress())
@@ -122,6 +123,7 @@ def test_nan_and_a_number_as_nodata_give_the_same_potential(trained, tmp_path):
         results.append(potential(tmp_path, trained.start, trained.end, log, DRIVERS=drivers))
         assert "70 cells where a driver is nodata" in log.text
     first, second = (cells(result["OUTPUT"]) for result in results)
+    assert results[0]["AUC"] == results[1]["AUC"]
     np.testing.assert_array_equal(first, second)
     np.testing.assert_array_equal(np.isnan(first), driver == -9999)
 
@@ -151,7 +153,8 @@ def test_a_second_date_half_a_cell_off_is_resampled_with_a_warning(trained, tmp_
     shifted, log = raster(tmp_path / "off.tif", trained.end, origin=(500_015, 5_000_000)), Log()
     result = run("growthpotential", log, **trained.files | {"END": shifted}, URBAN_CLASSES="1")
     assert all(text in log.warnings[0] for text in ("'off'", "'before'", "500015", "500000"))
-    assert cells(result["OUTPUT"]).shape == trained.start.shape
+    # Each centre lies on the western edge of the cell that it takes, so nothing moves.
+    np.testing.assert_array_equal(cells(result["OUTPUT"]), cells(trained.result["OUTPUT"]))
 
 
 @pytest.mark.parametrize(
@@ -160,6 +163,7 @@ def test_a_second_date_half_a_cell_off_is_resampled_with_a_warning(trained, tmp_
         (town()[1], (600_000, 5_000_000), "1", "'bad'.*does not overlap 'before'"),
         (town()[2], (500_000, 5_000_000), "1", "'bad'.*fractions.*continuous"),
         (np.arange(3600).reshape(60, 60) % 120, (500_000, 5_000_000), "1", "'bad'.*120 different"),
+        (town()[1] * 2.0**31, (500_000, 5_000_000), "1", "'bad'.*too large for a class"),
         (town()[0], (500_000, 5_000_000), "1", "No cell.*became urban"),
         (town()[1], (500_000, 5_000_000), "7", "none of the urban classes '7'.*'1', '2', '3'"),
         (town()[1], (500_000, 5_000_000), "built", "URBAN_CLASSES holds 'built'"),
@@ -171,13 +175,15 @@ def test_bad_maps_and_classes_are_named(end, origin, urban, message, trained, tm
         run("growthpotential", START=trained.files["START"], END=bad, URBAN_CLASSES=urban)
 
 
-def test_a_huge_raster_is_refused_before_it_is_read(tmp_path):
-    path = str(tmp_path / "huge.vrt")
-    with gdal.ExceptionMgr(), gdal.GetDriverByName("VRT").Create(path, 100_000, 100_000) as dataset:
-        dataset.SetGeoTransform((500_000, 1, 0, 5_000_000, 0, -1))
-        dataset.SetProjection(QgsCoordinateReferenceSystem(METRIC).toWkt())
-    with pytest.raises(QgsProcessingException, match=r"'huge'.*100,000 x 100,000.*\d GB"):
-        run("growthpotential", START=path, END=path, URBAN_CLASSES="1")
+def test_single_bands_with_one_description_are_told_apart_by_their_layers(trained, tmp_path):
+    for description, names in (("Layer_1", ["a", "b"]), ("Surface", ["a_Surface", "b_Surface"])):
+        drivers = [raster(tmp_path / f"{name}.tif", trained.driver) for name in "ab"]
+        for path in drivers:
+            with gdal.ExceptionMgr(), gdal.Open(path, gdal.GA_Update) as dataset:
+                dataset.GetRasterBand(1).SetDescription(description)
+        settings = {"DRIVERS": drivers, "LEARNER": 2, "MODEL": tmp_path / "m.urbimodel"}
+        potential(tmp_path, trained.start, trained.end, **settings)
+        assert load_model(settings["MODEL"], GrowthModel).drivers == names
 
 
 def test_a_model_of_the_first_format_opens_and_gives_its_values():

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from support import Log, cells, layer, raster, run
 from support.towns import FARM, URBAN, town
-from urbimetry.core.growth.allocation import Automaton, Rules
+from urbimetry.core.growth.allocation import AllocationRules, Automaton
 from urbimetry.core.growth.cover import Scheme
 from urbimetry.core.growth.demand import Supply
 from urbimetry.core.progress import Progress
@@ -59,6 +59,18 @@ def test_restricted_polygons_and_rasters_spare_the_same_cells(on_row, tmp_path):
         assert row(on_row(DEMAND=2, RESTRICTED=restricted)) == [1, 1, 2, 3, 3, -1, 1]
 
 
+def test_growth_on_land_with_no_potential_is_counted(on_row):
+    potential, log = np.array([[0, 0, 0.4, 0, 0.5, 0, 0]], np.float32), Log()
+    on_row(potential=potential, log=log, DEMAND=3)
+    assert "1 of the 3 changed cells were taken by lot" in log.warnings[0]
+
+
+def test_nodata_on_the_demand_map_is_counted(on_row, tmp_path):
+    later, log = np.array([[1, 1, 9, 9, 3, 9, 2]], np.uint8), Log()
+    on_row(log=log, DEMAND_MAP=raster(tmp_path / "later.tif", later, nodata=9))
+    assert "2 cells of DEMAND_MAP that are nodata" in log.warnings[0]
+
+
 def test_only_allowed_classes_give_way(on_row):
     assert row(on_row(DEMAND=2, ALLOWED=["3", "1"])) == [1, 2, 2, 1, 1, -1, 2]
 
@@ -77,6 +89,7 @@ def test_demand_from_a_map_is_gross_gain_and_from_a_table_a_total(on_row, tmp_pa
         ({"DEMAND": 1, "DEMAND_TABLE": [1, 3]}, "Give one of DEMAND"),
         ({"DEMAND": 1, "URBAN_CLASSES": ""}, "needs URBAN_CLASSES"),
         ({"DEMAND_TABLE": [1, 0]}, "at least the 1 cells"),
+        ({"DEMAND_TABLE": [1, 2, 1, 3]}, "names a class twice"),
         ({"DEMAND_TABLE": [8, 1]}, "names class 8"),
         ({"DEMAND_TABLE": [1, 3], "URBAN_CLASSES": ""}, "bands are 'potential'.*'Class 3'"),
         ({"DEMAND": 1, "OUTPUT_YEAR": "TEMPORARY_OUTPUT"}, "needs START_YEAR and END_YEAR"),
@@ -119,7 +132,13 @@ def test_a_projection_to_a_year_keeps_each_class_at_its_rate(by_model, trained):
 @given(
     st.integers(0, 2**32 - 1),
     st.floats(0, 1),
-    st.builds(Rules, st.integers(1, 4), st.sampled_from([None, 0.8]), st.just(1), st.floats(0, 1)),
+    st.builds(
+        AllocationRules,
+        st.integers(1, 4),
+        st.sampled_from([None, 0.8]),
+        st.just(1),
+        st.floats(0, 1),
+    ),
     st.booleans(),
 )
 def test_any_rule_meets_demand_exactly_and_spares_restricted_cells(seed, share, rules, urban):

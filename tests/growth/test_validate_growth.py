@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import shapely
@@ -6,8 +8,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from support import cells, frame, layer, raster, run
-from urbimetry.core.growth.cover import CellSizes, Scheme
-from urbimetry.core.growth.validation import Comparison, Validation
+from urbimetry.core.grid import CellSizes
+from urbimetry.core.growth.cover import Scheme
+from urbimetry.core.growth.validation import GrowthValidation, MapComparison
 from urbimetry.core.progress import Progress
 
 MAPS = {
@@ -29,7 +32,7 @@ def validation(start, observed, simulated, restricted=False):
     maps = [np.array(values, np.uint8) for values in (start, observed, simulated)]
     sizes = CellSizes(np.ones(len(start)), np.ones(len(start)))
     held = np.broadcast_to(restricted, maps[0].shape)
-    return Validation.of(Scheme([1, 2, 3], [1]), maps, held, sizes, 1, Progress())
+    return GrowthValidation.of(Scheme([1, 2, 3], [1]), maps, held, sizes, 1, Progress())
 
 
 def test_with_urban_classes_only_urban_gain_counts(maps):
@@ -59,8 +62,8 @@ def test_districts_may_overlap_or_be_empty_and_show_the_gain_over_a_baseline(map
 @given(st.integers(0, 2**32 - 1))
 def test_scores_equal_scikit_learn_and_the_definitions(seed):
     start, observed, simulated = np.random.default_rng(seed).integers(0, 4, (3, 9, 12), np.uint8)
-    comparison = Comparison(start, observed, simulated, 4, urban=False)
-    scores, agree = comparison.scores(), observed == simulated
+    comparison = MapComparison(start, observed, simulated, 4, urban=False)
+    scores, agree = SimpleNamespace(**comparison.scores()), observed == simulated
     assert scores.kappa == pytest.approx(cohen_kappa_score(observed.ravel(), simulated.ravel()))
     surplus = sum(abs((observed == n).mean() - (simulated == n).mean()) for n in range(4))
     assert scores.quantity == pytest.approx(surplus / 2)

@@ -1,5 +1,6 @@
 """Reads land cover, drivers and polygons onto one grid."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,20 +9,24 @@ import shapely
 
 from ...core.arrays import Floats, Geometries, Integers, Mask
 from ...core.errors import InputError, listed
-from ...core.grid import NO_CLASS, ClassGrid, Grid
-from ...core.growth.cover import MOST_CLASSES, CellSizes, Scheme
+from ...core.grid import NO_CLASS, CellSizes, ClassGrid, Grid
+from ...core.growth.cover import LARGEST_VALUE, MOST_CLASSES, Scheme
 from ...core.growth.polygons import covered
 from ...core.progress import Progress
-from ...core.tables.names import unique_names
-from ...layers.raster_reader import RasterInput, ground_cell_sizes
+from ...core.tables.names import folded, unique_names
+from ...layers.cell_sizes import ground_cell_sizes
+from ...layers.raster_reader import RasterInput
 from ...layers.space import Located, Space, share_crs, working_space
 from ...layers.table import Table
 
+Band = tuple[RasterInput, int]
+
 MOST_BYTES = 16e9
+MOST_BANDS = 100
 
 
 @dataclass(frozen=True)
-class Canvas:
+class StudyArea:
     """The grid of the main raster, which every other input is put on."""
 
     template: RasterInput
@@ -32,24 +37,30 @@ class Canvas:
     @classmethod
     def of(
         cls, template: RasterInput, others: Sequence[Located | None], progress: Progress
-    ) -> "Canvas":
+    ) -> "StudyArea":
         given = [layer for layer in others if layer is not None]
         share_crs([template, *given], progress)
         space, grid = working_space([template], Progress()), template.grid
+        if space.crs == template.crs:
+            metres = np.full(grid.rows, space.metres_per_unit)
+            sizes = CellSizes(metres * grid.cell_width, metres * grid.cell_height)
+        else:
+            sizes = ground_cell_sizes(grid)
+        area = cls(template, grid, sizes, progress)
         rasters = [layer for layer in given if isinstance(layer, RasterInput)]
-        needed = grid.rows * grid.columns * (30 + 4 * sum(len(r.bands) for r in rasters))
-        if needed > MOST_BYTES:
-            raise template.error(
-                f"{grid.columns:,} x {grid.rows:,} cells would need {needed / 1e9:,.0f} GB of "
-                f"memory; the limit is {MOST_BYTES / 1e9:.0f} GB. Clip it or use larger cells."
-            )
+        area.check_memory(sum(len(raster.bands) for raster in rasters))
         for raster in rasters:
             raster.align_with(template)
-        if space.crs != template.crs:
-            return cls(template, grid, CellSizes(*ground_cell_sizes(grid)), progress)
-        metres = np.full(grid.rows, space.metres_per_unit)
-        sizes = CellSizes(metres * grid.cell_width, metres * grid.cell_height)
-        return cls(template, grid, sizes, progress)
+        return area
+
+    def check_memory(self, bands: int) -> None:
+        """For so many bands of floats, beside the maps and what is made of them."""
+        rows, columns = self.grid.shape
+        if (needed := rows * columns * (30 + 4 * bands)) > MOST_BYTES:
+            raise self.template.error(
+                f"{columns:,} x {rows:,} cells would need {needed / 1e9:,.0f} GB of memory; the "
+                f"limit is {MOST_BYTES / 1e9:.0f} GB. Clip it or use larger cells."
+            )
 
     def cover(self, raster: RasterInput) -> ClassGrid:
         cover = raster.classes(onto=self.grid)
@@ -60,6 +71,11 @@ class Canvas:
                 f"it holds {len(cover.values)} different values, from {cover.values[0]} to "
                 f"{cover.values[-1]}, so it is continuous, not land cover (at most "
                 f"{MOST_CLASSES} classes). Reclassify it first."
+            )
+        if (extreme := max(cover.values, key=abs)) not in range(-LARGEST_VALUE, LARGEST_VALUE + 1):
+            raise raster.error(
+                f"it holds {extreme}, which is too large for a class. If that marks nodata, say so "
+                "in the layer's properties, under Transparency."
             )
         return cover
 
@@ -92,9 +108,9 @@ class Canvas:
                     f"of class {value}, which {owner} lacks."
                 )
 
-    def band(self, raster: RasterInput, band: int = 1) -> Floats:
+    def band(self, raster: RasterInput, band: int | None = None) -> Floats:
         values = raster.values(band, onto=self.grid)
-        if np.isnan(np.fmax.reduce(values, axis=None)):
+        if np.isnan(np.fmin.reduce(values, axis=None)):
             raise self._no_data(raster)
         return values
 
@@ -134,8 +150,22 @@ class Canvas:
         )
 
 
-def named_bands(rasters: Sequence[RasterInput]) -> dict[str, tuple[RasterInput, int]]:
-    """Each band by its description or, if it has none, by its layer's name."""
+def named_bands(rasters: Sequence[RasterInput]) -> dict[str, Band]:
+    """Each band by its description or, if that does not tell it apart, with its layer's name."""
     bands = [(raster, band) for raster in rasters for band in raster.bands]
-    names = unique_names(raster.band_name(band) for raster, band in bands)
-    return dict(zip(names, bands, strict=True))
+    if len(bands) > MOST_BANDS:
+        raise InputError(
+            f"The layers {listed(raster.name for raster in rasters)} hold {len(bands):,} bands; "
+            f"the limit is {MOST_BANDS}. Keep those that matter."
+        )
+    names = [raster.band_name(band) for raster, band in bands]
+    uses = Counter(map(folded, names))
+    names = [
+        name if uses[folded(name)] == 1 or name == raster.name else f"{raster.name}_{name}"
+        for name, (raster, _) in zip(names, bands, strict=True)
+    ]
+    if (distinct := unique_names(names)) != names:
+        rasters[0].progress.warn(
+            f"Only their order tells layers of one name apart: {listed(distinct, 30)}."
+        )
+    return dict(zip(distinct, bands, strict=True))

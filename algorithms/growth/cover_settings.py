@@ -1,0 +1,57 @@
+"""Declarations that the growth tools share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingFeatureSource,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterMapLayer,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ...core.errors import InputError
+from ..inputs import POLYGONS
+from ..parameters import (
+    Parameter,
+    Text,
+)
+
+if TYPE_CHECKING:
+    from ...layers.raster_reader import RasterInput
+    from ...layers.table import Table
+    from ..job import Job
+
+
+def urban_class_list() -> Text:
+    return Text(
+        "Urban classes",
+        "The raster values that are urban, separated by commas; new urban land gets the first. "
+        "Leave it empty to let every class turn into every other.",
+    )
+
+
+class RasterOrPolygons(Parameter["RasterInput | Table"]):
+    def define(self) -> QgsProcessingParameterDefinition:
+        kinds = [Qgis.ProcessingSourceType.Raster, POLYGONS]
+        return QgsProcessingParameterMapLayer(self.name, self.label, types=kinds)
+
+    def read(self, job: Job) -> RasterInput | Table:
+        from ...layers.raster_reader import RasterInput
+        from ...layers.vector_reader import VectorInput
+
+        layer = job.tool.parameterAsLayer(job.parameters, self.name, job.context)
+        if isinstance(layer, QgsRasterLayer):
+            job.protect(layer)
+            return RasterInput(layer, job.progress)
+        if isinstance(layer, QgsVectorLayer):
+            job.protect(layer)
+            source = QgsProcessingFeatureSource(layer, job.context)
+            return VectorInput(source, layer, job.progress).read()
+        raise InputError(f"'{self.label}' ({self.name}) cannot be opened. Check its path.")
+
+    def shown(self, value: RasterInput | Table) -> str:
+        return value.name
