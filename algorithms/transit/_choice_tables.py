@@ -24,13 +24,13 @@ from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
 from .logit_settings import LogitSettings
 
+_USED_BOTH_WAYS = "it is used both as a number and as 'text'. Write numbers without quotes."
 _MEANINGS = {"available": "what is available", "person": "who chose", "weight": "each weight"}
 
 
 def read_choices(tool: LogitSettings) -> tuple[ChoiceSituations, Values, Specification]:
     """The choice sets to estimate on, the values of every field that is used, and the model."""
     source = tool.INPUT
-
     specification = Specification(
         tool.VARIABLES,
         tool.SPECIFIC_VARIABLES,
@@ -48,8 +48,11 @@ def read_choices(tool: LogitSettings) -> tuple[ChoiceSituations, Values, Specifi
     used = [*fields.values(), *named, *(name for each in formulas for name in each.fields)]
     table = source.read(*used, geometry=False)
     sets = _read_sets(table, fields)
-    variables = table.variables([n for n in named if not any(n in f.fields for f in formulas)])
+    variables = table.variables([n for n in named if not any(n in f.numbers for f in formulas)])
     values = {name: column.values[sets.rows] for name, column in variables.items()}
+    for name in variables.select_dtypes(float):
+        if any(name in formula.words for formula in formulas):
+            raise table.error(_USED_BOTH_WAYS, name)
     return sets, values | _read_values(table, formulas, sets.rows), specification
 
 
@@ -119,7 +122,7 @@ def _read_values(
             offered = listed(table.columns.column_names, 30)
             raise table.error(f"it has no field '{name}'. Choose one of {offered}.")
         if name in numbers and name in words:
-            raise table.error("it is used both as a number and as 'text'. Use it one way.", name)
+            raise table.error(_USED_BOTH_WAYS, name)
     values = {name: table.numbers(name, allow_empty=True)[rows] for name in numbers}
     return values | {name: table.labels(name)[rows] for name in words}
 

@@ -41,7 +41,8 @@ def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, An
     gaps = {f"with no '{name}'": values.isna() for name, values in classes.items()}
     if hour is not None:
         gaps[f"with no '{tool.TIME_FIELD}'"] = np.isnan(hour)
-    causes = _repeats(tool, table) | {
+    numbers = [weight, *amounts.values(), *([] if hour is None else [hour])]
+    causes = _repeats(tool, table, numbers) | {
         "with no mode": mode.isna(),
         "with no weight": np.isnan(weight),
     }
@@ -75,8 +76,8 @@ def read_survey(tool: TravelProfile, table: Table) -> tuple[Survey, dict[str, An
         rows,
         causes,
     )
-    numbers = {f"band_{name}": band.codes[rows].astype(int) + 1 for name, band in bands.items()}
-    return survey, {name: pd.arrays.IntegerArray(n, n == 0) for name, n in numbers.items()}
+    ranks = {f"band_{name}": band.codes[rows].astype(int) + 1 for name, band in bands.items()}
+    return survey, {name: pd.arrays.IntegerArray(n, n == 0) for name, n in ranks.items()}
 
 
 def _labels(tool: TravelProfile, table: Table, name: str) -> pd.Categorical:
@@ -96,15 +97,19 @@ def _labels(tool: TravelProfile, table: Table, name: str) -> pd.Categorical:
     return labels
 
 
+def _numbers(table: Table, name: str) -> Floats:
+    return cleaning.without_nines(table.numbers(name), name, table.progress)
+
+
 def _amounts(table: Table, name: str) -> Floats:
-    values = table.numbers(name)
+    values = _numbers(table, name)
     if count := (values < 0).sum():
         table.progress.warn(f"{count:,} negative values of '{name}' count as unknown.")
     return np.where(values < 0, np.nan, values)
 
 
 def _hours(tool: TravelProfile, table: Table, name: str) -> Floats | None:
-    numbers = table.numbers(name) if holds_numbers(table.column(name)) else None
+    numbers = _numbers(table, name) if holds_numbers(table.column(name)) else None
     unit = numbers is not None and (tool.TIME_UNIT or departure_times.time_unit(numbers))
     if numbers is None or not unit:
         hours = table.times(name, tool.time_rules).local_seconds() % DAY / 3600
@@ -140,7 +145,7 @@ def _bands(
     ]
     bands = {}
     for name in dict.fromkeys([*amounts, *finely_graded, *given]):
-        values = amounts[name] if name in amounts else table.numbers(name)
+        values = amounts[name] if name in amounts else _numbers(table, name)
         limits = given.get(name) or usual.get(name, banding.round_limits)(values)
         bands[name] = banding.banded(values, limits)
         if tool.CLEANED.wanted:
@@ -148,12 +153,12 @@ def _bands(
     return bands
 
 
-def _repeats(tool: TravelProfile, table: Table) -> dict[str, Mask]:
+def _repeats(tool: TravelProfile, table: Table, numbers: list[Floats]) -> dict[str, Mask]:
     if tool.DUPLICATES == "keep":
         return {}
     names = [name for name in table.columns.column_names if name.lower() != "fid"]
     shapes = [table.stored_shapes.wkb] if table.stored_shapes else []
-    repeated = cleaning.repeated_rows([*table.columns.select(names).columns, *shapes])
+    repeated = cleaning.repeated_rows([*table.columns.select(names).columns, *shapes], numbers)
     same = repeated
     if tool.DUPLICATES != "drop" and repeated.any():
         departure = table.actual_names.get(tool.TIME_FIELD or "")

@@ -14,7 +14,8 @@ class TravelProfile(CleaningSettings, Tool):
 
     Duplicates, trips with no mode or weight, and trips with an end outside the study area are
     left out and counted by cause. A trip that lacks another value still counts in every figure
-    that does not need it. Negative distances and times count as unknown.
+    that does not need it. Negative distances and times count as unknown, and so does a code
+    such as 999 or 9999 that is over twice any other value.
     """
 
     title = "Travel profile"
@@ -67,8 +68,7 @@ class TravelProfile(CleaningSettings, Tool):
         fields += [row[0] for row in self.NAMES + self.BANDS]
         table = self.INPUT.read(*fields, whole=True)
         survey, bands = read_survey(self, table)
-        self.progress.advance(0.7)
-        modes = mode_table(survey)
+        modes = mode_table(survey, self.progress.part(0.7, 0.8))
 
         self.OUTPUT.write(modes.rename_axis("mode").reset_index())
         self.CLEANED.extend(table, bands, Plain(), rows=survey.rows.nonzero()[0])

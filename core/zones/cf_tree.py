@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..compiled import kernel
+from ..compiled import kernel, subroutine
 
 BRANCHES = 8
 LEVELS = 3
@@ -169,7 +169,7 @@ def _insert(
     return len(items)
 
 
-@kernel
+@subroutine
 def _split(tree: _Tree, parent: int, slot: int, metric: Metric, one: Floats, work: Floats) -> None:
     """Share the entries of a parent's child between it and a new node, by the farthest pair."""
     features, entry_costs, children, sizes = tree
@@ -255,7 +255,7 @@ def _merge(
         nearest[kept], least[kept] = -1, -np.inf
 
 
-@kernel
+@subroutine
 def _lowest(values: Floats, count: int) -> int:
     """Where the least of the first `count` values is. Differences of rounding count as ties."""
     best, bound = 0, values[0] - ROUNDING

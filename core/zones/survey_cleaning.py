@@ -1,4 +1,4 @@
-"""Making a survey's rows fit for use: repeated rows, and names for codes."""
+"""Making a survey's rows fit for use: repeated rows, and codes for classes and for unknown."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,32 +7,42 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import Mask
+from ..arrays import Floats, Mask
+from ..progress import Progress
 from ..tables.categories import match_labels
 from ..tables.names import folded
 
-_SAMPLE_SIZE = 2000
+_SAMPLE_SIZE = 300
 _ID = "(id|no|nr|num|number|key)"
 _TRIP_ID = re.compile(f"trip{_ID}")
 _PERSON_ID = re.compile(f"(p|per|pers|person|respondent|member|travell?er|individual|user)?{_ID}")
 _HOUSEHOLD_ID = re.compile(f"(h|hh|house|household|family){_ID}")
+_NINES = re.compile(r"99+[6-9]\.0")
 _MOST_SHARED_IDS = 0.1
 _MOST_TRIPS_EACH = 50
 
 
-def repeated_rows(columns: Sequence[pa.ChunkedArray | pa.Array]) -> Mask:
-    """The rows that equal an earlier one in every column."""
+def repeated_rows(
+    columns: Sequence[pa.ChunkedArray | pa.Array], numbers: Sequence[Floats] = ()
+) -> Mask:
+    """The rows that equal an earlier one in every column.
+
+    `numbers` that were read from the columns rule most rows out, far quicker than their text.
+    """
     count = len(columns[0])
-    rows, groups = np.arange(count), np.zeros(count, np.int64)
+    mix = sum((np.nan_to_num(x) * np.pi**n for n, x in enumerate(numbers)), np.zeros(count))
+    ranked = np.sort(mix)
+    rows = np.flatnonzero(pd.Index(mix).isin(pd.unique(ranked[1:][ranked[1:] == ranked[:-1]])))
+    groups = np.zeros(len(rows), np.int64)
     # The most varied columns go first, and soon leave few rows that still have a twin.
     for column in sorted(columns, key=lambda values: -len(values[:_SAMPLE_SIZE].unique())):
+        if not len(rows):
+            break
         values = pa.chunked_array(column if len(rows) == count else column.take(rows))
         codes = values.dictionary_encode("encode").combine_chunks().indices.to_numpy()
         groups = pd.factorize(groups * count + codes)[0] if groups.any() else codes.astype(np.int64)
         twinned = np.bincount(groups)[groups] > 1
         rows, groups = rows[twinned], groups[twinned]
-        if not len(rows):
-            break
     repeated = np.zeros(count, bool)
     repeated[rows] = pd.Index(groups).duplicated()
     return repeated
@@ -62,6 +72,20 @@ def same_trips(table: pa.Table, repeated: Mask, departure: str | None) -> Mask:
     else:
         return np.zeros(len(repeated), bool)
     return repeated & np.all([table[name].is_valid().to_numpy() for name in key], axis=0)
+
+
+def without_nines(values: Floats, field: str, progress: Progress) -> Floats:
+    """Surveys write 999 or 9998 for no answer. It counts so where nothing else comes near it."""
+    rest, codes = values, []
+    while _NINES.fullmatch(str(top := np.fmax.reduce(rest, initial=0))):
+        rest, codes = rest[rest < top], [*codes, top]
+    codes = [code for code in codes if code > 2 * top > 0]
+    if not codes:
+        return values
+    unknown = np.isin(values, codes)
+    shown = ", ".join(f"{code:.0f}" for code in codes)
+    progress.warn(f"{unknown.sum():,} values of '{field}' are {shown}, and count as unknown.")
+    return np.where(unknown, np.nan, values)
 
 
 def renamed(labels: pd.Categorical, names: Mapping[str, str]) -> pd.Categorical:

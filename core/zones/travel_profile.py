@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Mask
+from ..progress import Progress
+from ..threads import stream
 
 _QUANTILES = {"min": 0, "lower": 0.25, "median": 0.5, "upper": 0.75, "top": 0.95, "max": 1}
 
@@ -39,17 +41,20 @@ class Survey:
         return {cause: int((first == place).sum()) for place, cause in enumerate(self.faults)}
 
 
-def mode_table(survey: Survey) -> pd.DataFrame:
+def mode_table(survey: Survey, progress: Progress) -> pd.DataFrame:
     """A row per mode, with its share and whatever else the survey tells."""
-    table = shares(survey.mode, survey.weight)
-    for name, measure in (("distance", survey.distance), ("minutes", survey.duration)):
-        if measure is not None:
-            found = summary(measure.values, survey.mode, survey.weight)
-            table[f"mean_{name}"], table[f"median_{name}"] = found["mean"], found["median"]
+    columns = dict(shares(survey.mode, survey.weight))
+    measures = {"distance": survey.distance, "minutes": survey.duration}
+    known = {name: measure.values for name, measure in measures.items() if measure}
+    summaries = stream(
+        lambda x: summary(x, survey.mode, survey.weight), [*known.values()], progress
+    )
+    for name, found in zip(known, summaries, strict=True):
+        columns[f"mean_{name}"], columns[f"median_{name}"] = found["mean"], found["median"]
     if survey.hour is not None:
-        hours = departures(survey.hour, survey)
-        table["peak_hour"] = hours.idxmax().astype("Int64").where(hours.any())
-    return table
+        hours = departures(survey.hour, survey).to_numpy()
+        columns["peak_hour"] = pd.arrays.IntegerArray(hours.argmax(axis=0), ~hours.any(axis=0))
+    return pd.DataFrame(columns)
 
 
 def shares(classes: pd.Categorical, weight: Floats) -> pd.DataFrame:

@@ -279,6 +279,7 @@ FAULTS = {
         lambda t: t,
         {"TERMS": ["time * (alternative in ('bus', 'rial'))", ""]},
     ),
+    "'time': it is used both as a number": (lambda t: t, {"TERMS": ["cost * (time = '9')", ""]}),
     "holds every alternative": (lambda t: t, {"NESTS": "bus, rail, car"}),
     "'rail' is in two nests": (lambda t: t, {"NESTS": "bus, rail; rail, car"}),
     "BASE: there is no alternative 'tram'": (lambda t: t, {"BASE": "tram"}),

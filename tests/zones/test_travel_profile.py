@@ -190,6 +190,18 @@ def test_a_field_named_purpose_does_not_replace_the_purpose(tmp_path):
     assert "shop" in page
 
 
+def test_a_row_of_nines_far_above_the_rest_is_no_answer():
+    log, fields = Log(), {"DISTANCE_FIELD": "m", "DURATION_FIELD": "minutes", "TIME_FIELD": "left"}
+    trips = {
+        "m": [600, 800, 999, 601],
+        "minutes": [10, 20, 999, 998],
+        "left": [815, 830, 1700, 9999],
+    }
+    modes, _ = profile(trips | {"mode": "bus"}, log, **fields)
+    assert list(modes.loc["bus", ["mean_distance", "mean_minutes", "peak_hour"]]) == [750, 15, 8]
+    assert "2 values of 'minutes' are 999, 998, and count as unknown" in log.text
+
+
 def test_day_numbers_are_not_taken_for_seconds():
     log = Log()
     modes, _ = profile({"mode": "bus", "day": [45377, 45378, 45390]}, log, TIME_FIELD="day")
