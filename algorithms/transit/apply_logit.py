@@ -79,8 +79,9 @@ class ApplyLogit(Tool):
         return (self.ORIGIN_FIELD or self.ZONE_FIELD) if self.ZONES else None
 
     def execute(self) -> None:
+        from ...core.choice.forecast import forecast
         from ...core.choice.model import LogitModel
-        from ...core.choice.scenario import forecast, parse_scenario
+        from ...core.choice.scenario import parse_scenario
         from ...core.model_file import load_model
         from ...layers.styles import Graduated
         from ...reports.choice.shares import shares_report

@@ -1,20 +1,18 @@
-"""Scenarios such as "cost of transit x 0.8", and the shares before and after."""
+"""Scenarios such as "cost of transit x 0.8", and observed shares, as users type them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats
 from ..errors import InputError, listed
 from ..progress import Progress
-from ..tables.names import find_name, folded
+from ..tables.names import find_name
 from .alternatives import find_alternatives, split_list
 from .formula import Formula, Values, classes_of, parse_formula
 from .model import LogitModel
-from .prediction import LogitPredictor
 from .sets import ChoiceSituations
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?"
@@ -39,10 +37,15 @@ class Change:
     condition: Formula | None
 
     def applied(
-        self, predictor: LogitPredictor, column: Floats, original: Values, progress: Progress
+        self,
+        model: LogitModel,
+        sets: ChoiceSituations,
+        values: Values,
+        original: Values,
+        progress: Progress,
     ) -> Floats:
         """The field's new values. A condition looks at those from before the scenario."""
-        model, sets, where = predictor.model, predictor.sets, f"SCENARIO: '{self.text}'"
+        column, where = values[self.field], f"SCENARIO: '{self.text}'"
         touched = sets.among(self.alternatives or sets.alternatives)
         if self.condition is not None:
             classes = {n: c + model.classes.get(n, []) for n, c in classes_of(original).items()}
@@ -60,92 +63,6 @@ class Change:
         if negative := (touched & (new < 0) & (column >= 0)).sum():
             progress.warn(f"{where} makes {negative:,} values negative.")
         return new
-
-
-@dataclass(frozen=True)
-class Forecast:
-    sets: ChoiceSituations
-    changes: Sequence[Change]
-    base: Floats
-    probability: Floats
-    """Under the scenario, if there is one."""
-    offsets: Floats | None
-    """What calibration added to each alternative's constant."""
-
-    @property
-    def mapped_field(self) -> str:
-        """Of the zones: the change for the alternative that a scenario is about, or a share."""
-        named = [name for change in self.changes for name in change.alternatives]
-        shares = self.shares()
-        size = shares["change"].abs() if self.changes else shares.share
-        present = [
-            name for name in self.sets.alternatives if folded(name) in map(folded, named[:1])
-        ]
-        focus = present[0] if present else shares.alternative[size.round(9).idxmax()]
-        return f"{'change' if self.changes else 'share'}_{focus}"
-
-    def row_columns(self) -> dict[str, Floats]:
-        after, before = self.sets.on_table(self.probability), self.sets.on_table(self.base)
-        compared = {"base_probability": before, "change": after - before}
-        return {"probability": after} | (compared if self.changes else {})
-
-    def shares(self) -> pd.DataFrame:
-        sets = self.sets
-        table = pd.DataFrame({"alternative": sets.alternatives})
-        table["share"] = sets.shares(self.probability)
-        table["choices"] = table.share * sets.weights.sum()
-        if self.changes:
-            table["base_share"] = sets.shares(self.base)
-            table["change"] = table.share - table.base_share
-        if self.offsets is not None:
-            table["calibration"] = self.offsets
-        return table
-
-    def zone_columns(self, zone: Integers, shown: Integers) -> dict[str, Floats]:
-        """Shares in the zones `shown`, given each observation's. -1 is no zone, and has none."""
-        sets, count, zone_count = self.sets, len(self.sets.alternatives), int(shown.max()) + 1
-        zone = np.where(zone < 0, zone_count, zone)  # past the zones, but before the place -1
-        cell, weights = zone[sets.owner] * count + sets.alternative, sets.weights[sets.owner]
-        before, after = (
-            np.bincount(cell, weights * p, (zone_count + 2) * count).reshape(-1, count)[shown]
-            for p in (self.base, self.probability)
-        )
-        totals = after.sum(axis=1)
-        totals[totals == 0] = np.nan
-        columns = {"observations": np.bincount(zone, minlength=zone_count + 2)[shown]}
-        measures = {"share": after} | ({"change": after - before} if self.changes else {})
-        for prefix, amounts in measures.items():
-            columns |= {
-                f"{prefix}_{name}": amounts[:, place] / totals
-                for place, name in enumerate(sets.alternatives)
-            }
-        return columns
-
-
-def forecast(
-    model: LogitModel,
-    sets: ChoiceSituations,
-    values: Values,
-    changes: Sequence[Change],
-    observed_shares: str,
-    progress: Progress,
-) -> Forecast:
-    predictor, offsets = LogitPredictor(model, sets), None
-    predictor.check_known(values)
-    if observed_shares:
-        sets.require_few_alternatives("calibration")
-        given = parse_shares(observed_shares, sets.offered)
-        shares = np.array([given.get(name, 0) for name in sets.alternatives])
-        offsets = predictor.calibrate(values, shares, progress.part(0, 0.6))
-    base = probability = predictor.probabilities(values, progress.part(0.6, 0.8), offsets)
-    if changes:
-        changed = dict(values)
-        for change in changes:
-            changed[change.field] = change.applied(
-                predictor, changed[change.field], values, progress
-            )
-        probability = predictor.probabilities(changed, progress.part(0.8, 1), offsets)
-    return Forecast(sets, changes, base, probability, offsets)
 
 
 def parse_scenario(text: str, model: LogitModel) -> list[Change]:

@@ -76,7 +76,8 @@ def same_trips(table: pa.Table, repeated: Mask, departure: str | None) -> Mask:
 
 def without_nines(values: Floats, field: str, progress: Progress) -> Floats:
     """Surveys write 999 or 9998 for no answer. It counts so where nothing else comes near it."""
-    rest, codes = values, []
+    rest = values
+    codes: list[float] = []
     while _NINES.fullmatch(str(top := np.fmax.reduce(rest, initial=0))):
         rest, codes = rest[rest < top], [*codes, top]
     codes = [code for code in codes if code > 2 * top > 0]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...core.choice.scenario import Forecast
+from ...core.choice.forecast import Forecast
 from ...core.palette import class_colours
 from ..page import Report
 from ..plots import bars
