@@ -56,6 +56,7 @@ _DATE_ORDERS: dict[DateOrder, str] = {
     "": "From the values",
     "day": "Day first",
     "month": "Month first",
+    "year": "Year first",
 }
 DECIMAL_MARK = named(
     "DECIMAL_MARK",

@@ -41,7 +41,7 @@ class Provider(QgsProcessingProvider):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         """Those that hold values without loss."""
-        return ["tif", "img", "bil", "asc", "sdat", "nc"]
+        return ["tif", "img", "asc", "sdat", "nc"]
 
     def loadAlgorithms(self) -> None:
         # Models find their steps in the registry, which lists a provider only after loading it.

@@ -14,6 +14,7 @@ from qgis.core import QgsDataSourceUri, QgsProviderRegistry
 from ..core.errors import InputError
 
 _CONTAINERS = (".gpkg", ".sqlite")
+_SQLITE = b"SQLite format 3"
 _LAYER_SUFFIXES = (".shp", ".geojson", ".fgb", ".csv", ".tif", ".tiff", ".img", ".asc", ".vrt")
 _STALE_SUFFIXES = {
     ".shp": (".shp", ".shx", ".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg"),
@@ -80,6 +81,10 @@ class Destination:
         for place in filter(Path.exists, (folder, self.path)):
             if not (os.access(place, os.W_OK) and place.stat().st_mode & stat.S_IWUSR):
                 raise InputError(f"'{place}' is read-only. Save the output elsewhere.")
+        if self._joins_container:
+            with self.path.open("rb") as file:
+                if file.read(len(_SQLITE)) != _SQLITE:
+                    raise InputError(f"'{self.path}' is no database. Remove it, or save elsewhere.")
 
     def would_replace(self, other: "Destination") -> bool:
         if self.path.resolve() != other.path.resolve():
@@ -87,7 +92,7 @@ class Destination:
         return not self.is_container or self.layer_name.casefold() == other.layer_name.casefold()
 
     def commit(self) -> None:
-        if self.is_container and self.path.exists() and self.path.stat().st_size:
+        if self._joins_container:
             self._add_to_container()
             return
         stale = [
@@ -121,6 +126,10 @@ class Destination:
             if alone and not self.named_layer
             else f"{self.path}|layername={self.layer_name}"
         )
+
+    @property
+    def _joins_container(self) -> bool:
+        return self.is_container and self.path.is_file() and self.path.stat().st_size > 0
 
     def _add_to_container(self) -> None:
         """Replace one layer in a single transaction, and leave the others as they are."""

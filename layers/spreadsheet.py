@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSource, QgsVectorLayer
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..core.progress import Progress
 from ..core.tables.numbers import UsualMark, mark_shown_by
-from ..core.tables.sheet import HEADER_SEARCH_ROWS, data_rows, find_header
+from ..core.tables.sheet import HEADER_SEARCH_ROWS, blanks_as_null, data_rows, find_header
 from .feature_reader import features_of
 from .features import renamed
 
@@ -52,12 +51,8 @@ class Spreadsheet:
 
     def data(self, columns: pa.Table, wanted: list[str], name: str, progress: Progress) -> pa.Table:
         """From all the features: the rows of data, under the header's names."""
-        cells = [
-            pc.if_else(pc.equal(c, ""), None, c) if c.type == pa.string() else c
-            for c in columns.columns
-        ]
         names, above_data = self.header(wanted)
-        below = pa.table(cells, schema=columns.schema).slice(above_data)
+        below = blanks_as_null(columns).slice(above_data)
         return data_rows(renamed(below, names), f"Layer '{name}'", progress)
 
 

@@ -1,11 +1,13 @@
 """Delimited text files, with any common separator and perhaps a title above the header."""
 
 import csv
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pyarrow as pa
 import pyarrow.csv
@@ -13,11 +15,13 @@ import pyarrow.csv
 from ..errors import InputError
 from ..progress import Progress
 from .numbers import UsualMark, mark_shown_by
-from .sheet import data_rows, find_header, row_naming, usual_width
+from .sheet import blanks_as_null, closes_table, data_rows, find_header, row_naming, usual_width
 
 _SAMPLE_LINES = 200
 _SEPARATORS = ",;\t|"
 _SPREADSHEET_BYTES = 20_000_000
+_FOOTER_BYTES = 10_000
+_RAGGED_ROWS_PER_PART = 2_000
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,9 @@ class Layout:
 
 
 def find_layout(path: Path, wanted: Sequence[str], encoding: str = "utf-8") -> Layout:
-    # Bytes that do not decode are reported by the full read, which meets them all.
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
+    with _as_text(path, encoding) as file:
         lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
-    try:
         splits = {mark: _split(lines, mark) for mark in _SEPARATORS}
-    except csv.Error as error:
-        raise InputError(f"'{path.name}' is not a readable text table ({error}).") from error
 
     def fit(separator: str) -> tuple[bool, int, int]:
         rows = [row for row, _ in splits[separator]]
@@ -74,21 +74,35 @@ def read_delimited(
 ) -> pa.Table:
     """The columns as text. Rows that are short of cells get NULLs."""
     # Only whole rows show which are empty or a total, and only spreadsheets write those.
-    whole = columns is None or path.stat().st_size < _SPREADSHEET_BYTES
+    whole = not columns or path.stat().st_size < _SPREADSHEET_BYTES or _has_footer(path, layout)
     try:
-        try:
-            table = pyarrow.csv.read_csv(path, **layout.arrow_options(None if whole else columns))
-        except pa.ArrowInvalid:
-            table, whole = _read_ragged(path, layout), True
+        table = pyarrow.csv.read_csv(path, **layout.arrow_options(None if whole else columns))
+    except (pa.ArrowInvalid, UnicodeError):
+        table, whole = _read_ragged(path, layout, progress), True
+    table = data_rows(table, f"'{path.name}'", progress) if whole else table
+    return table.select(list(columns)) if columns else table
+
+
+@contextmanager
+def _as_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            yield file
     except UnicodeError as error:
         raise InputError(
-            f"'{path.name}' is not {layout.encoding} text. Save it as 'CSV UTF-8', or choose its "
+            f"'{path.name}' is not {encoding} text. Save it as 'CSV UTF-8', or choose its "
             "encoding in the layer's properties."
         ) from error
     except csv.Error as error:
         raise InputError(f"'{path.name}' is not a readable text table ({error}).") from error
-    table = data_rows(table, f"'{path.name}'", progress) if whole else table
-    return table.select(list(columns)) if columns else table
+
+
+def _has_footer(path: Path, layout: Layout) -> bool:
+    with path.open("rb") as file:
+        file.seek(-_FOOTER_BYTES, os.SEEK_END)
+        ending = file.read().decode(layout.encoding, errors="replace")
+    last_line = ending.rstrip(f" \r\n{layout.separator}").rpartition("\n")[2]
+    return closes_table(last_line.lstrip(layout.separator).split(layout.separator)[0].strip('"'))
 
 
 def _split(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
@@ -104,19 +118,24 @@ def _usual_mark(rows: list[list[str]], separator: str) -> UsualMark:
     return shown or ("unknown" if separator == ";" else "")
 
 
-def _read_ragged(path: Path, layout: Layout) -> pa.Table:
+def _read_ragged(path: Path, layout: Layout, progress: Progress) -> pa.Table:
     """The slower reading for rows of unequal length, which pyarrow can only skip."""
-    width = len(layout.names)
-    rows = []
-    with path.open(encoding=layout.encoding, newline="") as file:
+    width, parts = len(layout.names), []
+    schema = pa.schema(dict.fromkeys(layout.names, pa.string()))
+    with _as_text(path, layout.encoding) as file:
         reader = csv.reader(islice(file, layout.lines_above_data, None), delimiter=layout.separator)
-        for row in reader:
+
+        def fitted(row: list[str]) -> list[str]:
             if any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     f"Line {reader.line_num + layout.lines_above_data:,} of '{path.name}' has "
                     f"{len(row)} values but the header has {width}. Put quotes around values "
                     f"that contain '{layout.separator}'."
                 )
-            rows.append([cell if cell.strip() else None for cell in (row + [""] * width)[:width]])
-    columns = [pa.array([row[n] for row in rows], pa.string()) for n in range(width)]
-    return pa.table(columns, names=layout.names)
+            return (row + [""] * width)[:width]
+
+        rows = (row if len(row) == width else fitted(row) for row in reader)
+        while part := list(islice(rows, _RAGGED_ROWS_PER_PART)):
+            progress.check()
+            parts.append(pa.table(list(zip(*part, strict=True)), schema=schema))
+    return blanks_as_null(pa.concat_tables(parts or [schema.empty_table()]))

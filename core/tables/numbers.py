@@ -21,7 +21,7 @@ semicolons."""
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$"
-_AMBIGUOUS = r"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}$"
+_AMBIGUOUS = r"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}} ?%?$"
 _ONLY_DECIMAL = r"-?([\d{group}]+[{mark}](\d\d?|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)"
 _SAMPLE_SIZE = 100_000
 _SHARE_OF_NUMBERS = 0.95
@@ -106,13 +106,15 @@ def _tidy(text: pa.Array, yes_no: bool = True) -> pa.Array:
 def _parse(text: pa.Array, mark: str) -> Floats:
     group = "," if mark == "." else "."
     pattern = _GROUPED.format(group=re.escape(group), mark=re.escape(mark))
+    percent = pc.ends_with(text, "%").fill_null(False).to_numpy(zero_copy_only=False)
+    text = pc.utf8_rtrim(text, " %")
     text = pc.if_else(
         pc.match_substring_regex(text, pattern), pc.replace_substring(text, group, ""), text
     )
     stray_group = pc.match_substring(text, group)
     text = pc.replace_substring(text, mark, ".")
     readable = pc.and_not(pc.match_substring_regex(text, _NUMBER), stray_group)
-    return _finite(pc.if_else(readable, text, None).cast(pa.float64()))
+    return _finite(pc.if_else(readable, text, None).cast(pa.float64())) / np.where(percent, 100, 1)
 
 
 def _decimal_mark(text: pa.Array, usual_mark: UsualMark, column: Column) -> DecimalMark:

@@ -12,7 +12,10 @@ from ..progress import Progress
 from .names import find_name, folded, unique_names
 
 HEADER_SEARCH_ROWS = 30
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "totaal", "totale", "合计", "总计")
+_FOOTER = re.compile(
+    r"((grand )?totals?|sum|summe|totaal|totale|合计|总计):?"
+    r"|((data )?sources?|notes?|quelle|fuente|(资料|数据)来源|注) ?:.*|(\* |©|```).*"
+)
 _FIGURES = re.compile(r"\s*[-+]?\.?\d[\d\s.,:/eETZ+-]*")
 _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 
@@ -46,23 +49,36 @@ def find_header(rows: Rows, wanted: Sequence[str]) -> tuple[list[str], int]:
 
 
 def data_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
-    """Without empty rows, and without a closing row of totals."""
+    """Without empty rows, and without closing rows of totals or notes."""
     if table.num_columns and all(column.null_count for column in table.columns):
         filled = table.filter(reduce(pc.or_, (column.is_valid() for column in table.columns)))
         if len(filled) < len(table):
             progress.note(f"{name}: passed over {len(table) - len(filled):,} empty row(s).")
         table = filled
-    if len(table) > 1:
+    while len(table) > 1:
         last = next(column for column in table.columns if column[-1].is_valid)
         label = last[-1].as_py()
         # A value that other rows share is a category, whatever it is called.
-        if (
-            folded(str(label)).rstrip(":") in _TOTALS
-            and pc.index(last, label).as_py() == len(last) - 1
-        ):
-            progress.note(f"{name}: passed over the last row, '{label}'.")
-            return table.slice(0, len(table) - 1)
+        if not closes_table(str(label)) or pc.index(last, label).as_py() < len(last) - 1:
+            break
+        progress.note(f"{name}: passed over the closing row '{label}'.")
+        table = table.slice(0, len(table) - 1)
     return table
+
+
+def closes_table(first_cell: str) -> bool:
+    """Whether a row that starts so is one of totals, or a note under the table."""
+    return bool(_FOOTER.fullmatch(folded(first_cell)))
+
+
+def blanks_as_null(table: pa.Table) -> pa.Table:
+    cells = [
+        pc.if_else(pc.equal(pc.utf8_trim_whitespace(c), ""), None, c)
+        if c.type == pa.string()
+        else c
+        for c in table.columns
+    ]
+    return pa.table(cells, schema=table.schema)
 
 
 def _names(cells: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from dateutil import parser as date_parser
 from ..arrays import Floats, Mask
 from .column import BLANKS, Column
 
-DateOrder = Literal["", "day", "month"]
+DateOrder = Literal["", "day", "month", "year"]
 """What comes first in 03/04/2024. Empty: work it out from the values."""
 Reading = tuple[Floats, Floats, Mask]
 """Clock seconds, offset from UTC, and which values are neither times nor blank."""
@@ -54,8 +54,8 @@ def read_stamps(values: pa.Array, order: DateOrder, column: Column) -> Reading:
     parts = _split(text)
     has_clock = np.isfinite(_numbers(parts["hour"]))
     dates = pc.if_else(pa.array(has_clock), parts["date"], text)
-    day_first = _day_first(pc.unique(dates).to_pylist(), order, column)
-    days = _each_distinct(dates, lambda date: _day_number(date, day_first))
+    order = order or _order_shown_by(pc.unique(dates).to_pylist(), column)
+    days = _each_distinct(dates, lambda date: _day_number(date, order))
     undated = has_clock & pc.equal(dates, "").to_numpy(zero_copy_only=False)
     if not np.isfinite(days).any():  # a column of times of day
         days[undated] = 0
@@ -153,30 +153,31 @@ def _read_counts(numbers: Floats, blank: Mask) -> Reading | None:
     return clock, offset, np.isnan(clock) & ~blank
 
 
-def _day_first(dates: list[str], order: DateOrder, column: Column) -> bool:
-    if order:
-        return order == "day"
+def _order_shown_by(dates: list[str], column: Column) -> DateOrder:
     matches = [match for match in map(_NUMERIC_DATE.fullmatch, dates) if match]
     day_first = [match[0] for match in matches if int(match[1]) > 12 or match[2] == "."]
     month_first = [match[0] for match in matches if int(match[3]) > 12]
     undecided = [match[0] for match in matches if int(match[1]) != int(match[3])]
-    if bool(day_first) != bool(month_first) or not undecided:
-        return bool(day_first)
-    problem = (
-        f"'{day_first[0]}' puts the day first but '{month_first[0]}' the month"
-        if day_first
-        else f"in '{undecided[0]}' the day or the month could come first"
-    )
+    # Nobody collects data on the same day of each year: 24/03/26 and 24/03/27 are in 2024.
+    firsts, lasts = ({match[n] for match in matches if len(match[4]) == 2} for n in (1, 4))
+    if len(firsts) < len(lasts) and day_first:
+        problem = f"in '{day_first[0]}' the year could come first"
+    elif bool(day_first) != bool(month_first) or not undecided:
+        return "day" if day_first else "month"
+    elif day_first:
+        problem = f"'{day_first[0]}' puts the day first but '{month_first[0]}' the month"
+    else:
+        problem = f"in '{undecided[0]}' the day or the month could come first"
     raise column.error(f"{problem}. Set 'Date order' (DATE_ORDER) under the advanced parameters.")
 
 
-def _day_number(text: str, day_first: bool) -> float:
+def _day_number(text: str, order: DateOrder) -> float:
     try:
         if match := _YEAR_FIRST.fullmatch(text):
             year, month, day = (int(part) for part in match.groups() if part)
         elif match := _NUMERIC_DATE.fullmatch(text):
-            first, second, year = int(match[1]), int(match[3]), int(match[4])
-            day, month = (first, second) if day_first else (second, first)
+            groups = {"day": (4, 3, 1), "month": (4, 1, 3), "year": (1, 3, 4)}[order]
+            year, month, day = map(int, match.group(*groups))
             year += 0 if year > 99 else 2000 if year < 69 else 1900
         elif re.search(r"[a-z]{3}", text) and len(re.findall(r"\d+", text)) == 2:
             year, month, day = date_parser.parse(text, dayfirst=True, ignoretz=True).timetuple()[:3]

@@ -14,6 +14,7 @@ from support import frame, layer, run
 from support.probe import copy
 from urbimetry.core.errors import InputError
 from urbimetry.core.progress import Progress
+from urbimetry.core.tables import delimited
 from urbimetry.core.tables.delimited import find_layout, read_delimited
 from urbimetry.layers import text_file
 
@@ -62,9 +63,9 @@ def _workbook(tmp_path, member, change):
         ("Survey of 2024;;\n;;\nname;a;b\né;1;2.5\nx;3;4.5\n", 2),
         ("name;a;b\n;km;(min)\né;1;2.5\nx;3;4.5\n", "b"),
         ("é;1;2.5\nx;3;4.5\n", 2),
-        ("name;a;b\né;1;2.5\n;;\nx;3;4.5\nTotal;4;7\n", "b"),
+        ("name;a;b\né;1;2.5\n;;\nx;3;4.5\nTotal;4;7\n\nSource: our survey\n", "b"),
     ],
-    ids=["title", "title, field by place", "units", "no header", "total"],
+    ids=["title", "title, field by place", "units", "no header", "total and note"],
 )
 def test_only_the_rows_of_data_are_read(tmp_path, text, field, ending):
     path = saved(tmp_path, text, ending)
@@ -108,6 +109,12 @@ def test_a_delimited_text_layer_gives_what_qgis_shows(tmp_path, rows):
     pd.testing.assert_frame_equal(frame(copy(source)), frame(copy(by_feature)))
 
 
+def test_a_total_under_a_large_file_is_passed_over(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_SPREADSHEET_BYTES", 0)
+    path = saved(tmp_path, "name,a\n" + "x,1\n" * 3000 + "Total,3000\n,\n", "csv")
+    assert len(read_delimited(path, find_layout(path, ["a"]), ["a"], Progress())) == 3000
+
+
 def test_text_past_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(text_file, "MOST_BYTES", 5)
     with pytest.raises(QgsProcessingException, match="GB of text; the limit"):
@@ -146,6 +153,12 @@ def test_a_csv_that_cannot_be_read_says_why(tmp_path):
     (tmp_path / "old.csv").write_bytes("a,b\n1,é\n".encode("cp1252"))
     with pytest.raises(QgsProcessingException, match="CSV UTF-8"):
         copy(tmp_path / "old.csv", FIELDS=["a"])
+    (tmp_path / "old.csv").write_bytes("方式,b\n1,2\n".encode("gbk"))
+    with pytest.raises(QgsProcessingException, match="CSV UTF-8"):
+        copy(tmp_path / "old.csv", FIELDS=["方式"])
+    chosen = QgsVectorLayer(str(tmp_path / "old.csv"))
+    chosen.setProviderEncoding("GBK")
+    assert frame(copy(chosen, FIELDS=["方式"])).total.tolist() == [1]
 
 
 def test_a_table_with_x_and_y_fields_becomes_points(tmp_path):

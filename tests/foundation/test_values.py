@@ -35,6 +35,7 @@ def stamps(*values, dates=None, **rules):
         (["\u22123", "$4", "5 €"], [-3, 4, 5]),
         (["(3.5)", "2-"], [-3.5, -2]),
         (["0,125", "1,250"], [0.125, 1.25]),
+        (["12.5%", "50 %", "0.25"], [0.125, 0.5, 0.25]),
         (["yes", "FALSE"], [1, 0]),
         (["3", "NA", "", None, "inf", "4"], [3, np.nan, np.nan, np.nan, np.nan, 4]),
     ],
@@ -145,6 +146,13 @@ def test_a_date_that_could_mean_two_days_names_the_parameter_that_settles_it():
         stamps("03/04/2024 08:00")
     assert stamps("03/04/2024", date_order="month") == ["2024-03-04T00:00:00"]
     assert stamps("03/04/2024", "13/04/2024")[0] == "2024-04-03T00:00:00"
+
+
+def test_dates_that_could_start_with_the_year_name_the_parameter_too():
+    with pytest.raises(InputError, match=r"'24/03/26' the year.*DATE_ORDER"):
+        stamps("24/03/26 08:00", "24/03/27 08:00")
+    assert stamps("24/03/26", date_order="year") == ["2024-03-26T00:00:00"]
+    assert stamps("31/12/23", "01/01/24")[1] == "2024-01-01T00:00:00"
 
 
 def test_one_bad_time_is_named_and_many_are_an_error():

@@ -140,6 +140,9 @@ def test_an_output_never_replaces_an_input_or_a_read_only_file(tmp_path):
     with pytest.raises(QgsProcessingException, match="does not exist"):
         copy(path, tmp_path / "nowhere" / "b.gpkg")
     assert frame(path).n.tolist() == [1]
+    (tmp_path / "notes.gpkg").write_text("mine")
+    with pytest.raises(QgsProcessingException, match="no database"):
+        copy(path, tmp_path / "notes.gpkg")
 
 
 def test_an_input_opened_without_its_layer_name_is_not_replaced(tmp_path):
