@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..compiled import kernel, vector_kernel
-from ..earth import _ECCENTRICITY_SQUARED, _SEMI_MAJOR_AXIS
+from ..earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS
 
 KEPT, SAME_TIME, JUMP, PING_PONG = range(4)
 _LONGEST_EXCURSION = 10  # fixes
@@ -181,9 +181,9 @@ def onto_globe(lonlat: Floats, at: Floats) -> None:
     for fix in range(len(lonlat) // 2):
         lon_sine, lon_cosine = _sine_and_cosine(lonlat[2 * fix])
         sine, cosine = _sine_and_cosine(lonlat[2 * fix + 1])
-        radius = _SEMI_MAJOR_AXIS / np.sqrt(1 - _ECCENTRICITY_SQUARED * sine * sine)
+        radius = SEMI_MAJOR_AXIS / np.sqrt(1 - ECCENTRICITY_SQUARED * sine * sine)
         at[3 * fix], at[3 * fix + 1] = radius * cosine * lon_cosine, radius * cosine * lon_sine
-        at[3 * fix + 2] = radius * (1 - _ECCENTRICITY_SQUARED) * sine
+        at[3 * fix + 2] = radius * (1 - ECCENTRICITY_SQUARED) * sine
 
 
 @vector_kernel

@@ -9,9 +9,11 @@ import pyarrow.compute as pc
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress
+from ..threads import in_parallel, slices
 
 BLANKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "\\n", "nat"])
 """What people and programs write for "unknown" among numbers and times, in lower case."""
+_VALUES_PER_TASK = 250_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ class Column:
             return pa.array([], pa.string()), np.full(len(self.values), -1, np.int32)
         encoded = pc.dictionary_encode(self.values).combine_chunks()
         return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+    def cast(self, kind: pa.DataType, *, safe: bool = True) -> pa.ChunkedArray:
+        """Raises what pyarrow does. Text is slow to convert, so the threads share it."""
+        self.values[:100].cast(kind, safe=safe)  # a cast that fails is slow
+        parts = slices(len(self.values), _VALUES_PER_TASK)
+        if not self.is_text or len(parts) < 2:
+            return self.values.cast(kind, safe=safe)
+        done = in_parallel(lambda part: self.values[part].cast(kind, safe=safe), parts, Progress())
+        return pa.chunked_array([chunk for part in done for chunk in part.chunks], kind)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")

@@ -53,8 +53,7 @@ def plain_numbers(
     doubtful = column.is_text and (mark or usual_mark) in (",", "unknown")
     if not (doubtful and pc.any(pc.match_substring(column.values, ".")).as_py()):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            column.values[:100].cast(pa.float64(), safe=False)  # a cast that fails is slow
-            return _finite(column.values.cast(pa.float64(), safe=False))
+            return _finite(column.cast(pa.float64(), safe=False))
     return None
 
 
@@ -84,7 +83,8 @@ def mark_shown_by(cells: Iterable[str]) -> UsualMark:
 
 def _finite(values: pa.Array | pa.ChunkedArray) -> Floats:
     numbers = values.to_numpy(zero_copy_only=False)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    infinite = np.isinf(numbers)
+    return np.where(infinite, np.nan, numbers) if infinite.any() else np.require(numbers, None, "W")
 
 
 def _tidy(text: pa.Array, yes_no: bool = True) -> pa.Array:

@@ -98,8 +98,7 @@ def _read(column: Column, order: DateOrder, time_of_day: bool) -> tuple[Floats, 
     if column.is_text and not time_of_day:
         for zone in (None, "UTC"):  # ISO 8601, by far the commonest, without and with offsets
             with suppress(pa.ArrowInvalid):
-                values[:1].cast(pa.timestamp("us", zone))  # spares a failure on every row
-                values = values.cast(pa.timestamp("us", zone))
+                values = column.cast(pa.timestamp("us", zone))
                 break
     if pa.types.is_timestamp(values.type) and not time_of_day:
         ticks = values.cast(pa.int64()).to_numpy().astype(float)
