@@ -18,7 +18,7 @@ from ..core.tables.categories import to_ids, to_labels
 from ..core.tables.column import Column
 from ..core.tables.numbers import DecimalMark, UsualMark, holds_numbers, plain_numbers, to_numbers
 from ..core.tables.time_text import DAY
-from ..core.tables.times import TimeRules, Times, to_times
+from ..core.tables.times import TimeRules, Times, local_zone, to_times
 from ..core.threads import in_parallel, slices
 from .crs import LONLAT, same_crs, transform
 from .space import Space
@@ -96,7 +96,17 @@ class Table:
                 "Save the sheet as 'CSV UTF-8'.",
                 name,
             )
-        return times
+
+        def longitude() -> float:
+            if not (self.crs and self.has_geometry):
+                raise self.error(
+                    "the times are in UTC, and nothing shows where they are local. Set TIME_ZONE, "
+                    "as to Asia/Shanghai, or to UTC if that is the local time.",
+                    name,
+                )
+            return self.longitude()
+
+        return replace(times, zone=local_zone(times.zone, rules, longitude, self.progress))
 
     def variables(self, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:
         """A frame of floats, and of categories for the fields so named and those of words."""
@@ -165,6 +175,10 @@ class Table:
     def lonlat(self) -> Floats:
         """The same points in degrees, for data too wide for one flat map."""
         return transform(self._own_points, self.crs, LONLAT, self.progress)
+
+    def longitude(self) -> float:
+        longitudes = transform(self.sample_points(), self.crs, LONLAT)[:, 0]
+        return float(np.nanquantile(longitudes, 0.5, method="lower"))  # no mean: the date line
 
     def sample_points(self) -> Floats:
         points = self._own_points

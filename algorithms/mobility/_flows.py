@@ -25,7 +25,6 @@ from ...layers.trip_reader import TripInput
 from ...layers.vector_reader import VectorInput
 from ...layers.wkb import Shapes
 from ..layer_results import VectorResult
-from ._times import local_times
 from .flow_settings import FlowSettings
 
 _LINKS_PER_PART = 200_000
@@ -106,7 +105,7 @@ def _link_stays(
         table.crs = first.crs
         log.add(
             table.ids(user),
-            local_times(table, start, tool.time_rules),
+            table.times(start, tool.time_rules),
             table.times(end, tool.time_rules) if end else None,
             named_places(table.ids(place), table.xy(space))
             if place
@@ -143,6 +142,6 @@ def _link_trips(
         destinations,
         table.weights(tool.COUNT_FIELD),
         table.ids(person).codes if person else np.full(len(table), -1),
-        local_times(table, time, tool.time_rules).local_seconds() if time else np.zeros(len(table)),
+        table.times(time, tool.time_rules).local_seconds() if time else np.zeros(len(table)),
     )
     return link_trips(links, places, periods, progress), places, space, table.crs

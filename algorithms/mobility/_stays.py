@@ -22,7 +22,6 @@ from ...layers.styles import Categories
 from ...layers.table import Table
 from ...layers.wkb import Shapes
 from ..layer_results import VectorResult
-from ._times import longitude_of
 
 if TYPE_CHECKING:
     from ...core.mobility.file_stays import Records
@@ -61,7 +60,7 @@ def in_crs(records: Records, crs: str) -> Records:
             "longitude and latitude, or open the file in Stay points, which takes any CRS."
         )
     return replace(
-        records, metres_per_unit=unit, web_mercator=web_mercator, longitude=longitude_of(sample)
+        records, metres_per_unit=unit, web_mercator=web_mercator, longitude=sample.longitude()
     )
 
 

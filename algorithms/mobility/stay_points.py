@@ -40,13 +40,12 @@ class StayPoints(Tool, FixSettings, StaySettings, TimeSettings):
         from ...layers.space import Space
         from ...reports.mobility.stays import stays_report
         from ._stays import metres_per_unit, write_stays
-        from ._times import local_times
 
         table = self.INPUT.read(self.USER_FIELD, self.TIME_FIELD, self.DATE_FIELD, self.PLACE_FIELD)
         unit = metres_per_unit(table)
         fixes = Fixes(
             table.ids(self.USER_FIELD),
-            local_times(table, self.TIME_FIELD, self.time_rules, self.DATE_FIELD),
+            table.times(self.TIME_FIELD, self.time_rules, self.DATE_FIELD),
             table.xy(Space(table.crs)) if unit else table.lonlat(),
             unit,
             table.ids(self.PLACE_FIELD) if self.PLACE_FIELD else None,

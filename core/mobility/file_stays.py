@@ -22,10 +22,9 @@ import pyarrow as pa
 from ..arrays import Floats
 from ..errors import InputError
 from ..progress import Progress
-from ..tables.times import time_zone
+from ..tables.times import local_zone, time_zone
 from .dask_runs import Run, dask_run
 from .file_tasks import as_json
-from .local_clock import local_zone
 from .privacy import Tally
 from .record_columns import RecordColumns, Witness
 from .record_files import Piece, cut_file

@@ -90,7 +90,7 @@ def _as_text(path: Path, encoding: str) -> Iterator[TextIO]:
             yield file
     except UnicodeError as error:
         raise InputError(
-            f"'{path.name}' is not {encoding} text. Save it as 'CSV UTF-8', or choose its "
+            f"'{path.name}' is not {encoding.upper()} text. Save it as 'CSV UTF-8', or choose its "
             "encoding in the layer's properties."
         ) from error
     except csv.Error as error:

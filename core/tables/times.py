@@ -1,6 +1,7 @@
 """Instants and local clock time, from the usual spellings of dates and times."""
 
 import datetime as dt
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -12,10 +13,12 @@ import pyarrow.compute as pc
 
 from ..arrays import Array, Floats
 from ..errors import InputError
+from ..progress import Progress
 from .column import Column
 from .time_text import DAY, DateOrder, offset_seconds, read_clock_times, read_stamps
 
 _ADVICE = "Choose a field with dates and times, such as 2024-03-26 08:15:00."
+_HOURS_FROM_GREENWICH = 2  # any nearer, and UTC can be the local time
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,23 @@ def to_times(column: Column, rules: TimeRules, dates: Column | None = None) -> T
         + (f"; times with no offset are taken as {taken}." if unmarked.any() else ".")
     )
     return Times(seconds, zone)
+
+
+def local_zone(
+    zone: dt.tzinfo | None, rules: TimeRules, longitude: Callable[[], float], progress: Progress
+) -> dt.tzinfo | None:
+    """The zone of the times, unless that is UTC in a place where it would turn day into night."""
+    if rules.zone or zone is None or zone.utcoffset(None) != dt.timedelta(0):
+        return zone
+    hours = round(((longitude() + 180) % 360 - 180) / 15)
+    if abs(hours) < _HOURS_FROM_GREENWICH:
+        return zone
+    zone = dt.timezone(dt.timedelta(hours=hours))
+    progress.warn(
+        f"The times are in UTC, which is not the time where the records lie. Days and hours "
+        f"follow their longitude instead, at {zone}. Set TIME_ZONE for the exact zone."
+    )
+    return zone
 
 
 def time_zone(name: str) -> dt.tzinfo | None:

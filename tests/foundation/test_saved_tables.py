@@ -115,6 +115,14 @@ def test_a_total_under_a_large_file_is_passed_over(tmp_path, monkeypatch):
     assert len(read_delimited(path, find_layout(path, ["a"]), ["a"], Progress())) == 3000
 
 
+def test_utc_times_with_no_place_name_the_parameter_that_makes_them_local():
+    taps = {"INPUT": layer({"card": [1], "time": [1711411200]}), "CARD_FIELD": "card"}
+    with pytest.raises(QgsProcessingException, match="in UTC.*TIME_ZONE"):
+        run("findcommuters", **taps, TIME_FIELD="time")
+    found = run("findcommuters", **taps, TIME_FIELD="time", TIME_ZONE="Asia/Shanghai")
+    assert frame(found["OUTPUT"]).taps[0] == 1
+
+
 def test_text_past_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(text_file, "MOST_BYTES", 5)
     with pytest.raises(QgsProcessingException, match="GB of text; the limit"):

@@ -123,7 +123,7 @@ def test_a_trip_with_either_end_outside_is_left_out():
         ([315, 880, -150], {"DAY_START": 3, "TIME_UNIT": 3}),
         ([29700, 63600, 1800], {}),
         ([45377.344, 45377.736, 45378.021], {}),
-        ([1711440900, 1711474800, 1711499400], {}),
+        ([1711440900, 1711474800, 1711499400], {"TIME_ZONE": "UTC"}),
     ],
 )
 def test_departure_times_are_read_in_their_usual_spellings(times, options):
