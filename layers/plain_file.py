@@ -72,6 +72,8 @@ class PlainFile:
             layer.SetIgnoredFields(unwanted + ([] if geometry else ["OGR_GEOMETRY"]))
             options = [f"MAX_FEATURES_IN_BATCH={_batch_size()}"]
             options += ["DATETIME_AS_STRING=YES"] if GDAL_TAKES_TEXT_DATETIMES else []
+            if layer.FindFieldIndex(layer.GetFIDColumn(), True) >= 0:  # as a GeoJSON's "id"
+                options.append("INCLUDE_FID=NO")
             geometry_name = (layer.GetGeometryColumn() or "wkb_geometry") if geometry else None
             with pa.RecordBatchReader.from_stream(
                 layer.GetArrowArrayStreamInterface(options)
@@ -108,7 +110,8 @@ def _parts(
     stream: Any, schema: pa.Schema, geometry: str | None, count: int, progress: Progress
 ) -> Iterator[Read]:
     for stored in _gathered(stream, count, progress):
-        if not {*schema.names, *filter(None, [geometry])} <= {*stored.column_names}:
+        needed = [*schema.names, *filter(None, [geometry])]
+        if any(stored.schema.get_field_index(name) < 0 for name in needed):  # absent, or twice
             return
         columns = pa.table([stored[f.name].cast(f.type) for f in schema], schema=schema)
         try:

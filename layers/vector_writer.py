@@ -72,7 +72,7 @@ def write_file(
             f"GEOMETRY_NAME={geometry_name}",
             f"FID={columns.column_names[0] if key else 'fid'}",
         ],
-        "SQLite": ["LAUNDER=NO"],
+        "SQLite": ["LAUNDER=NO", f"GEOMETRY_NAME={geometry_name}"],
         "Parquet": [f"GEOMETRY_NAME={geometry_name}"],
         "ESRI Shapefile": ["ENCODING=UTF-8"],
         "FlatGeobuf": ["SPATIAL_INDEX=NO"],  # the index would reorder the features

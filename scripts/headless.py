@@ -1,11 +1,13 @@
 """QGIS with Processing and the plugin, and no window."""
 
+import atexit
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateTransform,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -33,6 +35,8 @@ def run_as_tasks(
     runs: Sequence[tuple[str, dict[str, Any]]], feedback: QgsProcessingFeedback
 ) -> list[tuple[dict[str, Any], QgsProcessingContext]]:
     """Algorithms side by side in the background, as the toolbox runs them."""
+    # Transforms that a task left in QGIS's cache crash an exit that does not go through QGIS.
+    atexit.register(QgsCoordinateTransform.invalidateCache)
     loop, contexts, tasks = QEventLoop(), [], []
     outcomes: dict[int, Any] = {}
 

@@ -53,14 +53,15 @@ class Layout:
 def find_layout(path: Path, wanted: Sequence[str], encoding: str = "utf-8") -> Layout:
     with _as_text(path, encoding) as file:
         lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
-        splits = {mark: _split(lines, mark) for mark in _SEPARATORS}
+        marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+        splits = {mark: _split(lines, mark) for mark in marks or ","}
 
     def fit(separator: str) -> tuple[bool, int, int]:
         rows = [row for row, _ in splits[separator]]
         width, count = usual_width(rows)
         return row_naming(rows, wanted) is not None, count * (width > 1), width
 
-    separator = max(_SEPARATORS, key=fit)
+    separator = max(splits, key=fit)
     rows = [row for row, _ in splits[separator]]
     if not any(map(any, rows)):
         raise InputError(f"'{path.name}' is empty. Choose a file with a header and rows.")
@@ -112,10 +113,10 @@ def _split(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
 
 
 def _usual_mark(rows: list[list[str]], separator: str) -> UsualMark:
-    shown = mark_shown_by(cell for row in rows for cell in row)
+    cells = (cell for row in rows for cell in row)
     if separator == ",":  # a quoted "1,5" may be a decimal or a list, so it settles nothing
-        return "." if shown in ("", ".") else ""
-    return shown or ("unknown" if separator == ";" else "")
+        return "." if mark_shown_by(c for c in cells if "," in c) in ("", ".") else ""
+    return mark_shown_by(cells) or ("unknown" if separator == ";" else "")
 
 
 def _read_ragged(path: Path, layout: Layout, progress: Progress) -> pa.Table:

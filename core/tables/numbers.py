@@ -23,6 +23,7 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$"
 _AMBIGUOUS = r"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}} ?%?$"
 _ONLY_DECIMAL = r"-?([\d{group}]+[{mark}](\d\d?|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)"
+_NO_DATA_FROM = 1e38  # zonal statistics and ArcGIS leave a float's extreme for "no data"
 _SAMPLE_SIZE = 100_000
 _SHARE_OF_NUMBERS = 0.95
 _YES_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -83,8 +84,8 @@ def mark_shown_by(cells: Iterable[str]) -> UsualMark:
 
 def _finite(values: pa.Array | pa.ChunkedArray) -> Floats:
     numbers = values.to_numpy(zero_copy_only=False)
-    infinite = np.isinf(numbers)
-    return np.where(infinite, np.nan, numbers) if infinite.any() else np.require(numbers, None, "W")
+    unknown = (numbers > _NO_DATA_FROM) | (numbers < -_NO_DATA_FROM)
+    return np.where(unknown, np.nan, numbers) if unknown.any() else np.require(numbers, None, "W")
 
 
 def _tidy(text: pa.Array, yes_no: bool = True) -> pa.Array:

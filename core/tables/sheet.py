@@ -38,7 +38,7 @@ def usual_width(rows: Rows) -> tuple[int, int]:
 
 def find_header(rows: Rows, wanted: Sequence[str]) -> tuple[list[str], int]:
     """The field names, and the number of rows above the data."""
-    header = row_naming(rows, wanted)
+    header, rows = row_naming(rows, wanted), rows[: 2 * HEADER_SEARCH_ROWS]
     if header is None:
         filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:HEADER_SEARCH_ROWS]]
         header = next((n for n, count in enumerate(filled) if 2 * count > max(filled)), 0)
@@ -94,6 +94,8 @@ def _over_figures(row: Sequence[str], below: Rows) -> list[bool]:
 
 def _is_data(row: Sequence[str], below: Rows) -> bool:
     """A file with no header starts with figures wherever the rows below have them."""
+    if not any(map(_FIGURES.fullmatch, row)):
+        return False
     tops = [cell for cell, over in zip(row, _over_figures(row, below), strict=True) if over]
     tops = [cell for cell in tops if cell.strip()]
     return bool(tops) and all(map(_FIGURES.fullmatch, tops))
@@ -101,8 +103,10 @@ def _is_data(row: Sequence[str], below: Rows) -> bool:
 
 def _is_units(row: Sequence[str], below: Rows) -> bool:
     """Words above figures, and nothing else that is not in brackets."""
-    cells = [(c.strip(), over) for c, over in zip(row, _over_figures(row, below), strict=True)]
-    return any(cell for cell, _ in cells) and all(
-        not _FIGURES.fullmatch(cell) if over else cell in ("", "-") or _BRACKETED.fullmatch(cell)
-        for cell, over in cells
+    cells = [cell.strip() for cell in row]
+    if not any(cells) or any(map(_FIGURES.fullmatch, cells)):
+        return False
+    return all(
+        over or cell in ("", "-") or _BRACKETED.fullmatch(cell)
+        for cell, over in zip(cells, _over_figures(row, below), strict=True)
     )

@@ -53,6 +53,13 @@ def test_every_value_survives_a_file_and_the_bulk_reader_equals_qgis(mixed, tmp_
     pd.testing.assert_frame_equal(frame(copy(path)), frame(copy(by_feature)))
 
 
+@pytest.mark.parametrize("ending", ["gpkg", "geojson", "sqlite", "fgb", "shp"])
+@pytest.mark.parametrize("name", ["id", "ID", "ogc_fid", "OBJECTID", "wkb_geometry", "geometry"])
+def test_a_field_may_have_a_name_that_a_format_uses(tmp_path, ending, name):
+    path = copy(layer({name: [7, 5, 6]}, SQUARES), tmp_path / f"a.{ending}")
+    assert sorted(frame(copy(path, FIELDS=[name])).total_2) == [5, 6, 7]
+
+
 def test_aliases_reach_the_next_tool_through_a_geopackage(tmp_path):
     path = copy(layer({"n": [1]}, SQUARES[:1]), tmp_path / "a.gpkg")
     assert copy(path).fields().field("total").alias() == "Sum of the fields"
