@@ -145,7 +145,7 @@ def _cut_text(path: Path, wanted: Sequence[str]) -> list[Piece]:
     size, zipped = path.stat().st_size, path.suffix.lower() == ".gz"
     with _open(path) as file, tempfile.TemporaryDirectory() as folder:
         head = (file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)).splitlines(keepends=True)
-        if any(b"\0" in line for line in head[:10]):
+        if head and b"\0" in head[0]:
             raise InputError(
                 f"File '{path.name}' is neither UTF-8 text nor Parquet. Save it as one of those, "
                 "or open it in Stay points, which takes any layer."
