@@ -5,6 +5,8 @@ from .flow_settings import FlowSettings, places_output
 from .surface_settings import SurfaceSettings
 
 _ENOUGH_LINKS = 1000
+# In metres. Kriging spikes on a sample, and cells are often centred on the places of a grid.
+_ASIDE = 1e-4
 
 
 class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
@@ -47,7 +49,7 @@ class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
         for name, output, start in (("inflow", self.INFLOW, 0.4), ("outflow", self.OUTFLOW, 0.7)):
             if output.wanted:
                 fits[name] = frames[0].draw(
-                    network.places.xy,
+                    network.places.xy + _ASIDE,
                     network.flows[name].to_numpy(),
                     f"The places' {name}",
                     output,

@@ -18,7 +18,7 @@ class SurfaceSettings:
         Number(
             "Cell size (metres)",
             "Left empty, a round size that gives 400 to 1,000 cells across.",
-            positive=True,
+            least=1e-6,
         )
     )
     EXTENT = optional(Extent("Extent", "Left empty, that of the mask, else of the points."))

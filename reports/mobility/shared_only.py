@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.mobility.privacy import FEWEST_PEOPLE, Tally
-from ...core.palette import BLUE
+from ...core.palette import BLUE, GREY
 from ..page import Report
 
 PROMISE = (
@@ -25,8 +25,12 @@ def columns(
 ) -> None:
     if not tally.public.any():
         return
+    if not tally.public.all():
+        caption += f". Grey: fewer than {FEWEST_PEOPLE} people, so not shown"
     axes = report.figure(caption, height=2.5).subplots()
     axes.bar(names, np.where(tally.public, tally.amounts, 0), color=BLUE)
+    for place in np.flatnonzero(~tally.public):
+        axes.axvspan(place - 0.4, place + 0.4, ymax=0.03, color=GREY, alpha=0.4, linewidth=0)
     axes.set(xlabel=axis_label, ylabel=what)
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.locator_params(axis="y", integer=True)

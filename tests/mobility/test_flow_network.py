@@ -274,3 +274,14 @@ def test_trips_with_an_end_at_0_0_have_no_place():
     log = Log()
     assert len(tables(log, TRIPS=layer(trips), **TAXI_ENDS)[0]) == 2
     assert "1 trips with no origin or no destination" in log.text
+
+
+def test_a_cell_centred_on_a_grid_place_is_no_spike(city):
+    # Cells of 100 m have their centres on those of the 500 m places.
+    stays = city.result("staypoints")["OUTPUT"]
+    surface = cells(
+        run("gravityflowkriging", INPUT=stays, CELL_SIZE=100, NUGGET=1, PARTIAL_SILL=1, RANGE=5000)[
+            "INFLOW"
+        ]
+    )
+    assert np.abs(np.diff(surface)).max() < 0.1 * surface.max()
