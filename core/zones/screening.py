@@ -55,7 +55,7 @@ def screen(
         )
     reasons |= dict.fromkeys(flat, "constant in the rows that have every field")
 
-    p = table.p.fillna(1).to_dict()
+    p = table.p.astype(float).fillna(1).to_dict()
     first, last, dropped = drop_in_turn(matrix, owners, p, most_vif, progress.part(0.7, 1))
     for name, why in (reasons | dropped).items():
         tell = progress.note if np.isfinite(first.get(name, np.nan)) else progress.warn

@@ -11,7 +11,7 @@ _MOST_LABELLED_COLUMNS = 20
 
 
 def p_text(p: pd.Series) -> pd.Series:
-    return p.map(lambda value: "< 0.001" if value < 0.001 else cell(value, ".3f"))
+    return p.map(lambda value: "<\u00a00.001" if value < 0.001 else cell(value, ".3f"))
 
 
 def colour_table(
