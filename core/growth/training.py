@@ -13,8 +13,7 @@ from ..errors import InputError
 from ..grid import NO_CLASS, CellSizes
 from ..learning.examples import Examples
 from ..learning.folds import deal
-from ..learning.learners import fit
-from ..learning.links import Predictor
+from ..learning.learners import fit_without
 from ..learning.scores import auc
 from ..progress import Progress
 from ..threads import in_parallel
@@ -182,12 +181,9 @@ def _learn(
             "and rough."
         )
     settings = recipe.settings(learner, len(y))
-
-    def fit_without(fold: int) -> Predictor:
-        return fit(learner, examples.take(folds != fold), progress, **settings)
-
+    held = [folds == fold for fold in (FOLDS, *range(FOLDS))]  # the first holds nothing out
     with blas_limit(recipe.learner):
-        whole, *parts = in_parallel(fit_without, [FOLDS, *range(FOLDS)], progress.part(0.15, 1))
+        whole, *parts = fit_without(learner, examples, held, progress.part(0.15, 1), **settings)
     odds_factor = (stay_count / len(stays)) / (gain_count / len(gains))
     gain = Gain(scheme.values[target], features, whole, parts, odds_factor)
     return Lesson(target, gain, examples, cells, folds, len(gains))
