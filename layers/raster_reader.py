@@ -3,10 +3,9 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
-from osgeo import gdal, gdal_array
+from osgeo import gdal
 from qgis.core import QgsRasterLayer
 
 from ..core.arrays import Floats, Integers
@@ -14,8 +13,9 @@ from ..core.errors import InputError
 from ..core.grid import NO_CLASS, ClassGrid, GeoTransform, Grid
 from ..core.progress import Progress
 from ..core.ranges import starts
-from ..core.threads import slices, thread_count
+from ..core.threads import slices
 from .crs import reference, same_crs, transform, wkt_of
+from .resampling import resampled
 from .space import share_crs
 
 MOST_CELLS_IN_MEMORY = 500_000_000
@@ -217,26 +217,10 @@ class RasterInput:
         if _size(place) > 4 * _CELLS_PER_BLOCK and max(window.shape) > 8:
             axis, halves = window.halves()
             return np.concatenate([self._warp(band, half, resampling) for half in halves], axis)
-        cells = self._read(band, place)
-        warped = np.full(window.shape, np.nan, cells.dtype)
-        source, target = gdal_array.OpenArray(cells), gdal_array.OpenArray(warped)
-        x, y = gdal.ApplyGeoTransform(self._placing, place[1].start, place[0].start)
-        source.SetGeoTransform((x, *self._placing[1:3], y, *self._placing[4:]))
-        # So that a centre on the edge of two cells takes the same one, however the file is turned.
-        nudge = 1e-6 * window.cell_width
-        nudged = replace(window, west=window.west + nudge, north=window.north - nudge)
-        target.SetGeoTransform(nudged.geotransform)
-        if not same_crs(self.crs, window.crs):
-            for dataset, crs in ((source, self.crs), (target, window.crs)):
-                flat = reference(crs)
-                flat.DemoteTo2D(None)  # or GDAL would shift the values, as if they were heights
-                dataset.SetProjection(flat.ExportToWkt(["FORMAT=WKT2"]))
-        if np.isnan(cells).any():  # with no nodata GDAL is three times as fast
-            source.GetRasterBand(1).SetNoDataValue(np.nan)
-        threads = [f"NUM_THREADS={thread_count()}"]
-        gdal.Warp(target, source, resampleAlg=resampling, warpOptions=threads, warpMemoryLimit=512)
-        target.FlushCache()
-        return warped
+        cells, (rows, columns) = self._read(band, place), place
+        x, y = gdal.ApplyGeoTransform(self._placing, columns.start, rows.start)
+        placing = (x, *self._placing[1:3], y, *self._placing[4:])
+        return resampled(cells, placing, self.crs, window, resampling)
 
     def _offset_of(self, grid: Grid) -> tuple[int, int] | None:
         return self.grid.offset_of(grid) if same_crs(self.crs, grid.crs) else None

@@ -70,15 +70,13 @@ def _distance_to_points(
     x: Floats, y: Floats, shape: tuple[int, ...], sizes: CellSizes, progress: Progress
 ) -> Floats:
     x, y = (x + sizes.skew * y).round(5), y.round(5)
-    strips = np.floor(x / _SPACING)
-    within = x - strips * _SPACING
+    strips, span = np.floor(x / _SPACING), np.ptp(y) + 1
     # One key sorts several times faster than three. Its last term settles ties in any row order.
-    strips *= np.ptp(y) + 1
-    keys = strips + y + 1e-5 * within
-    order = np.argsort(keys)
-    x, y, strips, keys = x[order], y[order], strips[order], keys[order]
-    ends = np.append(np.flatnonzero(np.diff(strips)) + 1, len(x))
-    firsts, distance = np.append(0, ends[:-1]), np.empty(shape, np.float32)
+    order = np.argsort(strips * span + y + 1e-5 * (x - strips * _SPACING))
+    x, y = x.take(order), y.take(order)
+    strips = np.floor(x / _SPACING) * span
+    ends = np.append(np.flatnonzero(strips[1:] != strips[:-1]) + 1, len(x))
+    firsts, keys, distance = np.append(0, ends[:-1]), strips + y, np.empty(shape, np.float32)
 
     def fill(rows: slice) -> None:
         above = np.searchsorted(keys, strips[firsts] + rows.start) - 1

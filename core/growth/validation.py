@@ -18,6 +18,8 @@ from .distance import distance_to_cells
 from .legends import ALREADY_URBAN, FALSE_ALARM, HIT, MISS, PERSISTENCE, WRONG_HIT
 
 _FEWEST_COARSE_CELLS = 4
+_REACHES = (3, 8, 24, np.inf)
+"""In cells. Only the land within the first that holds enough of it is ranked."""
 _COUNTED = {"hits": HIT, "misses": MISS, "false_alarms": FALSE_ALARM, "wrong_hits": WRONG_HIT}
 
 
@@ -164,8 +166,14 @@ def nearest_first(
     free = (end != NO_CLASS) & (~restricted | (start != end))
     states, rng = start.copy(), np.random.default_rng([seed, 0])
     for quota in Supply(scheme, present, present, transitions > 0).for_map(transitions, progress):
-        if quota.cells:
-            places = np.flatnonzero(free & quota.may_take(start))
-            taken = np.append(*highest(-distance(quota.target)[places], quota.cells, rng))
-            states.ravel()[places[taken]], free.ravel()[places[taken]] = quota.target, False
+        if not quota.cells:
+            continue
+        distances, open_cells = distance(quota.target), (free & quota.may_take(start)).ravel()
+        for reach in _REACHES:
+            near = open_cells & (distances <= reach * sizes.metres)
+            if np.count_nonzero(near) >= quota.cells:
+                break
+        places = np.flatnonzero(near)
+        taken = places[np.append(*highest(-distances[places], quota.cells, rng))]
+        states.ravel()[taken], free.ravel()[taken] = quota.target, False
     return states
