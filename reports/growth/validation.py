@@ -71,11 +71,18 @@ def _table(report: Report, scores: pd.DataFrame, caption: str) -> None:
 def _coarser(report: Report, runs: dict[str, MapComparison], sizes: CellSizes) -> None:
     caption = "The figure of merit where a change anywhere in the right block counts as a hit"
     axes = report.figure(caption, height=2.8).subplots()
-    ticks: dict[int, str] = {}
-    for name, run in runs.items():
-        merits = run.coarser()
-        axes.plot(merits.to_numpy(), marker="o", markersize=4, label=name, color=_COLOURS[name])
-        ticks |= {n: f"{side * sizes.metres:,.0f}" for n, side in enumerate(merits.index)}
-    axes.set_xticks(list(ticks), list(ticks.values()))
+    merits = pd.DataFrame({name: run.coarser() for name, run in runs.items()})
+    for name, values in merits.items():
+        axes.plot(
+            values.to_numpy(), marker="o", markersize=4, label=name, color=_COLOURS[str(name)]
+        )
+    metres = [f"{side * sizes.metres:,.0f}" for side in merits.index]
+    axes.set_xticks(range(len(metres)), metres)
     axes.set(xlabel="Block side (m)", ylabel="Figure of merit", ylim=(0, 1))
     axes.legend()
+    behind = (merits["Simulation"] < merits["Nearest first"]).tolist()
+    if any(behind) and not behind[0]:
+        report.caution(
+            f"In blocks of {metres[behind.index(True)]} m nearest first does better: the "
+            "simulation finds more of the right cells, but shares change out worse among areas."
+        )

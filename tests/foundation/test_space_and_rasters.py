@@ -134,6 +134,17 @@ def test_finer_cells_equal_gdals_warp_in_any_pieces_and_pyramids_are_ignored(tmp
     assert fine.classes(onto=grid).values == (10, 30)
 
 
+@pytest.mark.parametrize("west", [500_000, 500_131, 499_900])
+def test_coarser_cells_equal_gdals_warp(tmp_path, west):
+    coarse = opened(tmp_path / "a.tif", np.random.default_rng(0).random((20, 20), "float32"), 90)
+    grid = Grid(west, 4_999_901, 25, 25, 50, 60, coarse.crs)
+    place = {"format": "MEM", "outputBounds": grid.bounds, "xRes": 25, "yRes": 25}
+    expected = gdal.Warp(
+        "", str(tmp_path / "a.tif"), resampleAlg="bilinear", dstNodata=np.nan, **place
+    )
+    np.testing.assert_allclose(coarse.values(onto=grid), expected.ReadAsArray(), atol=1e-5)
+
+
 def test_the_corners_around_a_rotated_raster_are_nodata(tmp_path):
     path = raster(tmp_path / "a.tif", np.full((40, 40), 7, "uint8"))
     with gdal.Open(path, gdal.GA_Update) as dataset:

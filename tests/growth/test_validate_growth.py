@@ -5,6 +5,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 from sklearn.metrics import cohen_kappa_score
 
 from support import cells, frame, layer, raster, run
@@ -77,6 +78,29 @@ def test_a_near_miss_is_a_hit_at_a_coarser_resolution():
     observed[0, 0] = simulated[1, 1] = observed[8, 8] = simulated[8, 11] = 0
     merits = validation(start, observed, simulated).simulated.coarser()
     assert merits.to_dict() == {1: 0, 2: 1 / 3, 4: 1}
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 3000))
+def test_nearest_first_takes_the_cells_that_scipy_finds_nearest(seed, count):
+    start = np.ones((60, 60), np.uint8)
+    start.flat[np.random.default_rng(seed).choice(start.size, 2)] = 0
+    simulated = start.copy()
+    simulated.flat[np.flatnonzero(start)[:count]] = 0
+    taken = (validation(start, start, simulated).nearest.simulated == 1) & (start == 1)
+    distance = ndimage.distance_transform_edt(start)
+    np.testing.assert_allclose(np.sort(distance[taken]), np.sort(distance[start == 1])[:count])
+
+
+def test_the_report_says_where_nearest_first_wins_by_area(tmp_path):
+    start = np.full((1, 32), 2, np.uint8)
+    start[0, 0] = 1
+    maps = {name: start.copy() for name in MAPS}
+    maps["OBSERVED"][0, 4:7] = maps["SIMULATED"][0, [4, 20, 21]] = 1
+    files = {name: raster(tmp_path / f"{name}.tif", values) for name, values in maps.items()}
+    run("validategrowth", **files, URBAN_CLASSES="1", REPORT=tmp_path / "r.html")
+    assert "In blocks of 240 m nearest first" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    run("validategrowth", **dict.fromkeys(MAPS, files["START"]), REPORT=tmp_path / "still.html")
+    assert "In blocks of" not in (tmp_path / "still.html").read_text(encoding="utf-8")
 
 
 def test_nearest_first_spares_what_the_simulation_had_to():
