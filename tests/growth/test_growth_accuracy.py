@@ -35,7 +35,7 @@ def test_plum_island_urban_gain_is_placed_twice_as_well_as_by_molusce(data):
     merit, nearest, table = plum_island(data, "2")
     assert table[0][1] + table[2][1] == 3247
     assert merit >= 2 * 0.031
-    assert nearest == pytest.approx(0.036, abs=0.003)
+    assert nearest == pytest.approx(0.033, abs=0.001)
 
 
 def test_plum_island_with_all_classes_meets_every_transition(data):
