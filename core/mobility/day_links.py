@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..compiled import kernel
+from ..compiled import kernel, subroutine
 from ..errors import InputError
 from ..progress import Progress
 from ..tables.time_text import DAY
@@ -124,7 +124,7 @@ def _pair_up(
     return count
 
 
-@kernel
+@subroutine
 def _enter(place: int, tally: Integers, listed: Integers, listed_count: int) -> int:
     tally[place] += 1
     if tally[place] > 1:

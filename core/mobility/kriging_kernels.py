@@ -4,12 +4,10 @@ Targets that lie together share most of their neighbours. Those are solved for o
 target adds only the few that are its own. Every inner loop runs along the targets, for SIMD.
 """
 
-from functools import partial
-
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
-from ..compiled import kernel, vector_kernel
+from ..compiled import subroutine, vector_kernel
 
 SPHERICAL, EXPONENTIAL, GAUSSIAN, INVERSE_DISTANCE = range(4)
 LEAST_PIVOT = 1e-13
@@ -23,16 +21,7 @@ Rule = tuple[int, float, float]
 its power and any number."""
 
 
-# Called only by other kernels, so numba need not compile a way in from Python.
-_step = partial(
-    kernel,
-    fastmath={"reassoc", "contract", "arcp", "nsz"},
-    no_cfunc_wrapper=True,
-    no_cpython_wrapper=True,
-)
-
-
-@_step
+@subroutine
 def _decay(t: float) -> float:
     """exp(-t) to 1e-14, as the 64th power of a series: the C library's exp prevents SIMD."""
     u, value = min(t, 40.0) / -64, 1.0
@@ -57,13 +46,13 @@ def correlate(squares: Floats, rule: Rule) -> None:
         squares[i] = share * value if squares[i] > _SAME_PLACE else 1.0
 
 
-@_step
+@subroutine
 def _squares(x: Floats, y: Floats, from_x: float, from_y: float, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = (x[i] - from_x) ** 2 + (y[i] - from_y) ** 2
 
 
-@_step
+@subroutine
 def _narrow(samples: Floats, near: Integers, count: int, x: float, y: float, radius: float) -> int:
     """Move to the front the `count` samples nearest to a circle's centre, then the others that
     may be among the nearest of a place within it. Returns where those end."""
@@ -87,7 +76,7 @@ def _narrow(samples: Floats, near: Integers, count: int, x: float, y: float, rad
     return possible
 
 
-@_step
+@subroutine
 def _choose(samples: Floats, near: Integers, count: int, x: Floats, y: Floats) -> Mask:
     """Whether each of `near` is a neighbour of each target. In a tie the earlier sample wins."""
     size, targets = len(near), len(x)
@@ -132,7 +121,7 @@ def _choose(samples: Floats, near: Integers, count: int, x: Floats, y: Floats) -
     return chosen
 
 
-@_step
+@subroutine
 def _weigh(
     samples: Floats, near: Integers, chosen: Mask, x: Floats, y: Floats, power: float, out: Floats
 ) -> None:
@@ -152,7 +141,7 @@ def _weigh(
         out[t] = weighted[t] / total[t]
 
 
-@_step
+@subroutine
 def _eliminate_shared(
     samples: Floats, used: Integers, shared: int, x: Floats, y: Floats, rule: Rule
 ) -> Floats:
@@ -187,7 +176,7 @@ def _eliminate_shared(
     return table
 
 
-@_step
+@subroutine
 def _eliminate_own(table: Floats, own: Integers) -> Floats:
     """The remaining Cholesky steps, on each target's own rows of the table: `own[step, target]`."""
     size, (steps, targets) = len(table), own.shape
@@ -214,7 +203,7 @@ def _eliminate_own(table: Floats, own: Integers) -> Floats:
     return rest
 
 
-@_step
+@subroutine
 def _arrange(near: Integers, chosen: Mask, count: int) -> tuple[Integers, int, Integers]:
     """The samples in use, how many at their front all targets share, and where each target's
     others stand among them."""
@@ -240,7 +229,7 @@ def _arrange(near: Integers, chosen: Mask, count: int) -> tuple[Integers, int, I
     return used[:size], shared, own[: count - shared]
 
 
-@_step
+@subroutine
 def _krige(table: Floats, shared: int, rest: Floats, values: Floats, variances: Floats) -> None:
     """With K the neighbours' correlations, c the target's and z their values, `cc` is c'K⁻¹c,
     `c1` is c'K⁻¹1, and so on."""
@@ -266,7 +255,7 @@ def _krige(table: Floats, shared: int, rest: Floats, values: Floats, variances: 
         variances[t] = 1 - cc[t] + lacking * lacking / weight
 
 
-@_step
+@subroutine
 def _span(values: Floats, top: int, bottom: int, left: int, right: int) -> tuple[float, float]:
     """The middle and half the width of a block's coordinates, whose extremes lie on its edge."""
     low = high = values[top, left]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..compiled import kernel, vector_kernel
+from ..compiled import kernel, subroutine, vector_kernel
 from ..earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS
 
 KEPT, SAME_TIME, JUMP, PING_PONG = range(4)
@@ -11,7 +11,7 @@ _LONGEST_EXCURSION = 10  # fixes
 _CANDIDATES = 64
 
 
-@kernel
+@subroutine
 def _apart(at: Floats, one: int, other: int) -> float:
     x, y, z = at[one, 0] - at[other, 0], at[one, 1] - at[other, 1], at[one, 2] - at[other, 2]
     return np.sqrt(x * x + y * y + z * z)
@@ -186,7 +186,7 @@ def onto_globe(lonlat: Floats, at: Floats) -> None:
         at[3 * fix + 2] = radius * (1 - ECCENTRICITY_SQUARED) * sine
 
 
-@vector_kernel
+@subroutine
 def _sine_and_cosine(degrees: float) -> tuple[float, float]:
     """Up to 360° either way: the series of an eighth of the angle, doubled three times."""
     angle, sine, cosine = degrees * (np.pi / 1440), 1.0, 1.0

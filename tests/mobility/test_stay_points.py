@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
-from support import Log, frame, layer, run
+from support import Log, algorithm, frame, layer, run
 from support.tracks import CORNER, plain_stays, spans, stays_of
 from urbimetry.core.earth import earth_centred
 from urbimetry.core.mobility.stay_kernels import onto_globe
@@ -49,6 +49,7 @@ def test_the_anchor_moves_on_by_one_fix():
 def test_end_rules(rule, span):
     rows = [("a", "08:00", 0), ("a", "08:06", 0), ("a", "08:23", 5000)]
     assert spans(stays_of(rows, DURATION=5, END_RULE=rule)) == [span]
+    assert "ends at its last fix" in algorithm("staypoints").shortHelpString()
 
 
 def test_a_long_silence_ends_a_stay():
@@ -117,7 +118,9 @@ def test_times_keep_their_zone_in_parquet(tmp_path, offset):
 
 def test_fractions_of_a_second_count():
     rows = [("a", "2021-02-03 08:15:30.25+00", 0), ("a", "2021-02-03 08:45:31.75+00", 0)]
-    assert stays_of(rows).minutes[0] == pytest.approx(30 + 1.5 / 60)
+    stays = stays_of(rows)
+    assert stays.arrival[0] == pd.Timestamp("2021-02-03T08:15:30.25Z")
+    assert stays.minutes[0] == pytest.approx(30 + 1.5 / 60)
 
 
 def test_an_unreadable_time_is_named_and_left_out():
