@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _classes: dict[str, type] = {}
 def stored(kind: str) -> Callable[[type[Model]], type[Model]]:
     """Let a dataclass be saved. `kind` and the field names become part of the file format.
 
-    Fields may hold numbers, text, None, arrays, lists, dicts with text keys and other stored
+    Fields may hold numbers, text, arrays of numbers, lists, dicts with text keys and other stored
     classes. `__post_init__` raises ValueError for anything a kernel could not index safely.
     """
 
@@ -103,5 +103,22 @@ def _revive(entry: dict[str, Any], archive: zipfile.ZipFile) -> Any:
         with archive.open(entry["$array"]) as member:
             return np.lib.format.read_array(member, allow_pickle=False)
     if entry.keys() == {"$kind", "fields"}:
-        return _classes[entry["$kind"]](**entry["fields"])
+        cls = _classes[entry["$kind"]]
+        types = get_type_hints(cls)
+        for name, value in entry["fields"].items():
+            if not _has_type(value, types[name]):
+                raise TypeError(f"'{name}' holds the wrong kind of value")
+        return cls(**entry["fields"])
     return entry
+
+
+def _has_type(value: Any, hint: Any) -> bool:
+    container = get_origin(hint)
+    if container in (list, dict) and isinstance(value, container):
+        items = value.values() if isinstance(value, dict) else value
+        return all(_has_type(item, get_args(hint)[-1]) for item in items)
+    if container is np.ndarray:
+        return isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+    if getattr(hint, "_is_protocol", False):
+        return type(value) in _classes.values()
+    return container is None and isinstance(value, int | float if hint is float else hint)

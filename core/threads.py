@@ -1,5 +1,6 @@
 """The one thread pool. Inside QGIS there can be no worker processes."""
 
+import gc
 import os
 import threading
 from collections import deque
@@ -80,6 +81,18 @@ def in_parallel(
 def cancellable(work: Callable[[], Result], progress: Progress) -> Result:
     """Run one long library call so that Cancel still answers."""
     return in_parallel(lambda call: call(), [work], progress)[0]
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """While objects are made by the thousand, which sets off searches of all that QGIS holds."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 @contextmanager

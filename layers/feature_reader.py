@@ -9,6 +9,7 @@ from qgis.PyQt.QtCore import QVariant
 
 from ..core.arrays import Integers
 from ..core.progress import Progress
+from ..core.threads import no_garbage_collection
 from .fields import Read, arrow_schema, type_of_qgis
 
 _FEATURES_PER_CHECK = 10_000
@@ -29,6 +30,7 @@ def layer_order(ids: list[int]) -> Integers:
     return np.lexsort((np.abs(ids), np.array(ids) < 0))
 
 
+@no_garbage_collection()
 def read_features(
     source: QgsProcessingFeatureSource,
     fields: list[QgsField],

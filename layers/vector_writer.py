@@ -21,7 +21,7 @@ from ..core.errors import InputError
 from ..core.progress import Progress
 from ..core.tables.names import SHAPEFILE_BYTES, unique_names
 from ..core.tables.time_text import offset_seconds
-from ..core.threads import slices
+from ..core.threads import no_garbage_collection, slices
 from .crs import reference
 from .csv_writer import write_csv
 from .features import Features, renamed
@@ -119,6 +119,7 @@ def _zone_flag(zone: str | None) -> int:
     return 100 + round(offset_seconds(zone) / 900) if zone else 0
 
 
+@no_garbage_collection()
 def write_sink(features: Features, sink: QgsFeatureSink, progress: Progress) -> None:
     for rows in slices(len(features.columns), _ROWS_PER_BATCH):
         progress.check()

@@ -9,6 +9,7 @@ import shapely
 from qgis.core import Qgis, QgsGeometry, QgsWkbTypes
 
 from ..core.arrays import Array, Floats, Geometries, Integers
+from ..core.threads import no_garbage_collection
 
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 _STRAIGHT_TYPES = range(1, 7)  # points, lines and polygons, single and multipart
@@ -51,6 +52,7 @@ class Shapes:
         xy[self.wkb.is_valid().to_numpy(zero_copy_only=False)] = points["xy"]
         return xy
 
+    @no_garbage_collection()
     def geometries(self) -> Geometries:
         """With curves as short segments, and None for empty ones. Not yet repaired."""
         wkb = self.wkb.to_numpy(zero_copy_only=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from qgis.core import (
+    Qgis,
     QgsExpressionContextUtils,
     QgsProcessingException,
     QgsRenderContext,
@@ -17,6 +18,8 @@ from support.contract import every_tool, given, in_memory, inputs_of
 from support.sample import all_cases, output_files
 
 MARKUP = "<i>\"a\" 'é' $"
+POINT = Qgis.WkbType.Point
+LONLAT_FIELDS = {"X_FIELD": "X", "Y_FIELD": "Y", "CRS": "EPSG:4326"}
 
 
 def in_form(tool, city, form):
@@ -119,6 +122,23 @@ def test_csv_with_semicolons_decimal_commas_and_a_title_to_memory(tool, city, tm
         for name, path in output_files(tool, tmp_path).items()
     }
     assert_same_results(tool, city, run(tool, **inputs, **outputs))
+
+
+@every_tool
+def test_points_as_a_table_of_longitudes_and_latitudes(tool, city, tmp_path):
+    inputs, tables = inputs_of(tool, city), {}
+    for field in (p for p in algorithm(tool).parameterDefinitions() if p.type() == "field"):
+        prefix, name = field.name().removesuffix("X_FIELD"), field.parentLayerParameterName()
+        takes_points = prefix != field.name() and algorithm(tool).parameterDefinition(
+            f"{prefix}CRS"
+        )
+        if takes_points and name in inputs and QgsVectorLayer(inputs[name]).wkbType() == POINT:
+            tables[name] = forms.lonlat_csv(inputs[name], tmp_path / f"{name}.csv")
+            tables |= {f"{prefix}{n}": value for n, value in LONLAT_FIELDS.items()}
+    if not tables:
+        pytest.skip("is given no points")
+    results = run(tool, **inputs | tables, **output_files(tool, tmp_path))
+    assert_same_results(tool, city, results)
 
 
 @every_tool

@@ -85,6 +85,11 @@ def european_csv(source, path):
     return QgsVectorLayer(uri, path.stem, "delimitedtext")
 
 
+def lonlat_csv(source, path):
+    source = reprojected(source, "EPSG:4326")
+    return native("savefeatures", source, path, LAYER_OPTIONS="GEOMETRY=AS_XY")
+
+
 def selection(source):
     """Among other features."""
     source.selectAll()
