@@ -86,9 +86,10 @@ class RecordColumns:
                 self._read(table, replace(self.rules, date_order=order), faults)
                 for order in ("day", "month")
             )
-            if (np.isnan(times.seconds) != np.isnan(other.seconds)).any():
+            gaps = np.nan_to_num(np.abs(times.seconds - other.seconds))
+            if not gaps.any() or (np.isnan(times.seconds) != np.isnan(other.seconds)).any():
                 raise
-            telling = [int(np.nanargmax(np.abs(times.seconds - other.seconds)))]
+            telling = [int(gaps.argmax())]
         own = [
             (
                 [table[n][row].cast(pa.string()).as_py() for n in self._time_names],

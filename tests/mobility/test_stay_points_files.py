@@ -136,11 +136,23 @@ def test_bad_rows_are_named_by_file_and_line_in_the_log_alone(stays_in, tmp_path
         ("b.csv.gz", gzip.compress((HEADER + STAY * 9000).encode())[:-20], "'b.csv.gz' cannot be"),
         ("b.csv", (HEADER + STAY.replace("a,", "é,")).encode("latin-1"), "'b.csv' is not UTF-8"),
         ("b.csv", HEADER + STAY.replace("2024-03-26", "03/04/2024"), "'03/04/2024'.*DATE_ORDER"),
+        ("b.csv", HEADER + STAY.replace("2024-03-26", "45/67/2024"), "'b.csv'.*'45/67/2024'"),
         ("b.csv", (HEADER + STAY).encode("utf-16"), "'b.csv' is neither UTF-8 text nor"),
         ("b.csv", HEADER + STAY.replace(":00,", ":00Z,"), "state an offset.*TIME_ZONE"),
         ("0.csv", HEADER + "a,noon,1,2,\n", "'0.csv', column 'time': most values are not times"),
     ],
-    ids=["column", "empty", "parquet", "gzip", "encoding", "dates", "binary", "zones", "times"],
+    ids=[
+        "column",
+        "empty",
+        "parquet",
+        "gzip",
+        "encoding",
+        "dates",
+        "no dates",
+        "binary",
+        "zones",
+        "times",
+    ],
 )
 def test_a_bad_file_is_named(stays_in, name, content, message):
     with pytest.raises(QgsProcessingException, match=message):
