@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     Columns: TypeAlias = Mapping[str, Any] | pd.DataFrame
 
 _OTHER_PROVIDER = re.compile(r"(?!ogr:)\w{3,}:")  # memory:, postgres: and so on; not C:
+_NO_WAITING = {"OGR_SQLITE_PRAGMA": "synchronous=OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
 # From this size a temporary result is a GeoPackage, which is written and read four times faster.
 _MOST_FEATURES_IN_MEMORY = 20_000
 
@@ -173,10 +174,11 @@ class VectorResult(LayerResult):
                 self.job.context.temporaryLayerStore().addMapLayer(layer)
                 self.uri = layer.id()
             elif file_format(self.destination.path) not in TABLE_FORMATS:
-                # Waiting for the disk is worth its tenth of a second only in the user's own file.
-                with gdal.config_option("OGR_SQLITE_SYNCHRONOUS", None if shared else "OFF"):
-                    saved = QgsVectorLayer(self.uri, self.name, "ogr", options)
-                    self.keep_style_with(saved, self.destination)
+                # Waiting for the disk is worth its 20 ms only in the user's own file.
+                with gdal.config_options({} if shared else _NO_WAITING):
+                    self.keep_style_with(
+                        QgsVectorLayer(self.uri, self.name, "ogr", options), self.destination
+                    )
             self.load_if_asked(QgsProcessingUtils.LayerHint.Vector)
         return self.uri or None
 
