@@ -17,10 +17,8 @@ from .vector_reader import VectorInput
 from .wkb import Shapes
 
 _NO_LINES = (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon)
-_LINE, _HEADER = (
-    b"\x01\x02\x00\x00\x00",
-    9,
-)  # how such a line opens, and its bytes before the points
+_LINE = b"\x01\x02\x00\x00\x00"  # how a flat, single line opens
+_HEADER = 9  # its bytes before the points
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from ...core.mobility.links import LinkCounts, SingleLinks, link_trips
 from ...core.mobility.periods import Period, parse_periods
 from ...core.mobility.places import Places, grid_places, merge_sightings, named_places
 from ...core.progress import Progress
-from ...core.tables.names import find_name
 from ...core.threads import slices
 from ...layers.space import Space
 from ...layers.styles import Graduated
@@ -95,7 +94,7 @@ def _link_stays(
     from ...core.mobility.visits import VisitLog
 
     user, start, place = tool.USER_FIELD or "user", tool.TIME_FIELD or "arrival", tool.PLACE_FIELD
-    end = tool.END_FIELD or find_name("departure", stays.field_names)
+    end = tool.END_FIELD or stays.find("departure")
     if end and not tool.END_FIELD:
         progress.note(f"Stays end at their field '{end}'.")
     parts = stays.read_parts(user, start, end, place)

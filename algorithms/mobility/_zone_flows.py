@@ -9,7 +9,6 @@ from qgis.core import Qgis
 
 from ...core.errors import InputError
 from ...core.mobility.zone_flows import NamedAreas, ZoneFlows, sum_flows
-from ...core.tables.names import find_name
 from ...core.threads import in_parallel, slices
 from ...core.zones.trip_ends import zone_of_id
 from ...layers.wkb import Shapes
@@ -22,9 +21,9 @@ _LINES_PER_TASK = 20_000
 
 def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
     trips, progress = tool.INPUT, tool.progress
-    count = tool.COUNT_FIELD or find_name("count", trips.layer.field_names)
-    person = tool.PERSON_FIELD or find_name("card", trips.layer.field_names)
-    people = None if person else find_name("people", trips.layer.field_names)
+    count = tool.COUNT_FIELD or trips.layer.find("count")
+    person = tool.PERSON_FIELD or trips.layer.find("card")
+    people = None if person else trips.layer.find("people")
     ids = list(filter(None, (tool.ORIGIN_FIELD, tool.DESTINATION_FIELD)))
     if len(ids) == 1:
         raise InputError("Give both ORIGIN_FIELD and DESTINATION_FIELD, or neither.")
