@@ -17,8 +17,7 @@ from ...core.transit.tap_fields import (
     exit_rows,
     holds_dates,
     holds_tap_types,
-    lacks_dates,
-    states_offsets,
+    time_traits,
 )
 from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
@@ -72,7 +71,7 @@ class TapTables:
 def read_pings(layer: VectorInput, time: str, date: str | None, *fields: str) -> Table:
     """These fields and, where the times have no dates, the others too: one may hold them."""
     table = layer.read(time, date, *fields)
-    undated = not date and lacks_dates(table.column(time))
+    undated = not date and time_traits(table.column(time))[0]
     return layer.read(time, *fields, whole=True) if undated else table
 
 
@@ -81,9 +80,10 @@ def read_times(
 ) -> Times:
     """A feed says where it runs, so times in UTC need no time zone from the user."""
     column = table.column(name)
-    if feed_zone and not rules.zone and states_offsets(column):
+    undated, states_offsets = time_traits(column)
+    if feed_zone and not rules.zone and states_offsets:
         rules = replace(rules, zone=feed_zone, unmarked_is_utc=False)
-    if date_field or not lacks_dates(column):
+    if date_field or not undated:
         return table.times(name, rules, date_field)
     fields = [field for field in table.columns.column_names if holds_dates(table.column(field))]
     if len(fields) > 1:

@@ -52,16 +52,16 @@ def bench_tripchains(bench: Bench) -> None:
     processing.run("urbimetry:stoparrivals", arrivals)
     parameters, taps = _chain_job(bench, transit, arrivals)
     theirs = bench.path("pandas.gpkg")
-    peer = {"pandas, next boarding only": lambda: _chain_with_pandas(parameters, theirs)}
+    peer = {"pandas script": lambda: _chain_with_pandas(parameters, theirs)}
     row = bench.tool(f"{taps:,} taps", "tripchains", parameters, peer)
     if row.peers:
         ours, other = (_read(path).set_index("tap_id") for path in (parameters["OUTPUT"], theirs))
         ours = ours[ours.rule == "next boarding"]
         agreed = (other.alight_stop.reindex(ours.index) == ours.alight_stop).mean()
-        assert agreed > 0.5, agreed
+        assert agreed > 0.8, agreed
         row.note = (
-            "No library does this job. The baseline leaves out clock errors, the other rules and "
-            f"transfers; it agrees on {agreed:.0%} of the rides placed by the next boarding."
+            "No library does this job. The script has no last resort, confidence, weights or "
+            f"loads; it agrees on {agreed:.0%} of the rides placed by the next boarding."
         )
 
 
@@ -189,29 +189,47 @@ def _busgps_arriveinfo(source: str, transit: Transit, target: str) -> None:
 
 
 def _chain_with_pandas(parameters: dict[str, Any], target: str) -> None:
-    """The script that an analyst would write."""
+    """The script that an analyst would write: clocks, both stops of each ride, and transfers."""
     import geopandas
 
     visits = _read(parameters["ARRIVALS"])
-    visits = pd.DataFrame(visits[["vehicle", "run", "stop", "arrival"]]).join(
-        visits.to_crs(CRS).get_coordinates()
-    )
+    times = (visits[["arrival", "departure"]] - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
+    visits = pd.concat(
+        [visits[["vehicle", "run", "stop"]], times, visits.to_crs(CRS).get_coordinates()], axis=1
+    ).sort_values("arrival")
     taps = pd.read_csv(parameters["INPUT"], dtype=str)
     taps["vehicle"] = taps.fare_box.map(
         pd.read_csv(parameters["ID_MAP"], dtype=str, index_col=0).in_gps
     )
-    taps["arrival"] = pd.to_datetime(taps.time).astype(visits.arrival.dtype)
-    stages = pd.merge_asof(taps, visits.sort_values("arrival"), on="arrival", by="vehicle")
-    stages = stages.sort_values(["card", "arrival"])
-    days = stages.groupby(["card", stages.arrival.dt.date])[["x", "y"]]
+    taps["seconds"] = (pd.to_datetime(taps.time) - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
+    stays, shifts, errors = visits.groupby("vehicle"), np.arange(-1800, 1801, 15), {}
+    for vehicle, own in taps.groupby("vehicle").seconds:
+        arrival, departure = stays.get_group(vehicle)[["arrival", "departure"]].to_numpy().T
+        moments = own.to_numpy()[:: len(own) // 200 + 1] - shifts[:, None]
+        stay = np.searchsorted(arrival, moments).clip(1) - 1
+        errors[vehicle] = shifts[(moments <= departure[stay]).sum(axis=1).argmax()]
+    taps["seconds"] -= taps.vehicle.map(errors)
+
+    stages = pd.merge_asof(
+        taps.sort_values("seconds"), visits, left_on="seconds", right_on="arrival", by="vehicle"
+    ).sort_values(["card", "seconds"])
+    days = stages.groupby(["card", stages.seconds // DAY])[["x", "y"]]
     stages[["next_x", "next_y"]] = days.shift(-1).fillna(days.transform("first"))
     ahead = stages.merge(visits, on="run", suffixes=("", "_off"))
     ahead["walk"] = np.hypot(ahead.x_off - ahead.next_x, ahead.y_off - ahead.next_y)
-    ahead = ahead[(ahead.arrival_off > ahead.arrival) & (ahead.walk <= 770)]
-    best = ahead.loc[ahead.groupby("tap_id").walk.idxmin()]
+    ahead = ahead[ahead.arrival_off > ahead.arrival]
+    near = ahead[ahead.walk <= 770]
+    chained = near.loc[near.groupby("tap_id").walk.idxmin()]
+    uses = stages.groupby(["card", "stop"]).size().rename("uses")
+    usual = ahead[~ahead.tap_id.isin(chained.tap_id)].join(uses, ["card", "stop_off"], "inner")
+    best = pd.concat([chained, usual.loc[usual.groupby("tap_id").uses.idxmax()]])
     best["geometry"] = shapely.linestrings(
         best[["x", "y", "x_off", "y_off"]].to_numpy().reshape(-1, 2, 2)
     )
-    best = best[["tap_id", "stop", "stop_off", "arrival_off", "geometry"]]
-    stages = taps.merge(best.rename(columns={"stop_off": "alight_stop"}), "left", on="tap_id")
+    best = best[["tap_id", "stop_off", "arrival_off", "walk", "geometry"]]
+    stages = stages[[*taps.columns, "stop"]].merge(best, "left", on="tap_id")
+    before = stages[["card", "walk", "arrival_off"]].shift()
+    soon = stages.seconds - before.arrival_off <= 16.9 * 60
+    stages["journey"] = (~((stages.card == before.card) & (before.walk <= 500) & soon)).cumsum()
+    stages = stages.rename(columns={"stop_off": "alight_stop"})
     geopandas.GeoDataFrame(stages, crs=CRS).to_file(target)

@@ -26,6 +26,7 @@ _EARLY_TAP_PENALTY = 2.0
 """People tap as the bus pulls away more often than before it has come."""
 _MOST_DELAY = 1800.0
 _LONGEST_LOOP_LAYOVER = 600.0
+_TAP = ["line", "vehicle", "names_vehicle", "stop", "x", "y", "seconds", "local", "day"]
 _WAY = ["line", "direction", "stop"]
 
 
@@ -50,7 +51,7 @@ def find_boardings(
 ) -> Boardings:
     """`limits` are the seconds from a vehicle's call, and the metres from a stop, that a tap may
     lie. A limit of no seconds says that the times are too coarse to tell one run from the next."""
-    (window, furthest), stages = limits, stages.reset_index(drop=True)
+    (window, furthest), stages = limits, stages[_TAP].reset_index(drop=True)
     tables = [_pattern_calls(network)]
     status = np.where(stages.x.isna(), Status.NO_POSITION, Status.FAR_FROM_THE_LINE)
     found, left = [], stages[stages.line >= 0]
@@ -64,17 +65,17 @@ def find_boardings(
     status[stages.line < 0] = Status.UNKNOWN_LINE
     progress.advance(0.5)
 
+    lost = left[status[left.index] == Status.NO_POSITION]
     by_place = _by_place(left.dropna(subset="x"), tables[0], network, furthest)
     ways = tables[0].loc[by_place, ["direction", "stop"]].set_axis(by_place.index)
     ways = ways.join(left[["line", "seconds", "local", "day"]])
-    if len(tables) > 1:
+    if len(tables) > 1 and len(ways):
         # The arrivals may name the directions in their own way.
         seen = ways.drop(columns="direction").reset_index(names="stage").drop_duplicates()
         seen = seen.merge(tables[1][_WAY].drop_duplicates()).set_index("stage")
         found.append(_nearest_in_time(seen, tables[1], _WAY, window))
         ways = ways.drop(found[-1].index)
     if network.timetable is not None and window:
-        lost = left[status[left.index] == Status.NO_POSITION]
         days = np.unique(np.append(ways.day, lost.day))
         if idle := [day for day in days if not network.timetable.running(day).any()]:
             progress.warn(

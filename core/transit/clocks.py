@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..progress import Progress
-from ..ranges import spread
+from ..ranges import in_time_order, spread, starts
 from .periods import HOUR
 
 _MOST_TAPS = 400
@@ -54,10 +54,11 @@ def clock_errors(
     """
     visits = visits.loc[np.diff(visits.run, append=-1) == 0, ["vehicle", "arrival", "departure"]]
     own, stays = visits.groupby("vehicle").indices, visits[["arrival", "departure"]].to_numpy()
+    rows = in_time_order(vehicle, seconds, np.isfinite(seconds))
     vehicles = {
-        number: _Vehicle(np.sort(taps)[:: len(taps) // _MOST_TAPS + 1], *stays[own[number]].T)
-        for number, taps in pd.Series(seconds, vehicle).dropna().groupby(level=0)
-        if number in own
+        number: _Vehicle(seconds[taps[:: len(taps) // _MOST_TAPS + 1]], *stays[own[number]].T)
+        for taps in np.split(rows, np.flatnonzero(starts(vehicle[rows])))[1:]
+        if (number := vehicle[taps[0]]) in own
     }
     if not vehicles:
         return pd.Series(dtype=float)

@@ -30,15 +30,15 @@ def expansion(group: Integers, counted: Mask, placed: Mask) -> Floats:
 
 def stop_counts(rides: pd.DataFrame, stop_count: int) -> pd.DataFrame:
     """By stop. A ride counts at both ends in the period in which it began."""
-    rides = rides.loc[rides.weight.notna(), ["board_stop", "alight_stop", "period", "weight"]]
-    counts = {}
+    placed = rides.weight.notna().to_numpy()
+    period, weight = (rides[name].to_numpy()[placed] for name in ("period", "weight"))
+    totals, by_period = {}, {}
     for name, stop in (("boardings", rides.board_stop), ("alightings", rides.alight_stop)):
-        cells = np.bincount(
-            stop * len(PERIODS) + rides.period, rides.weight, stop_count * len(PERIODS)
-        )
-        counts[name] = pd.DataFrame(cells.reshape(stop_count, -1), columns=list(PERIODS))
-    totals = pd.DataFrame({name: table.sum(axis=1) for name, table in counts.items()})
-    return pd.concat([totals, *(t.add_prefix(f"{name}_") for name, t in counts.items())], axis=1)
+        cell = period * stop_count + stop.to_numpy()[placed]
+        counts = np.bincount(cell, weight, len(PERIODS) * stop_count).reshape(-1, stop_count)
+        totals[name] = counts.sum(axis=0)
+        by_period |= {f"{name}_{each}": row for each, row in zip(PERIODS, counts, strict=True)}
+    return pd.DataFrame(totals | by_period)
 
 
 def balance(counts: pd.DataFrame, place: Integers) -> Balance:

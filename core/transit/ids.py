@@ -46,7 +46,7 @@ def find_ids(
     """
     places = _by_id_or_name(ids, known, names)
     if id_map is not None:
-        own, other = _pairs(id_map, ids.categories, known, names)
+        own, other = match_ids(id_map[0], ids.categories), _by_id_or_name(id_map[1], known, names)
         pairs = pd.Series(other, own)[(own >= 0) & (other >= 0)].groupby(level=0)
         if len(twice := ids.categories[pairs.nunique().loc[lambda count: count > 1].index]):
             raise source.error(
@@ -79,21 +79,18 @@ def _by_id_or_name(ids: pd.Categorical, known: pd.Index, names: pd.Series | None
     return np.append(found, -1).astype(np.int32)[ids.codes]
 
 
-def _pairs(
-    id_map: IdMap, ids: pd.Index, known: pd.Index, names: pd.Series | None
-) -> tuple[Integers, Integers]:
-    """The places of each row's two ids."""
-    return match_ids(id_map[0], ids), _by_id_or_name(id_map[1], known, names)
-
-
 def rows_of_both_kinds(
     id_map: IdMap, lines: tuple[pd.Index, TransitNetwork], vehicles: tuple[pd.Index, pd.Index]
 ) -> Integers:
     """One map serves lines and vehicles, which is ambiguous where both are numbered alike."""
-    own, known = lines[0], lines[1].lines
-    places = *_pairs(id_map, own, known.index, known["name"]), *_pairs(id_map, *vehicles, None)
-    differ = np.asarray(id_map[0], object) != np.asarray(id_map[1], object)
-    return np.flatnonzero((np.min(places, axis=0) >= 0) & differ)
+    rows = np.flatnonzero(np.asarray(id_map[0], object) != np.asarray(id_map[1], object))
+    rows = rows[(match_ids(id_map[0], lines[0]) >= 0)[rows]]
+    rows = rows[(match_ids(id_map[0], vehicles[0]) >= 0)[rows]]
+    if not len(rows):
+        return rows
+    known = lines[1].lines
+    is_line = _by_id_or_name(id_map[1], known.index, known["name"]) >= 0
+    return rows[(is_line & (_by_id_or_name(id_map[1], vehicles[1], None) >= 0))[rows]]
 
 
 def joined_cards(cards: pd.Categorical, others: pd.Categorical, source: Column) -> pd.Categorical:

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from ..arrays import Array, Floats, Integers, Mask
-from ..compiled import kernel, vector_kernel
+from ..compiled import kernel, subroutine, vector_kernel
 
 MOST_DETOUR = 1.0
 """Paths that are longer than the shortest by this share of it are not looked for."""
@@ -28,7 +28,7 @@ _Pool = tuple[Array, ...]
 """The k best paths so far: costs, arcs, counts of arcs, and where each left an earlier path."""
 
 
-@kernel
+@subroutine
 def _push(heap: _Heap, size: int, key: float, node: int) -> int:
     keys, nodes = heap
     place = size
@@ -40,7 +40,7 @@ def _push(heap: _Heap, size: int, key: float, node: int) -> int:
     return size + 1
 
 
-@kernel
+@subroutine
 def _drop_first(heap: _Heap, size: int) -> int:
     keys, nodes = heap
     size, place = size - 1, 0
@@ -64,7 +64,7 @@ def _at_least(landmarks: Floats, source: int, node: int) -> float:
     return bound
 
 
-@kernel
+@subroutine
 def _search_back(
     arcs: Arcs,
     landmarks: Floats,
@@ -94,7 +94,7 @@ def _search_back(
     return size
 
 
-@kernel
+@subroutine
 def _add_detours(
     arcs: Arcs,
     tree: _Labels,
@@ -148,7 +148,7 @@ def _add_detours(
     return turn
 
 
-@kernel
+@subroutine
 def _pool_path(
     arcs: Arcs,
     tree: _Labels,

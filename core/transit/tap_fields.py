@@ -20,17 +20,16 @@ _EXIT = re.compile(rf"{_VERB}(?:out|off|exit|alight(?:ing)?|salida|出站|下车
 _MOST_TAP_TYPES = 12
 
 
-def lacks_dates(column: Column) -> bool:
+def time_traits(column: Column) -> tuple[bool, bool]:
+    """Whether these are times of day with no date, and whether any states its offset from UTC."""
     values = _some_values(column)
     if not len(values):
-        return False
-    dated = read_stamps(values, "day", column)[0] > 2 * DAY
-    return not dated.any() and np.isfinite(read_clock_times(values)[0]).mean() > 0.5
-
-
-def states_offsets(column: Column) -> bool:
-    values = _some_values(column)
-    return len(values) > 0 and bool(np.isfinite(read_stamps(values, "day", column)[1]).any())
+        return False, False
+    seconds, offsets, _ = read_stamps(values, "day", column)
+    undated = (
+        not (seconds > 2 * DAY).any() and np.isfinite(read_clock_times(values)[0]).mean() > 0.5
+    )
+    return bool(undated), bool(np.isfinite(offsets).any())
 
 
 def holds_dates(column: Column) -> bool:
@@ -70,6 +69,10 @@ def _some_values(column: Column) -> pa.Array:
     if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
         return pa.array([], pa.string())
     # Not every nth row, which could fall on entries alone where exits alternate with them.
-    rows = np.random.default_rng(0).integers(0, max(len(values), 1), _ROWS_LOOKED_AT)
-    values = values.take(rows) if len(values) > _ROWS_LOOKED_AT else values
+    rows = np.sort(np.random.default_rng(0).integers(0, max(len(values), 1), _ROWS_LOOKED_AT))
+    if len(values) > _ROWS_LOOKED_AT:
+        # Part by part: Arrow would first join the parts into one copy of the whole column.
+        edges = np.cumsum([0, *map(len, values.chunks)])
+        parts = np.split(rows, np.searchsorted(rows, edges[1:-1]))
+        values = pa.chunked_array(map(pc.take, values.chunks, map(np.subtract, parts, edges)))
     return pc.unique(values).cast(pa.string())

@@ -12,7 +12,7 @@ import pandas as pd
 import shapely
 
 from ..arrays import Array, Floats, Integers, Mask
-from ..compiled import kernel
+from ..compiled import kernel, subroutine
 from ..ranges import least, spread
 from .network import TransitNetwork, along
 
@@ -128,7 +128,7 @@ class Ways:
         return first, count, np.concatenate(lists)
 
 
-@kernel
+@subroutine
 def _share(pieces: Floats, piece: int, x: float, y: float) -> float:
     """How far along a piece the point falls: 0 at its start and 1 at its end."""
     ahead = (x - pieces[piece, _X]) * pieces[piece, _DX]
@@ -136,7 +136,7 @@ def _share(pieces: Floats, piece: int, x: float, y: float) -> float:
     return ahead / pieces[piece, _LENGTH] ** 2
 
 
-@kernel
+@subroutine
 def _candidate(pieces: Floats, piece: int, x: float, y: float) -> tuple[float, float]:
     """Metres along the way and the cost, infinite unless the way comes nearest on this piece."""
     share, start = _share(pieces, piece, x, y), pieces[piece, _START]
@@ -155,7 +155,7 @@ def _candidate(pieces: Floats, piece: int, x: float, y: float) -> tuple[float, f
     return metres, (0.8 * _PASS_OVER * stray + lingering if stray <= 1 else np.inf)
 
 
-@kernel
+@subroutine
 def _move_cost(advance: float, setback: float, straight: float, seconds: float) -> float:
     if setback > _MOST_SETBACK or advance > _FASTEST * seconds + 3 * _NOISE:
         return np.inf
