@@ -30,7 +30,7 @@ class RoadTables:
         self.oneway = tool.ONEWAY_FIELD or usual_field(
             tool.ROADS, ["oneway", _TAGS], "one-way streets"
         )
-        self.kind = find_name("highway", tool.ROADS.field_names)
+        self.kind = _first_field(tool.ROADS, ["highway", "fclass", "class"])
         self.streets = tool.ROADS.read(self.oneway, self.kind, tool.SPEED_FIELD)
         self.gps = None
         if tool.GPS is not None:
@@ -91,10 +91,14 @@ class RoadTables:
 
 
 def usual_field(source: VectorInput, names: Sequence[str], purpose: str) -> str | None:
-    found = next(filter(None, (find_name(name, source.field_names) for name in names)), None)
+    found = _first_field(source, names)
     if found:
         source.progress.note(f"Layer '{source.name}': the field '{found}' gives {purpose}.")
     return found
+
+
+def _first_field(source: VectorInput, names: Sequence[str]) -> str | None:
+    return next(filter(None, (find_name(name, source.field_names) for name in names)), None)
 
 
 def _needed(gps: VectorInput, names: Sequence[str], role: str) -> str:

@@ -31,9 +31,11 @@ class Access:
     ) -> "Access":
         circles = straight_catchments(shapely.points(xy), radius, progress.part(0, 0.2))
         overlay = overlay_polygons(zones, circles, progress.part(0.2, 0.8))
-        order = np.lexsort((overlay.zone, overlay.feature))
-        place, zone, area = overlay.feature[order], overlay.zone[order], overlay.amount[order]
         centres = centroids(zones)
+        # By where the zones lie, so that the draws do not follow the order of their rows.
+        east, north = (centres[overlay.zone] - xy[overlay.feature]).T
+        order = np.lexsort((north, east, np.hypot(east, north).round(), overlay.feature))
+        place, zone, area = overlay.feature[order], overlay.zone[order], overlay.amount[order]
         to_street = roads.landings(centres, np.inf, progress.part(0.8, 1)).gap
         walks = np.column_stack([np.hypot(*(centres[zone] - xy[place]).T), to_street[zone]])
         return cls(place, zone, area / np.bincount(place, area)[place], walks)

@@ -32,7 +32,7 @@ def stop_counts(rides: pd.DataFrame, stop_count: int) -> pd.DataFrame:
     """By stop. A ride counts at both ends in the period in which it began."""
     placed = rides.weight.notna().to_numpy()
     period, weight = (rides[name].to_numpy()[placed] for name in ("period", "weight"))
-    totals, by_period = {}, {}
+    totals, by_period = {}, dict[str, Floats]()
     for name, stop in (("boardings", rides.board_stop), ("alightings", rides.alight_stop)):
         cell = period * stop_count + stop.to_numpy()[placed]
         counts = np.bincount(cell, weight, len(PERIODS) * stop_count).reshape(-1, stop_count)

@@ -12,8 +12,9 @@ from .access import Access
 from .car_routes import Router
 from .commuters import working_days
 from .fares import Fares
+from .habits import metres_between
 from .periods import Periods
-from .private_trips import JOURNEY, metres_between, with_private_trips
+from .private_trips import JOURNEY, with_private_trips
 from .transit_offer import BusNetwork, from_journeys
 
 ALTERNATIVES = ("private", "transit")

@@ -6,15 +6,14 @@ import pandas as pd
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress
-from ..ranges import starts, taken
+from ..ranges import starts
 from ..tables.time_text import DAY
+from .habits import Habits, metres_between
 from .periods import HOUR, Periods
 
 EVIDENCE = ("journey", "break in the day's chain", "day without taps")
 JOURNEY, BREAK, BLANK_DAY = range(3)
 _NOON = 12 * HOUR
-_HABIT_SLACK = HOUR
-_MOST_HABITS = 50
 _MOST_CARD_DAYS = 20_000_000
 
 
@@ -42,16 +41,12 @@ def with_private_trips(
     trips = pd.concat([ridden, _breaks(journeys, xy, periods, least_metres)])
     trips = trips[["card", "day", "clock", "origin", "destination", "evidence"]]
     trips = trips.sort_values(["card", "day", "clock"], kind="stable", ignore_index=True)
-    habits = _Habits(journeys, xy, least_metres)
+    habits = Habits(journeys, xy, least_metres)
     trips = habits.as_usual(_with_missed_taps(trips, habits, progress))
     trips = pd.concat([trips, _blank_days(trips, days)])
     trips["local"] = trips.day * DAY + trips.pop("clock")
     trips["period"] = periods.period(trips.pop("usual_clock").to_numpy())
     return trips.sort_values(["card", "local"], kind="stable", ignore_index=True)
-
-
-def metres_between(xy: Floats, first: Integers, second: Integers) -> Floats:
-    return np.hypot(*(taken(xy, np.asarray(first)) - taken(xy, np.asarray(second))).T)
 
 
 def _breaks(
@@ -87,50 +82,7 @@ def _breaks(
     return gaps.assign(clock=clock, evidence=BREAK)
 
 
-class _Habits:
-    """Each card's journeys, by their two places, with the most ridden first."""
-
-    def __init__(self, journeys: pd.DataFrame, xy: Floats, near: float) -> None:
-        self.xy, self.near = xy, near
-        known = journeys.assign(end=(journeys.arrival - journeys.day * DAY).fillna(journeys.clock))
-        groups = known.groupby(["card", "origin", "destination"])
-        table = groups[["clock", "end"]].median().assign(rides=groups.size()).reset_index()
-        table = table.take(np.lexsort((-table.rides, table.card)))
-        self.table = table.groupby("card").head(_MOST_HABITS)
-
-    def find(self, trips: pd.DataFrame) -> Integers:
-        """Each trip's first habit with both ends near its own and at about its time, or -1."""
-        table = self.table
-        first, end = (np.searchsorted(table.card, trips.card, side) for side in ("left", "right"))
-        found, clock = np.full(len(trips), -1), trips.clock.to_numpy()
-        open_trips = np.flatnonzero(first < end)
-        while len(open_trips):
-            habit = first[open_trips]
-            fits = clock[open_trips] >= table.clock.to_numpy()[habit] - _HABIT_SLACK
-            fits &= clock[open_trips] <= table.end.to_numpy()[habit] + _HABIT_SLACK
-            for name in ("origin", "destination"):
-                places = trips[name].to_numpy()[open_trips], table[name].to_numpy()[habit]
-                fits &= metres_between(self.xy, *places) <= self.near
-            found[open_trips[fits]] = habit[fits]
-            first[open_trips] += 1
-            open_trips = open_trips[~fits & (habit + 1 < end[open_trips])]
-        return found
-
-    def as_usual(self, trips: pd.DataFrame) -> pd.DataFrame:
-        """With the places and the `usual_clock` of each trip's habit, whatever its mode.
-
-        Only a trip by transit shows that it took another stop or hour than usual. Were it measured
-        by those, a poor service would be seen only when it was chosen.
-        """
-        habit = self.find(trips)
-        origin, destination, clock = (
-            np.where(habit < 0, trips[name], self.table[name].to_numpy()[habit])
-            for name in ("origin", "destination", "clock")
-        )
-        return trips.assign(origin=origin, destination=destination, usual_clock=clock)
-
-
-def _with_missed_taps(trips: pd.DataFrame, habits: _Habits, progress: Progress) -> pd.DataFrame:
+def _with_missed_taps(trips: pd.DataFrame, habits: Habits, progress: Progress) -> pd.DataFrame:
     """A journey and a break that add up to one of the card's habits are one trip by transit.
 
     A tap was missed, or a stop misplaced. As a private trip, the piece would seem to shun a short
