@@ -15,7 +15,7 @@ from ...core.transit.alighting import AlightingRules
 from ...core.transit.chains import ChainRules, Chains, trip_chains
 from ...core.transit.ids import find_ids, find_lines
 from ...core.transit.journeys import TransferRules
-from ...core.transit.network import with_gates, with_rail
+from ...core.transit.network import TransitNetwork, with_gates, with_rail
 from ...core.transit.periods import on_clock
 from ...core.transit.stop_lists import network_of_taps, without_strays
 from ...layers.table import Table
@@ -43,33 +43,27 @@ class ChainInputs:
         main = table if table.has_geometry else backdrop
         if main is None:
             raise table.error(f"it has no positions (X_FIELD, Y_FIELD, CRS). {NO_NETWORK}")
+        self.network: TransitNetwork
         self.space = tool.space(main, backdrop, suburbs)
         self.crs = main.crs
         xy = np.full((len(table), 2), np.nan)
         if table.has_geometry:
             xy = without_strays(table.xy(self.space), "tap(s)", table.progress)
 
-        lines, id_map = table.ids(tool.LINE_FIELD), IdMapTable(tool.ID_MAP) if tool.ID_MAP else None
-        pairs = id_map.of("line") if id_map else None
-        if source is not None:
-            used = lines, pairs[1] if pairs else None, arrivals.lines if arrivals else None
-            names = [ids.categories for ids in used if ids is not None]
-            self.network = source.network(self.space, names)
-        elif arrivals is not None:
-            self.network = arrivals.network(self.space)
-        elif tool.TAP_STOP_FIELD:
-            raise InputError(f"The taps name their stops (TAP_STOP_FIELD). {NO_NETWORK}")
-        if source or arrivals:
-            vehicle = self._vehicles(lines, arrivals, id_map)
-            line = find_lines(lines, table.column(tool.LINE_FIELD), self.network, pairs, ADVICE)
-            if not arrivals and (problem := self.network.disorder(pd.unique(line))):
-                tool.progress.warn(problem)
+        lines, vehicle = table.ids(tool.LINE_FIELD), np.full(len(table), -1)
+        if described := source or arrivals:
+            id_map = IdMapTable(tool.ID_MAP) if tool.ID_MAP else None
+            line = self._lines(lines, described, arrivals, id_map)
+            if tool.VEHICLE_FIELD and arrivals:
+                vehicle = self._vehicles(tool.VEHICLE_FIELD, lines, arrivals, id_map)
             stop = self._stops(table, tool.TAP_STOP_FIELD)
             xy = np.where(stop[:, None] >= 0, taken(self.network.xy, stop), xy)
+        elif tool.TAP_STOP_FIELD:
+            raise InputError(f"The taps name their stops (TAP_STOP_FIELD). {NO_NETWORK}")
         else:
             boarding = ~tables.exits[: len(table)]
             self.network, stop = network_of_taps(table.name, lines, xy, boarding)
-            line, vehicle, xy = lines.codes, np.full(len(table), -1), taken(self.network.xy, stop)
+            line, xy = lines.codes, taken(self.network.xy, stop)
         self.network = with_rail(self.network, comma_list(tool.RAIL_LINES))
         tool.progress.advance(0.1)
 
@@ -129,12 +123,31 @@ class ChainInputs:
         where += " (or name several)" * (names is not None)
         return find_ids(ids, table.column(field), known, where, names=names)
 
-    def _vehicles(
-        self, lines: pd.Categorical, arrivals: VisitTable | None, id_map: IdMapTable | None
+    def _lines(
+        self,
+        ids: pd.Categorical,
+        source: NetworkSource | VisitTable,
+        arrivals: VisitTable | None,
+        id_map: IdMapTable | None,
     ) -> Integers:
-        table, field = self.tables.table, self._tool.VEHICLE_FIELD
-        if not field or arrivals is None:
-            return np.full(len(table), -1)
+        """Also builds the network, as its lines depend on how the tables name them."""
+        pairs = id_map.of("line") if id_map else None
+        if isinstance(source, VisitTable):
+            self.network = source.network(self.space)
+        else:
+            used = ids, pairs[1] if pairs else None, arrivals.lines if arrivals else None
+            names = [each.categories for each in used if each is not None]
+            self.network = source.network(self.space, names)
+        column = self.tables.table.column(self._tool.LINE_FIELD)
+        line = find_lines(ids, column, self.network, pairs, ADVICE)
+        if not arrivals and (problem := self.network.disorder(pd.unique(line))):
+            column.progress.warn(problem)
+        return line
+
+    def _vehicles(
+        self, field: str, lines: pd.Categorical, arrivals: VisitTable, id_map: IdMapTable | None
+    ) -> Integers:
+        table = self.tables.table
         ids, known = table.ids(field), arrivals.vehicles.categories
         if id_map:
             id_map.require_kinds((lines.categories, self.network), (ids.categories, known))
