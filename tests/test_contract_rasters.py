@@ -1,6 +1,7 @@
 """Every tool that reads or writes rasters, on rasters as users have them."""
 
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,9 @@ from support.sample import output_files
 
 
 def cells_to_predict(city):
-    rasters = [city / "dem.tif", city / "night_lights_2005.tif", city / "land_cover_2015.tif"]
-    names = [
-        "job_density",
-        "dem",
-        "station_km",
-        "night_lights_2005",
-        "centre_km",
-        "land_cover_2015",
-    ]
-    return {"INPUT": None, "RASTERS": rasters, "FIELD_MAP": names}
+    bands = {"job_density": "dem", "station_km": "land_cover_2005", "centre_km": "land_cover_2015"}
+    rasters = [city / f"{name}.tif" for name in bands.values()]
+    return {"INPUT": None, "RASTERS": rasters, "FIELD_MAP": list(chain(*bands.items()))}
 
 
 def template(city):
