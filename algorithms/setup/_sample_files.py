@@ -19,14 +19,15 @@ _ABOUT = "ABOUT.txt"
 
 def write_city(city: City, place: Destination, progress: Progress) -> None:
     place.draft.mkdir()
-    about = [f"{_TITLE} (size {city.size:g}, seed {city.seed}).", "Nothing in it is real.", ""]
-    # One part is saved while the next are made.
-    for datasets in stream(lambda make: make(city), makers(), progress):
+    listing = []
+    # One part is saved while the next are made. The last, transit, takes longest to save.
+    for datasets in stream(lambda make: make(city), makers()[::-1], progress):
         _check_nothing_is_lost([*datasets, _ABOUT], place.path)
         for name, dataset in datasets.items():
             write_dataset(dataset, place.draft / name, progress.part(0, 0))
-            about.append(f"{name}: {dataset.about}")
-    (place.draft / _ABOUT).write_text("\n".join(about) + "\n", encoding="utf-8")
+            listing.append(f"{name}: {dataset.about}")
+    head = f"{_TITLE} (size {city.size:g}, seed {city.seed}).\nNothing in it is real.\n"
+    (place.draft / _ABOUT).write_text("\n".join([head, *sorted(listing)]) + "\n", encoding="utf-8")
 
 
 def _check_nothing_is_lost(names: list[str], folder: Path) -> None:

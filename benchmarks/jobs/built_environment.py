@@ -111,21 +111,30 @@ def bench_todpotential(bench: Bench) -> None:
     output = bench.path("potential.gpkg")
 
     def script() -> None:
+        """The same blend, its AUC and the candidate areas, with no interval and no drivers."""
         from sklearn.ensemble import RandomForestClassifier
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import roc_auc_score
         from sklearn.model_selection import GroupKFold
+        from sklearn.preprocessing import quantile_transform
 
-        table, random = _read(output), np.random.default_rng(1)
-        x, y = table.filter(regex="poi_count|tfidf_").to_numpy(), table.has_station.to_numpy()
-        blocks = (table.centroid.x // 5000 * 1000 + table.centroid.y // 5000).to_numpy()
-        table["forest"] = 0.0
+        table, points, random = _read(cells), _read(stations), np.random.default_rng(1)
+        x, centres = table.filter(regex="poi_count|tfidf_").to_numpy(), table.centroid
+        y = table.index.isin(table.sindex.query(points.geometry, "intersects")[1])
+        ranks, potential = quantile_transform(x, n_quantiles=33), np.zeros(len(y))
+        blocks = (centres.x // 5000 * 1000 + centres.y // 5000).to_numpy()
         for draw in range(20):
             for train, test in GroupKFold(5, shuffle=True, random_state=draw).split(x, y, blocks):
-                found = train[y[train] == 1]
-                rows = np.append(found, random.choice(train[y[train] == 0], len(found), False))
-                forest = RandomForestClassifier(15, min_samples_leaf=2).fit(x[rows], y[rows])
-                table.loc[test, "forest"] += forest.predict_proba(x[test])[:, 1] / 20
-        table.to_file(bench.path("peer.gpkg"))
-        assert table.forest.corr(table.potential) > 0.85
+                found, others = train[y[train]], random.permutation(train[~y[train]])
+                few, many = (np.append(found, others[:count]) for count in (len(found), 2000))
+                forest = RandomForestClassifier(15, min_samples_leaf=2).fit(x[few], y[few])
+                logit = LogisticRegression(class_weight="balanced").fit(ranks[many], y[many])
+                blend = 0.3 * forest.predict_proba(x[test]) + 0.7 * logit.predict_proba(ranks[test])
+                potential[test] += blend[:, 1] / 20
+        table.assign(potential=potential).to_file(bench.path("peer.gpkg"))
+        candidates = table[(potential > 0.5) & (centres.distance(points.union_all()) > 800)]
+        candidates.dissolve().explode().to_file(bench.path("peer_areas.gpkg"))
+        assert roc_auc_score(y, potential) > 0.85
 
     stations = bench.save("stations.gpkg", streets.stations(city))
     parameters = {
@@ -135,7 +144,7 @@ def bench_todpotential(bench: Bench) -> None:
         "AREAS": bench.path("areas.gpkg"),
     }
     label = f"{len(_read(cells)):,} cells, {len(city.stations)} stations, 20 draws x 5 folds"
-    bench.tool(label, "todpotential", parameters, {"scikit-learn, the forest alone": script})
+    bench.tool(label, "todpotential", parameters, {"scikit-learn": script})
 
 
 def _land_use_mix(inputs: Inputs) -> None:

@@ -1,15 +1,22 @@
 """Each cell's potential, from models that left its block of the city out."""
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from ...arrays import Floats, Mask
 from ...learning.combined import averaged
 from ...learning.folds import deal
+from ...learning.links import Predictor
 from ...learning.model import Model
 from ...progress import Progress
-from ...threads import in_parallel, stream
+from ...threads import cancellable, stream
 from .cells import TodCells
 from .learners import TodRecipe
+
+_FEWEST_VALUES_FOR_THREADS = 200_000
 
 
 def held_out_potential(cells: TodCells, recipe: TodRecipe, progress: Progress) -> Floats:
@@ -32,7 +39,7 @@ def held_out_potential(cells: TodCells, recipe: TodRecipe, progress: Progress) -
 
     total = np.zeros(len(y))
     tasks = [(draw, fold) for draw, folds in enumerate(deals) for fold in np.unique(folds)]
-    for held, scores in stream(score_fold, tasks, progress):
+    for held, scores in _fits(score_fold, tasks, cells, progress):
         total[held] += scores
     return total / recipe.draws
 
@@ -40,13 +47,11 @@ def held_out_potential(cells: TodCells, recipe: TodRecipe, progress: Progress) -
 def final_model(cells: TodCells, recipe: TodRecipe, progress: Progress) -> Model:
     """From all the cells, for another city."""
     learner, rows = cells.learner, np.arange(len(cells.shapes))
-    models = in_parallel(
-        lambda draw: learner.fit(
-            rows, recipe, np.random.default_rng([recipe.seed, draw]), progress
-        ),
-        range(recipe.draws),
-        progress,
-    )
+
+    def fit(draw: int) -> Predictor:
+        return learner.fit(rows, recipe, np.random.default_rng([recipe.seed, draw]), progress)
+
+    models = list(_fits(fit, range(recipe.draws), cells, progress))
     return Model(
         "TOD potential",
         "has_station",
@@ -54,4 +59,16 @@ def final_model(cells: TodCells, recipe: TodRecipe, progress: Progress) -> Model
         learner.variables,
         averaged(models),
         whole_classes=True,
+    )
+
+
+def _fits(
+    fit: Callable[[Any], Any], tasks: Sequence[Any], cells: TodCells, progress: Progress
+) -> Iterator[Any]:
+    """Small fits are mostly Python, and take half as long again if two wait for each other."""
+    if cells.learner.examples.x.size >= _FEWEST_VALUES_FOR_THREADS:
+        return stream(fit, tasks, progress)
+    return (
+        cancellable(partial(fit, task), progress.part(done / len(tasks), (done + 1) / len(tasks)))
+        for done, task in enumerate(tasks)
     )
