@@ -12,6 +12,7 @@ from ...core.built_environment.duplicates import repeated
 from ...core.built_environment.overlay import Overlay, zone_sums
 from ...core.errors import InputError
 from ...core.progress import Progress
+from ...core.tables.names import folded
 from ...layers.space import Space
 from ...layers.table import Table
 from ._zones import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
@@ -38,7 +39,8 @@ def count_pois(
         area = extent_of(xy, tool.progress) if boundary is None else boundary
         cells = cells_over(area, tool.CELL_SIZE, tool.CELL_SHAPE == "hexagon", part(0.2, 0.4))
     if tool.NAME_FIELD:
-        names = pois.labels(tool.NAME_FIELD, allow_empty=True).codes
+        ids = pois.ids(tool.NAME_FIELD, allow_empty=True)  # labels would sort them, slowly
+        names = np.append(pd.factorize(ids.categories.map(folded))[0], -1)[ids.codes]
         causes["that repeat another"] = repeated(xy, names, classes.codes, tool.SAME_PLACE)
     rows = leave_out(pois, causes)
     return (

@@ -35,9 +35,9 @@ class ClassMap:
         """The class of each type of a field; empty where the type is to be left out."""
         pairs: dict[str, str] = {}
         for kind, name in zip(*self._types_and_classes(types, folded(field)), strict=True):
-            if kind and folded(pairs.setdefault(folded(kind), name)) != folded(name):
+            if kind and folded(pairs.setdefault(_key(kind), name)) != folded(name):
                 raise self._error(
-                    f"the type '{kind}' has two classes, '{pairs[folded(kind)]}' and '{name}'. "
+                    f"the type '{kind}' has two classes, '{pairs[_key(kind)]}' and '{name}'. "
                     "Keep one row for it or, if the columns are swapped, head them 'class' and "
                     "'type'."
                 )
@@ -112,8 +112,12 @@ def typed_classes(text: str, classes: Sequence[str]) -> tuple[list[str], list[st
 
 def _places(names: Sequence[str], known: Sequence[str]) -> Integers:
     """Among the distinct known names, or -1. Case, spacing and lost leading zeros are no matter."""
-    keys = pd.Categorical([folded(name) for name in names])
-    return match_ids(keys, list(dict.fromkeys(map(folded, known))))
+    keys = pd.Categorical([_key(name) for name in names])
+    return match_ids(keys, list(dict.fromkeys(map(_key, known))))
+
+
+def _key(name: str) -> str:
+    return folded(name).rstrip(". ")
 
 
 def _headed(columns: list[list[str]], headings: Sequence[str]) -> list[str] | None:

@@ -35,7 +35,6 @@ def copies(polygons: Geometries, codes: Integers | int = 0, heights: Floats | No
         rows = rows[np.argsort(-heights[rows], kind="stable")]
     again = np.zeros(len(polygons), bool)
     outlines = shapely.to_wkb(shapely.normalize(polygons[rows]))
-    again[rows] = pd.DataFrame(
-        {0: outlines, 1: np.broadcast_to(codes, len(again))[rows]}
-    ).duplicated()
+    classes = np.broadcast_to(codes, len(polygons))[rows]
+    again[rows] = pd.DataFrame({"outline": outlines, "class": classes}).duplicated()
     return again

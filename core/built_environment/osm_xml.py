@@ -37,12 +37,13 @@ def in_order(path: Path, folder: Path, progress: Progress) -> Path:
         late_nodes = first_way >= 0 and text.find(b"<node ", first_way) >= 0
         if not late_nodes and not _DELETED.search(text):
             return path
-        elements: dict[bytes, dict[bytes, bytes]] = {kind: {} for kind in _KINDS}
-        for whole, kind, attributes in (found.group(0, 1, 2) for found in _ELEMENT.finditer(text)):
-            progress.check()
-            if (number := _ID.search(attributes)) and not _DELETED.search(attributes):
-                # Overpass lists a member once more, with no tags.
-                elements[kind][number[1]] = max(whole, elements[kind].get(number[1], b""), key=len)
+        whole = text[:]  # a map cannot be closed while a search holds it
+    elements: dict[bytes, dict[bytes, bytes]] = {kind: {} for kind in _KINDS}
+    for element, kind, attributes in (found.group(0, 1, 2) for found in _ELEMENT.finditer(whole)):
+        progress.check()
+        if (number := _ID.search(attributes)) and not _DELETED.search(attributes):
+            # Overpass lists a member once more, with no tags.
+            elements[kind][number[1]] = max(element, elements[kind].get(number[1], b""), key=len)
     with (folder / "ordered.osm").open("wb") as copy:
         copy.write(b'<osm version="0.6">')
         for of_kind in elements.values():

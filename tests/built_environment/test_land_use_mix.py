@@ -72,14 +72,18 @@ def test_lines_weigh_by_length_and_points_by_count():
 
 def test_a_weight_is_shared_out_by_area():
     log = Log()
-    shapes = [box(0, 0, 10, 10), box(75, 0, 175, 10), box(0, 50, 9, 59)]
-    result = mix(["a", "b", "b"], shapes, log, {"jobs": [30, 40, None]}, WEIGHT_FIELD="jobs")
+    shapes = [box(0, 0, 10, 10), box(0, 70, 9, 79), box(75, 0, 175, 10), box(0, 50, 9, 59)]
+    jobs = {"jobs": [30, 99, 40, None]}
+    result = mix(["a", None, "b", "b"], shapes, log, jobs, WEIGHT_FIELD="jobs")
     assert result.share_a[0] == pytest.approx(0.75)
     assert "1 features of 'land' with no weight" in log.text
+    assert "1 features of 'land' with no class" in log.text
 
 
-def test_a_raster_counts_the_parts_of_cells_inside_and_no_nodata(tmp_path):
-    path = raster(tmp_path / "use.tif", np.array([[1, 7, 0]] * 2, "u1"), 80, (X, Y + 160), nodata=0)
+@pytest.mark.parametrize(("kind", "nodata"), [("u1", 0), ("f4", -9999), ("f4", np.nan)])
+def test_a_raster_counts_the_parts_of_cells_inside_and_no_nodata(kind, nodata, tmp_path):
+    values = np.array([[1, 7, nodata]] * 2, kind)
+    path = raster(tmp_path / "use.tif", values, 80, (X, Y + 160), nodata=nodata)
     result = frame(run("landusemix", ZONES=zones(), RASTER=path)["OUTPUT"])
     assert result.share_1[:2].tolist() == pytest.approx([0.8, 0])
     assert result.share_7[:2].tolist() == pytest.approx([0.2, 1])

@@ -102,6 +102,14 @@ def test_a_file_from_overpass_or_an_editor_is_read_as_meant(body, tmp_path):
     assert (len(found["POIS"]), found["ROADS"].geometry[0].length) == (1, pytest.approx(0.001))
 
 
+def test_a_layer_whose_only_outline_is_broken_stops_no_other(tmp_path):
+    cut = STREET.replace("<tag", '<nd ref="8"/><nd ref="1"/><tag').replace("highway", "building")
+    log = Log()
+    found = layers(document(tmp_path, SHOP + cut + ENDS), log)
+    assert (len(found["POIS"]), len(found["BUILDINGS"])) == (1, 0)
+    assert "1 BUILDINGS whose outline is incomplete" in log.text
+
+
 def test_an_overpass_answer_that_is_incomplete_is_refused(tmp_path):
     for body, message in (
         (SHOP + "<remark> runtime error: Query timed out </remark>", "longer timeout"),

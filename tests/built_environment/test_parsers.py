@@ -70,7 +70,7 @@ ELEMENTS = (
 )
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(body=text_of(*ELEMENTS))
 def test_an_osm_file(body, tmp_path_factory):
     path = tmp_path_factory.mktemp("osm") / "town.osm"

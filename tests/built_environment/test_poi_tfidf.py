@@ -6,6 +6,8 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from pyproj import Geod
+from qgis.core import QgsProcessingException
 
 from support import METRIC, Log, frame, layer, run
 from urbimetry.core.built_environment.duplicates import repeated
@@ -88,6 +90,21 @@ def test_a_stray_poi_that_stretches_the_grid_is_pointed_out():
     log = Log()
     weights(["a"] * 201, [(n, n) for n in range(200)] + [(9000, 0)], log)
     assert "lie far from the rest" in log.text
+
+
+def test_cells_over_a_boundary_in_degrees_are_metres_on_the_ground():
+    boundary = layer({"id": [1]}, [shapely.box(10, 60, 10.03, 60.02)], "EPSG:4326")
+    pois = layer({"kind": ["a"]}, [(10.01, 60.01)], "EPSG:4326")
+    cells = weights(["a"], [(0, 0)], INPUT=pois, BOUNDARY=boundary, CELL_SIZE=500).geometry
+    for cell in cells:
+        corners = shapely.get_coordinates(cell).T
+        assert Geod(ellps="WGS84").line_lengths(*corners) == pytest.approx([500] * 4, rel=1e-3)
+
+
+def test_pois_with_no_crs_are_refused():
+    pois = layer({"kind": ["a"]}, [(5, 5)], None, "pois")
+    with pytest.raises(QgsProcessingException, match="'pois' has no CRS.*Set one"):
+        run("poitfidf", INPUT=pois, CLASS_FIELD="kind")
 
 
 def test_vancouver_in_degrees_equals_the_formula_on_a_true_grid(data):

@@ -179,4 +179,4 @@ def test_vancouver_scores_above_the_poi_count_on_the_default_grid(data):
     assert np.mean([result["AUC"] for result in runs]) > runs[0]["BASELINE_AUC"]
     assert runs[0]["BASELINE_AUC"] == pytest.approx(0.865, abs=0.001)
     alone = run("todpotential", INPUT=cells, STATIONS=source("stations"), FEATURES=["poi_count"])
-    assert alone["AUC"] == pytest.approx(0.854, abs=0.005)  # what holding blocks out costs
+    assert alone["AUC"] == pytest.approx(0.856, abs=0.003)  # what holding blocks out costs

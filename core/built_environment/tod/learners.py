@@ -93,9 +93,8 @@ class StationLearner:
         moved, bias = minimise(
             inputs * scale, log_loss, penalties, np.zeros(1), progress, _TOLERANCE
         )
-        return Perceptron(
-            self._encoding, [(start + scale * moved[:, 0])[:, None]], [bias], "logistic"
-        )
+        slopes = start + scale * moved[:, 0]
+        return Perceptron(self._encoding, [slopes[:, None]], [bias], "logistic")
 
     @cached_property
     def _encoding(self) -> Encoding:

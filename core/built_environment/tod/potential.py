@@ -29,13 +29,10 @@ def held_out_potential(cells: TodCells, recipe: TodRecipe, progress: Progress) -
     ]
 
     def score_fold(task: tuple[int, int]) -> tuple[Mask, Floats]:
-        held, random = (
-            (deals[task[0]] == task[1])[blocks],
-            np.random.default_rng([recipe.seed, *task]),
-        )
-        return held, learner.fit(np.flatnonzero(~held), recipe, random, progress).predict(x[held])[
-            :, 1
-        ]
+        held = (deals[task[0]] == task[1])[blocks]
+        random = np.random.default_rng([recipe.seed, *task])
+        model = learner.fit(np.flatnonzero(~held), recipe, random, progress)
+        return held, model.predict(x[held])[:, 1]
 
     total = np.zeros(len(y))
     tasks = [(draw, fold) for draw, folds in enumerate(deals) for fold in np.unique(folds)]
@@ -51,14 +48,9 @@ def final_model(cells: TodCells, recipe: TodRecipe, progress: Progress) -> Model
     def fit(draw: int) -> Predictor:
         return learner.fit(rows, recipe, np.random.default_rng([recipe.seed, draw]), progress)
 
-    models = list(_fits(fit, range(recipe.draws), cells, progress))
+    model = averaged(list(_fits(fit, range(recipe.draws), cells, progress)))
     return Model(
-        "TOD potential",
-        "has_station",
-        ["0", "1"],
-        learner.variables,
-        averaged(models),
-        whole_classes=True,
+        "TOD potential", "has_station", ["0", "1"], learner.variables, model, whole_classes=True
     )
 
 
