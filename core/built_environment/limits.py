@@ -43,6 +43,7 @@ def sample_of(rows: Array, seed: int = 0) -> tuple[Array, float]:
 def pair_count(zones: Geometries, features: Geometries | Floats, metres: float = 0) -> float:
     """About how many pairs have bounding boxes this near each other."""
     (zones, many), (features, more) = sample_of(zones), sample_of(features, seed=1)
-    boxes = shapely.box(*(shapely.bounds(zones) + metres * np.array([-1, -1, 1, 1])).T)
-    shapes = features if features.dtype == object else shapely.points(np.nan_to_num(features))
+    with np.errstate(invalid="ignore"):  # GEOS can raise the flag on finite coordinates
+        boxes = shapely.box(*(shapely.bounds(zones) + metres * np.array([-1, -1, 1, 1])).T)
+        shapes = features if features.dtype == object else shapely.points(np.nan_to_num(features))
     return float(shapely.STRtree(shapes).query(boxes).shape[1] * many * more)
