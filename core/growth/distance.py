@@ -82,8 +82,8 @@ def _distance_to_points(
         above = np.searchsorted(keys, strips[firsts] + rows.start) - 1
         candidates = (x, y, above.clip(firsts, ends - 1), ends)
         cells = (rows.start, sizes.widths[rows], sizes.heights[rows], float(sizes.skew))
-        hull, marks = np.empty((3, len(ends))), np.empty(shape[1] + 1, np.uint32)
-        _lower_envelope(*candidates, *cells, hull[0], hull[1], hull[2], marks, distance[rows])
+        work, marks = np.full((6, len(ends)), -np.inf), np.empty(shape[1] + 1, np.uint32)
+        _lower_envelope(*candidates, *cells, work, marks, distance[rows])
 
     in_parallel(fill, slices(shape[0], _ROWS_PER_TASK), progress)
     return distance
@@ -99,9 +99,7 @@ def _lower_envelope(
     widths: Floats,
     heights: Floats,
     skew: float,
-    apex: Floats,
-    lift: Floats,
-    begins: Floats,
+    work: Floats,
     marks: Integers,
     out: Floats,
 ) -> None:
@@ -110,20 +108,26 @@ def _lower_envelope(
     Of each north-south strip only the point nearest to the row is tried. Places are unsigned,
     which spares each look-up the test for a negative index.
     """
+    # Each strip's point is copied out until the next is nearer, which keeps it in the cache.
+    xs, ys, until, apex, lift, begins = work[0], work[1], work[2], work[3], work[4], work[5]
     one, columns = np.uint64(1), out.shape[1]
     for row in range(len(out)):
         level, aspect, count = top + row + 0.5, heights[row] / widths[row], np.uint64(0)
         for strip in range(len(ends)):
-            point, last = np.uint64(nearest[strip]), np.uint64(ends[strip] - 1)
-            while point < last and y[point + one] + y[point] <= 2 * level:
-                point += one
-            nearest[strip] = point
-            at, rise = x[point] - skew * level - 0.5, (y[point] - level) * aspect
+            if until[strip] <= level:
+                point, last = np.uint64(nearest[strip]), np.uint64(ends[strip] - 1)
+                while point < last and (y[point] + y[point + one]) / 2 <= level:
+                    point += one
+                nearest[strip], xs[strip], ys[strip] = point, x[point], y[point]
+                until[strip] = (y[point] + y[point + one]) / 2 if point < last else np.inf
+            at, rise = xs[strip] - skew * level - 0.5, (ys[strip] - level) * aspect
             rise, begin = rise * rise, -np.inf
             while count:
                 other = count - one
-                begin = ((rise - lift[other]) / (at - apex[other]) + at + apex[other]) / 2
-                if begin > begins[other]:
+                gap = at - apex[other]
+                crossing = rise - lift[other] + (at + apex[other]) * gap
+                if crossing > 2 * gap * begins[other]:
+                    begin = crossing / (2 * gap)
                     break
                 count = other
             apex[count], lift[count], begins[count] = at, rise, begin
