@@ -37,7 +37,9 @@ def assert_same_results(tool, city, results, *, tolerance=1e-4, any_order=False,
                 if ours in ("fid", "source_fid", *case.varies):
                     continue
                 pair = one[ours], other[ours if ours in other else theirs]
-                pair = [_comparable(values, one[ours], text) for values in pair]
+                kinds = [pd.api.types.infer_dtype(values) for values in pair]
+                kind = kinds[1] if kinds[1].startswith("datetime") else kinds[0]  # a format's guess
+                pair = [_comparable(values, kind, text) for values in pair]
                 if any_order:
                     pair = [values.sort_values(ignore_index=True) for values in pair]
                 pd.testing.assert_series_equal(
@@ -45,8 +47,7 @@ def assert_same_results(tool, city, results, *, tolerance=1e-4, any_order=False,
                 )
 
 
-def _comparable(values, like, text):
-    kind = pd.api.types.infer_dtype(like)
+def _comparable(values, kind, text):
     if kind in ("floating", "integer", "boolean", "mixed-integer-float", "empty"):
         return values.map(_number, "ignore").astype(float)
     if kind.startswith("datetime"):
