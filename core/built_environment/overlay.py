@@ -66,11 +66,13 @@ def zone_sums(
     measure: Callable[[Geometries, Geometries, Progress], Overlay] = overlay_points
     if features.dtype == object:
         measure = overlay_lines if shapely.get_dimensions(features).max() == 1 else overlay_polygons
-    count, total, missed = 1 + int(pairs // _PAIRS_AT_A_TIME), np.zeros(1), []
-    for step, rows in enumerate(np.array_split(np.arange(len(features)), count)):
-        inside = measure(zones, features[rows], progress.part(step / count, (step + 1) / count))
-        total = total + sums(replace(inside, feature=rows[inside.feature]))
-        missed.append(inside.missed(len(rows)))
+    size = max(1, int(len(features) / max(1, pairs / _PAIRS_AT_A_TIME)))
+    parts, total, missed = slices(len(features), size) or [slice(0, 0)], np.zeros(1), []
+    for step, rows in enumerate(parts):
+        stretch = progress.part(step / len(parts), (step + 1) / len(parts))
+        inside = measure(zones, features[rows], stretch)
+        total = total + sums(replace(inside, feature=inside.feature + rows.start))
+        missed.append(inside.missed(rows.stop - rows.start))
     return total, np.concatenate(missed)
 
 
