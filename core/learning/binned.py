@@ -47,15 +47,11 @@ class Binned:
     def rules(self, settings: LearnerSettings, penalty: float) -> TreeRules:
         length, width = self.bins.shape
         counts, categorical = np.isfinite(self.edges).sum(axis=1) + 1, self.examples.categories > 0
-        scores = self.examples.targets.shape[1]
-        if any(settings.monotone) and scores > 1:
-            raise ValueError("Monotone trees need a regression or two classes.")
         shifts = np.clip(np.ceil(np.log2(counts / settings.cuts)), 0, _WIDEST_SHIFT)
         depth = settings.depth or 60
-        monotone = settings.monotone if len(settings.monotone) else [0] * width
         return TreeRules(
-            np.array([counts, categorical, monotone, shifts * ~categorical], np.int64),
-            scores,
+            np.array([counts, categorical, shifts * ~categorical], np.int64),
+            self.examples.targets.shape[1],
             int(min(settings.leaves or length, 2**depth, length // settings.min_leaf + 1)),
             int(depth),
             int(settings.min_leaf),
@@ -66,7 +62,7 @@ class Binned:
     def ensemble(
         self, nodes: Nodes, starts: Integers, link: str, base: Floats, cover_lane: int
     ) -> TreeEnsemble:
-        links, figures, goes_left, totals, value = (array[: starts[-1]] for array in nodes)
+        links, gain, goes_left, totals, value = (array[: starts[-1]] for array in nodes)
         variable, left = links[:, layout.VARIABLE].copy(), links[:, layout.LEFT].copy()
         split = variable != LEAF
         on_categories = split & (self.examples.categories[variable] > 0)
@@ -86,7 +82,7 @@ class Binned:
             left,
             np.where(split, left + 1, -1),
             totals[:, cover_lane].copy(),
-            figures[:, layout.GAIN].copy(),
+            gain.copy(),
             np.where(split[:, None], 0, value),
             goes_left[on_categories, : self.examples.categories.max()],
         )
@@ -96,7 +92,7 @@ def empty_nodes(rules: TreeRules, trees: int = 1) -> Nodes:
     count = trees * (2 * rules.leaves - 1)
     return Nodes(
         np.zeros((count, layout.OTHERS_STOP + 1), np.int64),
-        np.zeros((count, layout.MIDDLE + 1)),
+        np.zeros(count),
         np.zeros((count, UNKNOWN + 1), np.uint8),
         np.zeros((count, _lanes(rules))),
         np.zeros((count, rules.scores)),

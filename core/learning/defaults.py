@@ -9,6 +9,7 @@ from .examples import Examples
 Changes = dict[str, Any]
 
 TREE_LEARNERS = ("boosted", "forest", "lightgbm", "xgboost", "tree", "adaboost")
+_FEWEST_FIELDS = 12
 _BOOSTING: list[Changes] = [
     {"leaves": 4, "depth": 2},
     {"leaves": 8, "depth": 3},
@@ -31,14 +32,15 @@ CANDIDATES: dict[str, list[Changes]] = {
 
 
 def default_settings(learner: str, examples: Examples) -> Changes:
-    length, classifies = len(examples), examples.class_count > 0
+    (length, width), classifies = examples.x.shape, examples.class_count > 0
     # Small, much-penalised trees did best on every survey tried: large ones learn households.
     boosting = {
         "learning_rate": 0.1,
         "leaves": int(np.clip(length // 3000, 8, 32)),
         "min_leaf": int(np.clip(length // 30, 1, 5)),
         "row_share": 0.7,
-        "column_share": 0.4 if classifies else 0.6,
+        # A tree that is shown only a few fields cannot find how they act together.
+        "column_share": float(np.clip(_FEWEST_FIELDS / width, 0.4 if classifies else 0.6, 1)),
         "penalty": float(np.clip(length / 50, 1, 20 if classifies else 10)),
     }
     return {

@@ -99,9 +99,6 @@ class LearnerSettings:
     """About how many thresholds of a variable are tried at a split. Few give smoother models."""
     penalty: float = 0.0
     """Pulls leaves and coefficients towards zero, and a forest's leaves towards their parents."""
-    monotone: Sequence[int] = ()
-    """For each variable, 1 if the prediction may only rise with it, -1 only fall, else 0.
-    For trees, in a regression or with two classes."""
     hidden: Sequence[int] = (64,)
     """The widths of a network's hidden layers."""
     reach: float = 1.0

@@ -104,7 +104,7 @@ class _Grower:
             grown[-1].links[tree.links[:, LEFT] >= 0, LEFT] += starts[-1]
             starts.append(starts[-1] + len(tree.value))
         nodes = Nodes(*map(np.concatenate, zip(*grown, strict=True)))
-        if self.settings.penalty and not any(self.settings.monotone):
+        if self.settings.penalty:
             means, counts = nodes.value.copy(), nodes.totals[:, COUNT, None]
             trust = counts / (counts + self.settings.penalty)
             nodes.value[starts[:-1]] *= trust[starts[:-1]]

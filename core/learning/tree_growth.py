@@ -9,13 +9,8 @@ from ..compiled import kernel, subroutine
 from .tree_layout import (
     BLOCK,
     DEPTH,
-    DIRECTION,
-    GAIN,
-    HIGHEST,
     LANES,
     LEFT,
-    LOWEST,
-    MIDDLE,
     OTHERS_START,
     OTHERS_STOP,
     RUNS,
@@ -47,56 +42,50 @@ def grow(
 
     `rows` and `others`, which only ride along, end up sorted by leaf.
     """
-    links, figures, goes_left, totals, value = nodes
+    links, gain, goes_left, totals, value = nodes
     links[root, START], links[root, OTHERS_START], links[root, DEPTH] = 0, 0, 0
     links[root, STOP], links[root, OTHERS_STOP] = len(rows), len(others)
-    figures[root, LOWEST], figures[root, HIGHEST] = -np.inf, np.inf
     end, searched, waiting = root + 1, root, root
     limited = rules.leaves * rules.min_leaf < len(rows)
     while True:
         full = end - root >= 2 * rules.leaves - 1
         for node in range(searched, end):
-            links[node, LEFT], figures[node, GAIN] = -1, 0.0
+            links[node, LEFT], gain[node] = -1, 0.0
             own = rows[links[node, START] : links[node, STOP]]
             if not full and len(own) >= 2 * rules.min_leaf and links[node, DEPTH] < rules.depth:
-                search_split(
-                    bins, stats, own, rules, links[node], figures[node], goes_left[node], scratch
-                )
+                link, sides = links[node], goes_left[node]
+                gain[node] = search_split(bins, stats, own, rules, link, sides, scratch)
         searched = end
-        while waiting < end and (links[waiting, LEFT] >= 0 or figures[waiting, GAIN] == 0):
+        while waiting < end and (links[waiting, LEFT] >= 0 or gain[waiting] == 0):
             waiting += 1
         if full or waiting == end:
             break
         best = waiting
         for node in range(waiting, end if limited else waiting):
-            if links[node, LEFT] < 0 and figures[node, GAIN] > figures[best, GAIN]:
+            if links[node, LEFT] < 0 and gain[node] > gain[best]:
                 best = node
         variable, links[best, LEFT] = links[best, VARIABLE], end
         for side in range(2):
-            first, child = START + 2 * side, end + side
+            first = START + 2 * side
             start, stop = links[best, first], links[best, first + 1]
             members = (others if side else rows)[start:stop]
             middle = start + _partition(members, bins, variable, goes_left[best], scratch.spare)
             links[end, first], links[end, first + 1] = start, middle
             links[end + 1, first], links[end + 1, first + 1] = middle, stop
-            links[child, DEPTH] = links[best, DEPTH] + 1
-            higher = rules.by_variable[DIRECTION, variable] * (2 * side - 1)
-            figures[child, LOWEST] = figures[best, MIDDLE if higher > 0 else LOWEST]
-            figures[child, HIGHEST] = figures[best, MIDDLE if higher < 0 else HIGHEST]
+            links[end + side, DEPTH] = links[best, DEPTH] + 1
         end += 2
 
     for node in range(end - 1, root - 1, -1):
         left = links[node, LEFT]
         if left < 0:
-            links[node, VARIABLE], figures[node, GAIN] = -1, 0.0
+            links[node, VARIABLE], gain[node] = -1, 0.0
             own = rows[links[node, START] : links[node, STOP]]
             sum_rows(stats, own, scratch.histogram[0], totals[node])
         else:
             for lane in range(SUMS + rules.scores):
                 totals[node, lane] = totals[left, lane] + totals[left + 1, lane]
         for k in range(rules.scores):
-            mean = totals[node, SUMS + k] / (totals[node, WEIGHT] + rules.penalty + 1e-30)
-            value[node, k] = min(max(mean, figures[node, LOWEST]), figures[node, HIGHEST])
+            value[node, k] = totals[node, SUMS + k] / (totals[node, WEIGHT] + rules.penalty + 1e-30)
     return end
 
 

@@ -21,9 +21,8 @@ HISTOGRAM_LENGTH = 274  # at 256, all variables' bins would fight for the same c
 LANES, BLOCK, RUNS = 8, 256, 4
 COUNT, WEIGHT, SUMS = 0, 1, 2
 """The columns of `stats`: 1, the row's weight or curvature, then its weighted targets."""
-BIN_COUNT, CATEGORICAL, DIRECTION, SHIFT = range(4)
+BIN_COUNT, CATEGORICAL, SHIFT = range(3)
 VARIABLE, CUT, LEFT, DEPTH, START, STOP, OTHERS_START, OTHERS_STOP = range(8)
-GAIN, LOWEST, HIGHEST, MIDDLE = range(4)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)  # Knuth's
 
@@ -43,7 +42,7 @@ class Nodes(NamedTuple):
     """A row per node. A right child follows its left sibling."""
 
     links: Integers
-    figures: Floats
+    gain: Floats
     goes_left: Array
     """By bin."""
     totals: Floats

@@ -9,13 +9,8 @@ from .tree_layout import (
     CATEGORICAL,
     COUNT,
     CUT,
-    DIRECTION,
-    GAIN,
-    HIGHEST,
     HISTOGRAM_LENGTH,
     LANES,
-    LOWEST,
-    MIDDLE,
     MOST_BINS,
     SHIFT,
     SUMS,
@@ -40,13 +35,15 @@ def search_split(
     rows: Integers,
     rules: TreeRules,
     link: Integers,
-    figures: Floats,
     goes_left: Array,
     scratch: Scratch,
-) -> None:
-    """Try a draw of the variables, and further draws of the rest for as long as none varies."""
+) -> float:
+    """Put the best split in `link` and `goes_left`, and return its gain, or 0.
+
+    It tries a draw of the variables, and further draws of the rest for as long as none varies.
+    """
     histogram, draw, order, keys, random = scratch
-    width, first, varies = stats.shape[1], 0, False
+    width, first, varies, gain = stats.shape[1], 0, False, 0.0
     while first < bins.shape[1] and not varies:
         chosen = slice(first, first + rules.tried)
         variables, offsets, shifts = draw[0, chosen], draw[1, chosen], draw[2, chosen]
@@ -73,7 +70,7 @@ def search_split(
             if used + (sums[unknown, COUNT] > 0) > 1:
                 if categorical:
                     _sort_categories(sums, order[:used], keys, rules.scores)
-                lefts, side = _best_cut(sums, order[:used], sums[unknown], rules, variable, figures)
+                gain, lefts, side = _best_cut(sums, order[:used], sums[unknown], rules, gain)
                 varies = True
             order[used] = unknown
             for lane in range(0, width, LANES):
@@ -88,6 +85,7 @@ def search_split(
                 goes_left[code] = side if categorical | (code == UNKNOWN) else code < cut
             for place in range(used if categorical else 0):
                 goes_left[order[place]] = place < lefts
+    return gain
 
 
 @subroutine
@@ -125,9 +123,9 @@ def _fill(
 
 @subroutine
 def _best_cut(
-    sums: Floats, order: Integers, unknown: Floats, rules: TreeRules, variable: int, figures: Floats
-) -> tuple[int, bool]:
-    """How many bins of `order` go left, 0 unless that beats the node's gain so far, and whether
+    sums: Floats, order: Integers, unknown: Floats, rules: TreeRules, gain: float
+) -> tuple[float, int, bool]:
+    """The gain, how many bins of `order` go left (0 if no cut beats the gain so far), and whether
     unknown values do. `sums` becomes running sums."""
     has_unknown, width, penalty = unknown[COUNT] > 0, sums.shape[1], rules.penalty
     for lane in range(0, width, LANES):
@@ -140,7 +138,7 @@ def _best_cut(
         total = np.float64(known[k]) + unknown[k]
         before += total * total / (weight + penalty)
     first_total = np.float64(known[SUMS]) + unknown[SUMS]
-    best, lefts, side = before + max(figures[GAIN], 1e-6 * before), 0, False
+    best, lefts, side = before + max(gain, 1e-6 * before), 0, False
     for joins in range(1 + has_unknown):
         with_count, with_weight = joins * unknown[COUNT], joins * unknown[WEIGHT]
         with_first = joins * unknown[SUMS]
@@ -148,14 +146,14 @@ def _best_cut(
             cut = order[place]
             left_count, left_weight = sums[cut, COUNT] + with_count, sums[cut, WEIGHT] + with_weight
             left = sums[cut, SUMS] + with_first
-            right = first_total - left
+            right = first_total - left  # outside the loop, as most trees have only this score
             left_squares, right_squares = left * left, right * right
             for other in range(rules.scores - 1):
                 k = SUMS + 1 + other
-                part = sums[cut, k] + joins * unknown[k]
-                rest = np.float64(known[k]) + unknown[k] - part
-                left_squares += part * part
-                right_squares += rest * rest
+                left = sums[cut, k] + joins * unknown[k]
+                right = np.float64(known[k]) + unknown[k] - left
+                left_squares += left * left
+                right_squares += right * right
             to_left, to_right = left_weight + penalty, weight - left_weight + penalty
             after = (left_squares * to_right + right_squares * to_left) / (to_left * to_right)
             if (
@@ -163,14 +161,9 @@ def _best_cut(
                 and min(left_count, count - left_count) >= rules.min_leaf
                 and min(left_weight, weight - left_weight) > 1e-6 * weight
             ):
-                left = min(max(left / to_left, figures[LOWEST]), figures[HIGHEST])
-                right = min(max(right / to_right, figures[LOWEST]), figures[HIGHEST])
-                direction = rules.by_variable[DIRECTION, variable]
-                if not direction or direction * (right - left) > 0:
-                    best, lefts = after, place + 1
-                    figures[GAIN], figures[MIDDLE] = after - before, (left + right) / 2
-                    side = joins > 0 if has_unknown else 2 * left_count > count
-    return lefts, side
+                best, gain, lefts = after, after - before, place + 1
+                side = joins > 0 if has_unknown else 2 * left_count > count
+    return gain, lefts, side
 
 
 @subroutine

@@ -124,11 +124,6 @@ class TreeEnsemble:
             **nodes,
         )
 
-    @classmethod
-    def mean_of(cls, parts: Sequence["TreeEnsemble"]) -> "TreeEnsemble":
-        """Forests are averaged as probabilities, and boosted trees as log odds."""
-        return cls.sum_of(parts, 1 / len(parts))
-
     def predict(self, x: Floats) -> Floats:
         return apply_link(self.link, self.raw(x))
 

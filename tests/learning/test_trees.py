@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from urbimetry.core.learning.combined import averaged
 from urbimetry.core.learning.examples import Examples
 from urbimetry.core.learning.learners import fit, fit_without
 from urbimetry.core.learning.library_trees import from_lightgbm, from_sklearn, from_xgboost
-from urbimetry.core.learning.trees import TreeEnsemble
 from urbimetry.core.progress import Progress
 
 EXACT = {"row_share": 1, "column_share": 1, "cuts": 255, "penalty": 0}
@@ -131,15 +131,12 @@ def test_one_split_parts_categories_that_are_not_neighbours():
     )
 
 
-@pytest.mark.parametrize("learner", ["boosted", "forest", "tree", "lightgbm", "xgboost"])
-def test_monotone_trees_never_turn_back(learner):
-    x, y = rows(2, dirty=False)
-    model = fit(learner, Examples(x, y, 2), rounds=20, monotone=(1, -1, 0, 0, 0))
-    for variable, direction in ((0, 1), (1, -1)):
-        lines = np.repeat(x[:50], 40, axis=0)
-        lines[:, variable] = np.tile(np.linspace(-6, 10, 40), 50)
-        steps = direction * np.diff(model.predict(lines)[:, 1].reshape(50, 40))
-        assert steps.min() > -1e-12
+@pytest.mark.parametrize("learner", ["boosted", "lightgbm", "xgboost"])
+def test_boosting_on_few_fields_learns_how_they_act_together(learner):
+    x = np.random.default_rng(0).uniform(-1, 1, (1200, 3))
+    y = (x[:, 0] * x[:, 1] > 0).astype(int)
+    model = fit(learner, Examples(x[:800], y[:800], 2))
+    assert (model.predict(x[800:]).argmax(axis=1) == y[800:]).mean() > 0.95
 
 
 def test_a_forest_grows_on_where_the_field_drawn_is_constant():
@@ -164,7 +161,7 @@ def test_the_mean_of_forests_predicts_their_mean():
     examples = Examples(x, y, 2, category_counts=[0, 0, 0, 0, 9])
     forests = [fit("forest", examples, rounds=3, seed=seed) for seed in (1, 2)]
     expected = np.mean([forest.predict(x) for forest in forests], axis=0)
-    np.testing.assert_allclose(TreeEnsemble.mean_of(forests).predict(x), expected)
+    np.testing.assert_allclose(averaged(forests).predict(x), expected)
 
 
 @pytest.mark.parametrize("name", ["left", "right", "variable", "category_set", "columns", "starts"])
