@@ -53,17 +53,19 @@ class CompareModels(LearningSettings, Tool):
 
     def execute(self) -> None:
         from ...core.learning.comparison import compare, fit_on_all_rows
+        from ...core.learning.plan import TrainingPlan, applicable
         from ...reports.learning.comparison import comparison_report
         from ._problem import read_problem
-        from ._recipe import applicable, recipe
 
-        problem, how = read_problem(self)[1], recipe(self)
+        problem, plan = read_problem(self)[1], TrainingPlan.of(self.SEED, self.TUNE)
         learners = applicable(self.LEARNERS, problem, self.progress)
-        result = compare(problem, learners, how, self.progress.part(0, 0.8))
+        result = compare(problem, learners, plan, self.progress.part(0, 0.8))
         scores = result.scores.rename(lambda name: learner_title(name, bool(problem.classes)))
         self.progress.note(f"The best learner is {scores.index[0]}.")
 
         self.OUTPUT.write(scores.reset_index(names="learner"))
         self.REPORT.write(comparison_report, result)
         if self.MODEL.wanted:
-            self.MODEL.write(fit_on_all_rows(problem, result.best, how, self.progress.part(0.8, 1)))
+            self.MODEL.write(
+                fit_on_all_rows(problem, result.best, plan, self.progress.part(0.8, 1))
+            )

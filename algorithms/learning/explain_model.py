@@ -17,8 +17,9 @@ class ExplainModel(FieldMapping, Tool):
 
     A SHAP value is how far one field moves one feature's prediction. It is exact for trees, and
     sampled for the other learners. Its unit is the target's or, for a class, its probability;
-    boosted trees work in log odds. Partial dependence is the mean prediction if every feature had
-    one value of a field. A threshold is the value at which a field's SHAP values change sign.
+    boosted trees work in log odds, or with more than two classes in the score before the softmax.
+    Partial dependence is the mean prediction if every feature had one value of a field. A threshold
+    is the value at which a field's SHAP values change sign.
 
     All of these describe the model. They show no cause, and are only as good as its scores.
     """
@@ -86,6 +87,6 @@ class ExplainModel(FieldMapping, Tool):
     REPORT = ReportOutput("Importance, beeswarm and dependence plots, and the thresholds.")
 
     def execute(self) -> None:
-        from ._explain import explain
+        from ._explanation import explain
 
         explain(self)

@@ -51,8 +51,8 @@ class LearningSettings:
     FOLDS_BY = advanced(
         Choice(
             "Make folds",
-            "Without a group field, the last two put one household or neighbourhood on both "
-            "sides, which flatters a model.",
+            "All keep each group whole. Without a group field, the last two put one household or "
+            "neighbourhood on both sides, which flatters a model.",
             _SCHEMES,
         )
     )

@@ -45,7 +45,9 @@ class Predict(FieldMapping, Tool):
     def execute(self) -> None:
         from ...core.learning.model import Model
         from ...core.model_file import load_model
-        from ._apply import predict_cells, predict_features
+        from ._cells import predict_cells
+        from ._model_inputs import read_for_model
+        from ._predictions import predicted_columns
 
         if (self.INPUT is None) == (not self.RASTERS):
             raise InputError("Give either features (INPUT) or rasters (RASTERS) to predict for.")
@@ -56,4 +58,6 @@ class Predict(FieldMapping, Tool):
         if self.INPUT is None:
             predict_cells(model, self.RASTERS, self.FIELD_MAP, self.OUTPUT_RASTER, self.progress)
         else:
-            predict_features(model, self.INPUT, self.FIELD_MAP, self.OUTPUT, self.progress)
+            inputs = read_for_model(self.INPUT, model, self.FIELD_MAP)
+            columns, style = predicted_columns(model, inputs, self.progress.part(0.2, 0.8))
+            self.OUTPUT.extend(inputs.table, columns, style)

@@ -38,7 +38,7 @@ class TrainModel(LearningSettings, Tool):
     )
     LEARNING_RATE = advanced(
         optional(
-            Number("Learning rate", "How much of each boosted tree counts.", most=1, positive=True)
+            Number("Learning rate", "How much of each boosted tree counts.", least=0.0001, most=1)
         )
     )
     MIN_LEAF = advanced(
@@ -73,25 +73,26 @@ class TrainModel(LearningSettings, Tool):
     AUC = NumberOutput("AUC", "The area under the ROC curve, averaged over the classes.")
 
     def execute(self) -> None:
+        from ...core.learning.importance import variable_groups
+        from ...core.learning.plan import applicable, plan_for
         from ...core.learning.training import train
         from ...reports.learning.training import training_report
+        from ._predictions import held_out_columns
         from ._problem import read_problem
-        from ._recipe import applicable, recipe, variable_groups
-        from ._results import held_out_columns, importance_columns
 
-        given = {
+        fixed = {
             "rounds": self.TREES,
             "learning_rate": self.LEARNING_RATE,
             "min_leaf": self.MIN_LEAF,
         }
-        how = recipe(self, self.LEARNER, self.DEPTHS, **given)
+        plan = plan_for(self.LEARNER, self.SEED, self.TUNE, self.DEPTHS, self.progress, **fixed)
         table, problem = read_problem(self, whole=True, segment_field=self.SEGMENT_FIELD)
         (learner,) = applicable([self.LEARNER], problem, self.progress)
         groups = variable_groups(self.VARIABLE_GROUPS, problem.names)
-        trained = train(problem, learner, how, self.progress, with_linear=self.REPORT.wanted)
+        trained = train(problem, learner, plan, self.progress, with_linear=self.REPORT.wanted)
 
-        self.OUTPUT.extend(table, *held_out_columns(trained))
-        self.IMPORTANCE.write(importance_columns(trained, groups))
+        self.OUTPUT.extend(table, *held_out_columns(trained, len(table)))
+        self.IMPORTANCE.write(trained.importance(groups).reset_index())
         self.MODEL.write(trained.model)
         self.REPORT.write(training_report, trained, groups)
         scores = trained.validation.scores()

@@ -9,7 +9,7 @@ from ..arrays import Array, Floats, Integers
 from ..progress import Progress
 from ..threads import in_parallel
 from . import tree_layout as layout
-from .examples import Examples, LearnerSettings
+from .examples import DEEPEST, Examples, LearnerSettings
 from .tree_layout import MOST_BINS, UNKNOWN, Nodes, Scratch, TreeRules
 from .trees import LEAF, TreeEnsemble, aligned_zeros
 
@@ -48,12 +48,11 @@ class Binned:
         length, width = self.bins.shape
         counts, categorical = np.isfinite(self.edges).sum(axis=1) + 1, self.examples.categories > 0
         shifts = np.clip(np.ceil(np.log2(counts / settings.cuts)), 0, _WIDEST_SHIFT)
-        depth = settings.depth or 60
         return TreeRules(
             np.array([counts, categorical, shifts * ~categorical], np.int64),
             self.examples.targets.shape[1],
-            int(min(settings.leaves or length, 2**depth, length // settings.min_leaf + 1)),
-            int(depth),
+            settings.most_leaves(length),
+            int(settings.depth or DEEPEST),
             int(settings.min_leaf),
             int(np.clip(round(settings.column_share * width), 1, width)),
             float(penalty),

@@ -8,9 +8,11 @@ import pandas as pd
 
 from ..progress import Progress
 from ..threads import one_blas_thread
+from .limits import check_size
 from .model import Model
+from .plan import TrainingPlan
 from .problem import Problem
-from .validation import CrossValidation, TrainingPlan, fit_all, fold_trainers, guess, validate
+from .validation import CrossValidation, fit_all, fold_trainers, guess, validate
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class LearnerComparison:
 def compare(
     problem: Problem, learners: Sequence[str], plan: TrainingPlan, progress: Progress
 ) -> LearnerComparison:
+    check_size(problem, learners, plan)
     examples, folds = problem.examples, problem.folds
     trainers = fold_trainers(examples, folds, plan, progress)
     fit_all(trainers, learners, progress.part(0, 0.95))

@@ -9,7 +9,6 @@ from .examples import Examples
 Changes = dict[str, Any]
 
 TREE_LEARNERS = ("boosted", "forest", "lightgbm", "xgboost", "tree", "adaboost")
-_FEWEST_FIELDS = 12
 _BOOSTING: list[Changes] = [
     {"leaves": 4, "depth": 2},
     {"leaves": 8, "depth": 3},
@@ -33,14 +32,16 @@ CANDIDATES: dict[str, list[Changes]] = {
 
 def default_settings(learner: str, examples: Examples) -> Changes:
     (length, width), classifies = examples.x.shape, examples.class_count > 0
+    # A tree that is shown few fields cannot find how they act together. Ours draw theirs at each
+    # split, and the libraries' once a tree.
+    share, fewest_fields = 1 / 3 if classifies else 0.6, 8 if learner == "boosted" else 12
     # Small, much-penalised trees did best on every survey tried: large ones learn households.
     boosting = {
         "learning_rate": 0.1,
         "leaves": int(np.clip(length // 3000, 8, 32)),
         "min_leaf": int(np.clip(length // 30, 1, 5)),
         "row_share": 0.7,
-        # A tree that is shown only a few fields cannot find how they act together.
-        "column_share": float(np.clip(_FEWEST_FIELDS / width, 0.4 if classifies else 0.6, 1)),
+        "column_share": min(1, max(share, fewest_fields / width)),
         "penalty": float(np.clip(length / 50, 1, 20 if classifies else 10)),
     }
     return {

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, Floats, Integers
 
 MOST_CATEGORIES = 200
+DEEPEST = 60
 
 
 @dataclass(frozen=True)
@@ -103,3 +104,8 @@ class LearnerSettings:
     """The widths of a network's hidden layers."""
     reach: float = 1.0
     """The width of a support vector machine's kernel, relative to the spread of the rows."""
+
+    def most_leaves(self, rows: int) -> int:
+        return int(
+            min(self.leaves or rows, 2 ** (self.depth or DEEPEST), rows // self.min_leaf + 1)
+        )

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
+from ..errors import InputError, listed
 from ..progress import Progress
+from ..tables.categories import match_labels
 from ..threads import in_parallel
 from .dependence import grid_of, partial_dependence
 from .model import Model
@@ -160,6 +162,21 @@ class Explanation:
             steps = ((np.arange(count) + 0.5) * len(rows) / count).astype(int)
             samples[segment] = rows[np.argsort(level[rows], kind="stable")[steps]]
         return samples
+
+
+def class_to_explain(
+    model: Model, name: str, x: Floats, parts: Integers, progress: Progress
+) -> int:
+    """The place of the class so named, else of the second of two, or the likeliest of more."""
+    if not name:
+        if len(model.classes) <= 2:
+            return int(bool(model.classes))
+        return int(model.predict(x, progress, parts).sum(axis=0).argmax())
+    (place,) = match_labels(pd.Categorical([name]), model.classes)
+    if place < 0:
+        choice = f"Give one of {listed(model.classes, 30)}." if model.classes else "Leave it empty."
+        raise InputError(f"The model of '{model.target}' has no CLASS '{name}'. {choice}")
+    return int(place)
 
 
 def segments_to_compare(labels: pd.Categorical | None, progress: Progress) -> dict[str, Integers]:

@@ -1,11 +1,15 @@
 """Which rows are held out together. Rows form units, and whole units are dealt to folds."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Array, Floats, Integers
+from ..tables.names import folded
 
 Scheme = Literal["decide", "blocks", "runs", "random", "split"]
 
@@ -13,6 +17,12 @@ NEVER_HELD_OUT = -1
 _RUNS_PER_FOLD = 10
 _SHORTEST_RUN = 40  # rows; several households' trips
 _BLOCKS_PER_FOLD = 5
+_GROUP_NAMES = [
+    re.compile(rf"({who})[ _.]?(id|no|nr|num|number)")
+    for who in ("household|house|hh", "person|respondent|individual|user")
+]
+_FEWEST_GROUPS = 20
+_LARGEST_GROUP = 0.2  # of the rows
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,11 @@ class Folds:
     count: int
     description: str
     """Such as "5 folds by spatial block"."""
+
+    @property
+    def largest(self) -> int:
+        """The most rows that are held out at once."""
+        return int(np.bincount(self.of_row[self.of_row != NEVER_HELD_OUT]).max())
 
     def take(self, rows: Array) -> "Folds":
         return replace(self, of_row=self.of_row[rows], units=self.units[rows])
@@ -34,22 +49,37 @@ def make_folds(
     *,
     scheme: Scheme = "decide",
     groups: Integers | None = None,
+    group_name: str = "group",
+    guessed: bool = False,
     xy: Floats | None = None,
+    places: Integers | None = None,
     classes: Integers | None = None,
 ) -> Folds:
     """By groups (-1 for none) if given, else by spatial block, else by runs of rows.
 
-    "split" holds out 30% once. It and "random" keep groups whole, where they are given.
+    Every scheme keeps groups whole. Those that were only `guessed` may be parts of larger ones, as
+    persons are of households, so they still form blocks, or runs in the order of their ids.
+    `places` is each row's place in its table. "split" holds out 30% once.
     """
-    units, by = runs(length, count), "runs of consecutive rows"
-    if groups is not None and scheme not in ("blocks", "runs"):
-        units, by = np.where(groups >= 0, groups, groups.max() + 1 + units), "group"
+    order = np.arange(length) if places is None else places
+    by = "runs of consecutive rows"
+    if guessed and groups is not None:
+        order, by = np.where(groups >= 0, groups, groups.max() + 1 + order), "runs of ids"
+    units = np.empty(length, np.int64)
+    units[np.argsort(order)] = runs(length, count)
+    if groups is not None and not guessed and scheme not in ("blocks", "runs"):
+        units, by = np.where(groups >= 0, groups, groups.max() + 1 + units), group_name
     elif scheme in ("random", "split"):
         units, by = np.arange(length), "single rows drawn at random"
-    elif xy is not None and scheme != "runs":
-        blocks = spatial_blocks(xy, _BLOCKS_PER_FOLD * count)
-        if blocks.max() + 1 >= count or scheme == "blocks":
-            units, by = np.where(blocks >= 0, blocks, blocks.max() + 1 + units), "spatial block"
+    else:
+        if xy is not None and scheme != "runs":
+            blocks = spatial_blocks(xy, _BLOCKS_PER_FOLD * count)
+            if blocks.max() + 1 >= count or scheme == "blocks":
+                units, by = np.where(blocks >= 0, blocks, blocks.max() + 1 + units), "spatial block"
+        if groups is not None:
+            of_first_row = pd.Series(units).groupby(groups).transform("first")
+            units = np.where(groups >= 0, of_first_row, units)
+            by += f", with each {group_name} kept whole"
     found = len(np.unique(units))
     if scheme == "split":
         parts = min(10, found)
@@ -57,6 +87,17 @@ def make_folds(
         return Folds(np.where(held, 0, NEVER_HELD_OUT), units, 1, f"one 70/30 split by {by}")
     count = min(count, found)
     return Folds(deal(units, count, seed, classes), units, count, f"{count} folds by {by}")
+
+
+def likely_group_fields(names: Sequence[str]) -> list[str]:
+    """Those named like the id of a household, and then like that of a person."""
+    return [name for pattern in _GROUP_NAMES for name in names if pattern.fullmatch(folded(name))]
+
+
+def are_groups(ids: Integers) -> bool:
+    """A few values that many rows share, such as a person's number in the household, are not."""
+    sizes = np.unique(ids[ids >= 0], return_counts=True)[1]
+    return len(sizes) > _FEWEST_GROUPS and sizes.max() <= _LARGEST_GROUP * len(ids)
 
 
 def deal(units: Integers, count: int, seed: int = 1, classes: Integers | None = None) -> Integers:

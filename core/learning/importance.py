@@ -6,13 +6,27 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..errors import InputError, listed
 from ..progress import Progress
+from ..tables.names import find_name, folded
 from ..threads import in_parallel
 from .examples import Examples
 from .links import Predictor
 from .scores import row_losses
 
 _ROWS_PER_FOLD = 1000
+
+
+def variable_groups(rows: Sequence[Sequence[str]], names: Sequence[str]) -> pd.Series | None:
+    """The group of each variable, from rows of a name and a group, if there are any."""
+    if unknown := [name for name, _ in rows if find_name(name, names) is None]:
+        raise InputError(
+            f"The groups of fields (VARIABLE_GROUPS) name {listed(unknown)}, which is not among "
+            "the explanatory fields. Correct or remove that row."
+        )
+    spellings: dict[str, str] = {}
+    groups = {find_name(name, names): spellings.setdefault(folded(g), g) for name, g in rows}
+    return pd.Series({name: groups.get(name) or "Other" for name in names}) if rows else None
 
 
 def as_percent(amounts: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,11 @@ class Model:
     def has_probabilities(self) -> bool:
         return bool(self.classes) and not getattr(self.predictor, "hard", False)
 
+    @property
+    def measure(self) -> str:
+        """What is predicted of each class. Empty in a regression."""
+        return "probability" if self.has_probabilities else "vote" if self.classes else ""
+
     def parts(self, length: int, segments: Integers | None) -> Iterator[tuple[Predictor, Integers]]:
         """Each predictor with its rows. `segments` is `match_labels(labels, model.segments)`."""
         segments = np.full(length, -1) if segments is None else segments
@@ -101,6 +107,24 @@ class Model:
         low, high = np.array([(v.low, v.high) for v in self.variables]).T.astype(x.dtype)
         return (x < low) | (x > high)
 
+    def names_where(self, marked: Mask) -> pd.Categorical:
+        """For each row, the names of its marked variables as one text, or none."""
+        rows, codes = marked.any(axis=1), np.full(len(marked), -1)
+        packed = np.ascontiguousarray(np.packbits(marked[rows], axis=1))
+        _, firsts, codes[rows] = np.unique(
+            packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+        )
+        texts = [", ".join(compress(self.names, row)) for row in marked[rows][firsts]]
+        return pd.Categorical(pd.array([*texts, None], "string")).take(codes)
+
+    def warn_of_unfamiliar(self, what: str, by_variable: Integers, progress: Progress) -> None:
+        pairs = zip(self.names, by_variable, strict=True)
+        if fields := ", ".join(f"{name} ({count:,})" for name, count in pairs if count):
+            progress.warn(
+                f"{what} lie outside what the model was trained on, so their predictions are "
+                f"less sure: {fields}."
+            )
+
 
 def describe(frame: pd.DataFrame) -> list[Variable]:
     """Of a field with very many categories, the commonest are kept and the rest are unknown."""
@@ -124,6 +148,12 @@ def describe(frame: pd.DataFrame) -> list[Variable]:
 def as_matrix(variables: Sequence[Variable], frame: pd.DataFrame) -> Floats:
     """The frame's columns by name. A category that training did not meet is unknown."""
     return np.column_stack([_numbers(frame[v.name], v.categories) for v in variables])
+
+
+def note_gaps(frame: pd.DataFrame, progress: Progress) -> None:
+    gaps = frame.isna().sum()
+    if counts := ", ".join(f"{name} ({count:,})" for name, count in gaps.items() if count):
+        progress.note(f"Rows with gaps are used, with the gap as unknown: {counts}.")
 
 
 def category_counts(variables: Sequence[Variable]) -> list[int]:

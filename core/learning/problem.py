@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Array, Floats, Integers
 from .examples import Examples
 from .folds import Folds
 from .links import Predictor
 from .model import Model, Variable
+
+_MOST_CODES = 10
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,8 @@ class Problem:
     variables: list[Variable]
     examples: Examples
     folds: Folds
-    used: Mask
-    """Which of the table's rows are the examples."""
+    rows: Integers
+    """Each example's row in the table."""
     segment_field: str = ""
     segments: list[str] = field(default_factory=list)
     segment_of_row: Integers = field(default_factory=lambda: np.empty(0, int))
@@ -37,8 +42,15 @@ class Problem:
         described = (learner, self.target, self.classes, self.variables, predictor)
         return Model(*described, *segments, list(by_segment), self.whole_classes)
 
-    def for_table(self, values: Floats) -> Floats:
-        """A value per example as one per row of the table, NaN for those left out."""
-        spread = np.full((len(self.used), *values.shape[1:]), np.nan)
-        spread[self.used] = values
-        return spread
+
+def are_codes(numbers: Floats) -> bool:
+    """Whether a target's numbers look like classes: a few whole ones, each met again and again."""
+    known = pd.Series(numbers).dropna()
+    return bool(known.nunique() <= min(_MOST_CODES, len(known) / 2) and (known % 1 == 0).all())
+
+
+def order_by_values(columns: Sequence[Array]) -> Integers:
+    """Learners draw rows by their place. In this order, how a table was sorted does not matter."""
+    table = pa.table({str(place): column for place, column in enumerate(columns)})
+    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    return np.array(order, np.int64)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..errors import InputError
 from ..progress import Progress
 from ..threads import in_parallel, slices
 from .links import Predictor
@@ -12,7 +13,9 @@ from .model import Model
 from .trees import TreeEnsemble
 
 USUAL_DRAWS = 20
+MOST_PREDICTIONS = 1_000_000_000
 _PREDICTIONS_AT_A_TIME = 8000
+_RAW_MEASURES = {"logistic": "log odds", "softmax": "score"}
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,8 @@ class Shap:
     base: Floats
     values: Floats
     """A column per variable."""
-    log_odds: bool
-    """Whether that output is in log odds, rather than a probability or the target's own units."""
+    measure: str
+    """What that output is of a class, such as "log odds". Empty in a regression."""
     exact: bool
 
     @property
@@ -52,8 +55,17 @@ def shap_values(
             background = _background(model, draws, rng)
             found = sampled_shap(predictor, x[rows], background, output, rng, stretch)
         base[rows], values[rows] = found
-    link = model.predictor.link if isinstance(model.predictor, TreeEnsemble) else None
-    return Shap(base, values, link in ("logistic", "softmax"), exact=link is not None)
+    link = model.predictor.link if isinstance(model.predictor, TreeEnsemble) else ""
+    return Shap(base, values, _RAW_MEASURES.get(link, model.measure), exact=bool(link))
+
+
+def check_draws(model: Model, x: Floats, draws: int) -> None:
+    if not isinstance(model.predictor, TreeEnsemble) and 2 * draws * x.size > MOST_PREDICTIONS:
+        raise InputError(
+            f"Explaining {len(x):,} rows with this learner takes {2 * draws * x.size:,} "
+            f"predictions; the limit is {MOST_PREDICTIONS:,}. Explain a selection, lower DRAWS, "
+            "or train a tree learner."
+        )
 
 
 def sampled_shap(

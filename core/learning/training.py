@@ -13,11 +13,13 @@ from ..threads import one_blas_thread
 from .examples import LearnerSettings
 from .importance import as_percent, shuffle_losses
 from .learners import Trainer, Trial
+from .limits import check_size, has_few_inputs
 from .links import Predictor
 from .model import Model
+from .plan import TrainingPlan
 from .problem import Problem
 from .trees import TreeEnsemble
-from .validation import CrossValidation, TrainingPlan, fit_all, fold_trainers, guess, validate
+from .validation import CrossValidation, fit_all, fold_trainers, guess, validate
 
 FEWEST_IN_SEGMENT = 50
 _FEWEST_TO_FIT = 20
@@ -50,11 +52,14 @@ class Trained:
         """Whether importance comes from the trees' splits, not from shuffling."""
         return isinstance(self.pooled.predictor, TreeEnsemble)
 
-    def importance(self) -> pd.DataFrame:
-        """By variable, greatest first: the pooled model's, then each segment's."""
+    def importance(self, groups: pd.Series | None = None) -> pd.DataFrame:
+        """By variable, greatest first: the pooled model's, each segment's, and its group's."""
         columns = {f"importance_{name}": fit.importance for name, fit in self.segments.items()}
         names = pd.Index(self.problem.names, name="variable")
         table = pd.DataFrame({"importance": self.pooled.importance, **columns}, names)
+        if groups is not None:
+            table["group"] = groups
+            table["group_importance"] = table.groupby("group")["importance"].transform("sum")
         return table.sort_values("importance", ascending=False, kind="stable")
 
 
@@ -63,6 +68,10 @@ def train(
     problem: Problem, learner: str, plan: TrainingPlan, progress: Progress, *, with_linear: bool
 ) -> Trained:
     """`with_linear` also scores a linear model on the same folds, as a yardstick."""
+    check_size(problem, [learner], plan)
+    if with_linear and not has_few_inputs(problem.examples):
+        progress.note("The fields have too many categories to compare a linear model.")
+        with_linear = False
     everything = np.ones(len(problem.examples), bool)
     masks = [problem.segment_of_row == code for code in range(len(problem.segments))]
     ends = np.cumsum([0, *(mask.sum() for mask in (everything, *masks))])
@@ -100,7 +109,7 @@ def _fit(
     fit_all([final, *trainers], learners, progress.part(0, 0.9))
     found = validate(examples, folds, learners, trainers, progress.part(0.9, 0.95))
 
-    predictor = final.predictor(learner)
+    predictor, settings = final.predictor(learner), final.settings(learner)
     if isinstance(predictor, TreeEnsemble):
         amounts = predictor.gains()
     else:
@@ -108,9 +117,7 @@ def _fit(
             (trainer.predictor(learner), examples.take(folds.of_row == fold))
             for fold, trainer in enumerate(trainers)
         ]
-        seed = final.settings(learner).seed
-        amounts = shuffle_losses(tests, seed, progress.part(0.95, 1))
-    settings = final.settings(learner)
+        amounts = shuffle_losses(tests, settings.seed, progress.part(0.95, 1))
     trials = final.trials(learner) if final.must_choose(learner) else []
     fit = FittedLearner(
         predictor, found[learner], found.get("linear"), as_percent(amounts), settings, trials

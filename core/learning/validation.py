@@ -1,8 +1,8 @@
 """Cross-validation: each fold is predicted by models that were fitted and tuned without it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 
@@ -12,34 +12,13 @@ import pandas as pd
 from ..arrays import Floats, Mask
 from ..progress import Progress
 from ..threads import cancellable, in_parallel
-from .defaults import Changes
 from .examples import Examples
 from .folds import Folds
 from .learners import LIBRARIES, Trainer, members_of
+from .plan import TrainingPlan
 from .scores import class_scores, regression_scores
 
-_MOST_TRIED_IN_A_FOLD = 7
 _NEED_PROBABILITIES = ("gmpca", "log_loss", "auc")
-
-
-@dataclass(frozen=True)
-class TrainingPlan:
-    changes: Changes = field(default_factory=dict)
-    """To every learner's default settings."""
-    candidates: Mapping[str, Sequence[Changes]] = field(default_factory=dict)
-    """For each learner to tune, the settings to try."""
-
-    def trainer(self, examples: Examples, progress: Progress) -> Trainer:
-        return Trainer(examples, progress, self.changes, self.candidates)
-
-    def thinned(self) -> "TrainingPlan":
-        """A long sweep cut to a few values, closest at its start, where they differ most."""
-        candidates = dict(self.candidates)
-        for learner, tried in candidates.items():
-            if len(tried) > _MOST_TRIED_IN_A_FOLD:
-                places = np.geomspace(1, len(tried), _MOST_TRIED_IN_A_FOLD).round().astype(int)
-                candidates[learner] = [tried[place - 1] for place in np.unique(places)]
-        return replace(self, candidates=candidates)
 
 
 @dataclass(frozen=True)

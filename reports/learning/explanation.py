@@ -29,9 +29,7 @@ def explanation_report(
         name = short(model.classes[result.output])
         subject = f"whether {subject} is {name}"
         name = f"class {name}" if name.isdecimal() else name
-        measure = "probability" if model.has_probabilities else "vote"
-        unit = f"{'log odds' if shap.log_odds else measure} of {name}"
-        outcome = f"Mean {measure} of {name}"
+        unit, outcome = f"{shap.measure} of {name}", f"Mean {model.measure} of {name}"
     report.headline(
         {
             "Learner": learner_title(model.learner, bool(model.classes)),

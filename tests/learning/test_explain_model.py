@@ -115,7 +115,7 @@ def test_the_likeliest_class_is_explained_and_the_report_ranks_for_all(tmp_path)
     source, log = layer(trips()), Log()
     model = train(tmp_path, source, "mode", ["age", "km"], TREES=20)
     output = explain(source, model, log, REPORT=tmp_path / "report.html")["OUTPUT"]
-    assert "log odds of the class 'car'" in log.text
+    assert "score of the class 'car'" in log.text
     assert ((output.shap_km > 0) == (trips()["mode"] == "car")).mean() > 0.95
     assert "Importance for each class" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -129,6 +129,17 @@ def test_any_field_name_comes_through(tmp_path):
     shap_fields = ["shap_base", "shap_distance, km", "shap_base_2", f"shap_{names['purpose']}"]
     assert list(found["OUTPUT"].filter(like="shap_")) == shap_fields
     assert "<b>$" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_forest_with_no_depth_limit_on_sparse_fields_adds_up(tmp_path):
+    random = np.random.default_rng(0)
+    x = random.random((300, 100)) * (random.random((300, 100)) < 0.05)
+    table = pd.DataFrame(x).add_prefix("x")
+    source = layer(table.assign(y=random.normal(size=300)))
+    model = train(tmp_path, source, "y", list(table), LEARNER=1, TREES=10, MIN_LEAF=1)
+    output = frame(run("explainmodel", INPUT=source, MODEL=model)["OUTPUT"])
+    predicted = frame(run("predict", INPUT=source, MODEL=model, OUTPUT="memory:")["OUTPUT"])
+    np.testing.assert_allclose(total(output), predicted.predicted, rtol=0, atol=1e-6)
 
 
 def test_empty_rows_are_counted_and_get_null(minutes_model):

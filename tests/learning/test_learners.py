@@ -15,7 +15,8 @@ from urbimetry.core.learning.folds import make_folds
 from urbimetry.core.learning.learners import Trainer, fit
 from urbimetry.core.learning.model import Model, as_matrix, category_counts, describe
 from urbimetry.core.learning.names import CLASSIFIERS_ONLY, LEARNERS
-from urbimetry.core.learning.validation import TrainingPlan, fit_all, fold_trainers, validate
+from urbimetry.core.learning.plan import TrainingPlan
+from urbimetry.core.learning.validation import fit_all, fold_trainers, validate
 from urbimetry.core.model_file import load_model, save_model
 from urbimetry.core.progress import Progress
 from urbimetry.core.threads import one_blas_thread

@@ -58,6 +58,17 @@ def test_fields_are_found_in_any_order_case_or_under_a_mapped_name(line):
         predict(line, rows, FIELD_MAP=["miles", "length"])
 
 
+def test_fields_in_reverse_order_give_the_same_predictions(trees):
+    reverse = ROWS[ROWS.columns[::-1]]
+    assert predict(trees, reverse).p_bus.tolist() == predict(trees, ROWS).p_bus.tolist()
+
+
+def test_gaps_are_counted(trees):
+    rows = predict(trees, {"km": [np.nan, 3], "kind": 1}, log := Log())
+    assert rows.predicted.notna().all()
+    assert "with the gap as unknown: km (1)" in log.text
+
+
 def test_a_layer_with_one_category_gets_what_it_gets_in_the_full_layer(trees):
     last = (ROWS.kind == 3).to_numpy()
     full = predict(trees, ROWS)

@@ -107,9 +107,9 @@ def test_every_learner_adds_up_to_its_prediction(learner, class_count):
         found = shap_values(model, x[:20], Progress(), output, draws=3)
         total = found.base + found.values.sum(axis=1)
         expected = model.predict(x[:20], Progress())[:, output]
-        if found.log_odds and class_count == 2:
+        if found.measure == "log odds":
             expected = np.log(expected / (1 - expected))
-        elif found.log_odds:
+        elif found.measure == "score":
             expected = model.predictor.raw(x[:20])[:, output]
         np.testing.assert_allclose(total, expected, rtol=0, atol=1e-6)
 

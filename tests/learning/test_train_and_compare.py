@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
-from urbimetry.algorithms.learning._recipe import parse_depths
 from urbimetry.core.errors import InputError
 from urbimetry.core.learning.model import Model
 from urbimetry.core.learning.names import LEARNERS
+from urbimetry.core.learning.plan import parse_depths
 from urbimetry.core.model_file import load_model
 from urbimetry.sample.parts.survey import WITHOUT_EFFECT
 
@@ -133,7 +133,51 @@ def test_a_household_field_keeps_shuffled_rows_together_unasked():
     log = Log()
     output = frame(train(table(300, hhid=np.arange(300) % 100), log)["OUTPUT"])
     assert output.groupby("hhid").fold.nunique().max() == 1
-    assert "5 folds by 'hhid'" in log.text
+    assert "5 folds by runs of ids, with each 'hhid' kept whole" in log.text
+
+
+@pytest.mark.parametrize("by", ["household", "guessed household", "block", "random"])
+def test_the_order_of_the_rows_changes_no_prediction(by):
+    rows = table(300, y=lambda t: t.y > 0, key=np.arange(300))
+    rows[{"household": "family", "guessed household": "HH_ID"}.get(by, "other")] = rows.key // 3
+    how = {"household": {"GROUP_FIELD": "family"}, "random": {"FOLDS_BY": 3}}.get(by, {})
+
+    def predicted(rows):
+        places = 500_000 + 900 * rows[["a", "b"]].to_numpy() if by == "block" else None
+        output = frame(train(rows, INPUT=layer(rows, places), TREES=9, **how)["OUTPUT"])
+        return output.sort_values("key").filter(regex="^(p_|fold)").to_numpy()
+
+    np.testing.assert_array_equal(predicted(rows.sample(frac=1, random_state=0)), predicted(rows))
+
+
+@pytest.mark.parametrize(
+    "how", [{"GROUP_FIELD": "hhid", "FOLDS_BY": 1}, {"GROUP_FIELD": "hhid", "FOLDS_BY": 2}, {}]
+)
+def test_blocks_and_runs_keep_a_household_whole(how):
+    rows = table(300, hhid=np.arange(300) % 100)
+    source = layer(rows, 500_000 + 900 * rows[["a", "b"]].to_numpy())
+    output = frame(train(rows, INPUT=source, LEARNER=LINEAR, **how)["OUTPUT"])
+    assert output.groupby("hhid").fold.nunique().max() == 1
+    assert output.fold.nunique() == 5
+
+
+def test_persons_keep_to_their_neighbours_and_a_number_in_the_household_is_no_group():
+    rows = table(300, hh_no=np.arange(300) % 3, person_id=np.arange(300) // 2)
+    output = frame(train(rows, LEARNER=LINEAR)["OUTPUT"])
+    assert output.groupby("person_id").fold.nunique().max() == 1
+    assert (output.fold.diff() != 0).sum() == 5
+
+
+def test_a_setting_that_the_learner_cannot_use_is_named():
+    train(table(), log := Log(), LEARNER=1, TREES=3, LEARNING_RATE=0.5)
+    assert log.warnings == ["'Random forest' has no use for LEARNING_RATE."]
+
+
+def test_trees_take_more_categories_than_the_linear_yardstick_can(tmp_path):
+    codes = {f"code{n}": (np.arange(400) + n) % 200 for n in range(21)}
+    fields = {"FEATURES": ["a", *codes], "CATEGORICAL": list(codes), "FOLDS": 2, "TREES": 5}
+    train(table(400, **codes), log := Log(), **fields, REPORT=tmp_path / "r.html")
+    assert "too many categories to compare a linear model" in log.text
 
 
 def test_the_target_among_the_features_is_not_used():
@@ -164,6 +208,11 @@ def test_the_split_predicts_only_the_held_out_rows(tmp_path):
         ({"y": lambda t: t.y.where(t.index < 5)}, {}, "only 5 row"),
         ({"g": 1}, {"GROUP_FIELD": "g"}, "field 'g'.*one group"),
         ({}, {"SEGMENT_FIELD": "b"}, "field 'b'.*50 rows"),
+        (
+            {"y": lambda t: t.y[1:], "b": lambda t: np.where(t.index, None, "bus")},
+            {},
+            "field 'b'.*empty in every row that has a target",
+        ),
         ({"w": -1}, {"WEIGHT_FIELD": "w"}, "field 'w'.*negative"),
         ({}, {"LEARNER": 5}, "AdaBoost can only predict classes"),
         ({}, {"LEARNER": SVM, "TREES": 9}, "takes no tree settings"),
@@ -181,7 +230,7 @@ def test_depths_may_be_listed_and_ranged():
     assert parse_depths("8; 1 - 3,2 20") == [1, 2, 3, 8, 20]
 
 
-@given(st.text("0123456789-,; to²x", min_size=1, max_size=12))
+@given(st.text("0123456789-,; to²x", max_size=12) | st.text())
 def test_any_depths_give_numbers_or_a_clear_error(text):
     try:
         assert 1 <= min(parse_depths(text)) <= max(parse_depths(text)) <= 1000

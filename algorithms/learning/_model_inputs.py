@@ -8,11 +8,13 @@ import pandas as pd
 
 from ...core.arrays import Floats, Integers, Mask
 from ...core.errors import InputError, listed
-from ...core.learning.model import Model, as_matrix
+from ...core.learning.model import Model, as_matrix, note_gaps
 from ...core.tables.categories import match_labels
 from ...core.tables.names import find_name
 from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
+
+FieldMap = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,11 @@ class ModelInputs:
     """Each row's place among the model's segments, or -1."""
     unfamiliar: Mask
     """For each row and variable: a number outside the training range, or a new category."""
-
-    @property
-    def empty(self) -> Mask:
-        """Rows that say nothing, and so get no prediction."""
-        return np.all(np.isnan(self.x) & ~self.unfamiliar, axis=1)
+    usable: Mask
+    """The rows that have any value. The others get no prediction."""
 
 
-def names_here(model: Model, field_map: Sequence[Sequence[str]]) -> dict[str, str]:
+def names_here(model: Model, field_map: FieldMap) -> dict[str, str]:
     """What each field of the model, its segment field included, is called in the user's data."""
     names = {name: name for name in filter(None, [*model.names, model.segment_field])}
     for in_model, here in field_map:
@@ -45,11 +44,11 @@ def names_here(model: Model, field_map: Sequence[Sequence[str]]) -> dict[str, st
 
 
 def read_for_model(
-    layer: VectorInput, model: Model, field_map: Sequence[Sequence[str]] = ()
+    layer: VectorInput, model: Model, field_map: FieldMap, *others: str | None
 ) -> ModelInputs:
     """The whole layer, to pass through, with the model's variables as a matrix."""
     names = names_here(model, field_map)
-    table = layer.read(*names.values(), whole=True)
+    table = layer.read(*names.values(), *others, whole=True)
     frame = pd.DataFrame(
         {
             v.name: (table.labels if v.categories else table.numbers)(
@@ -67,13 +66,15 @@ def read_for_model(
     unseen = np.isnan(x) & given
     for column, name in enumerate(model.names):
         if count := unseen[:, column].sum():
+            unknown = listed(frame[name][unseen[:, column]].unique())
             table.progress.warn(
                 f"Layer '{table.name}', field '{names[name]}': {count:,} row(s) hold categories "
-                f"that training did not meet ({listed(frame[name][unseen[:, column]].unique())}). "
-                "They count as unknown."
+                f"that the model does not know ({unknown}). They count as unknown."
             )
         elif not given[:, column].any():
             table.progress.warn(f"Layer '{table.name}', field '{names[name]}' is empty (NULL).")
+    usable = table.progress.usable("rows", {"with no explanatory value at all": ~given.any(axis=1)})
+    note_gaps(frame if usable.all() else frame[usable], table.progress)
 
     segments = None
     if model.segment_field:
@@ -84,4 +85,4 @@ def read_for_model(
                 f"The pooled model predicts {count:,} row(s) that are in none of the segments "
                 f"({listed(model.segments)})."
             )
-    return ModelInputs(table, x, segments, model.outside(x) | unseen)
+    return ModelInputs(table, x, segments, model.outside(x) | unseen, usable)

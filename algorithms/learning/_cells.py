@@ -1,7 +1,6 @@
-"""Applies a saved model to a layer's features, or to raster bands block by block."""
+"""Applies a saved model to raster bands block by block."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,33 +15,12 @@ from ...core.tables.names import find_name
 from ...core.threads import one_blas_thread, slices
 from ...layers.raster_reader import RasterInput
 from ...layers.styles import Classes, Surface
-from ...layers.vector_reader import VectorInput
-from ..layer_results import RasterResult, VectorResult
-from ._inputs import names_here, read_for_model
-from ._results import predicted_columns
+from ..layer_results import RasterResult
+from ._model_inputs import FieldMap, names_here
 
 Band = tuple[RasterInput, int]
-FieldMap = Sequence[Sequence[str]]
 
 _VALUES_PER_BLOCK = 8_000_000
-
-
-@one_blas_thread()
-def predict_features(
-    model: Model, layer: VectorInput, field_map: FieldMap, output: VectorResult, progress: Progress
-) -> None:
-    inputs = read_for_model(layer, model, field_map)
-    progress.advance(0.2)
-    predicted = model.predict(inputs.x, progress.part(0.2, 0.8), inputs.segments)
-    empty = inputs.empty
-    predicted[empty] = np.nan
-    progress.left_out(int(empty.sum()), "rows with no explanatory value at all")
-    flagged = inputs.unfamiliar.sum(axis=1) > 0
-    _warn_of_unfamiliar(model, flagged.sum(), inputs.unfamiliar.sum(axis=0), "row(s)", progress)
-    columns, style = predicted_columns(model, predicted)
-    columns["out_of_range"] = pd.arrays.IntegerArray(flagged.astype(np.int32), empty)
-    columns["range_fields"] = _named(inputs.unfamiliar, flagged, model.names)
-    output.extend(inputs.table, columns, style)
 
 
 @one_blas_thread()
@@ -79,7 +57,7 @@ def predict_cells(
     if not predicted_count:
         raise rasters[0].error("no cell has a value in every band. Check each raster's nodata.")
     progress.left_out(grid.rows * grid.columns - predicted_count, "cells with nodata in a band")
-    _warn_of_unfamiliar(model, flagged, by_variable, "cell(s)", progress)
+    model.warn_of_unfamiliar(f"{flagged:,} cell(s)", by_variable, progress)
 
 
 def _find_bands(
@@ -128,9 +106,8 @@ def _read_cells(
     by_variable = np.stack([read(v.name, v.categories) for v in model.variables])
     segments = None
     if model.segment_field:
-        segments = np.nan_to_num(read(model.segment_field, model.segments), nan=-1)[known].astype(
-            int
-        )
+        places = read(model.segment_field, model.segments)
+        segments = np.nan_to_num(places[known], nan=-1).astype(int)
     return by_variable.compress(known, axis=1).T, segments, known
 
 
@@ -139,26 +116,3 @@ def _class_values(model: Model) -> list[int]:
     if all(name.isdecimal() and len(name) < 7 and name == str(int(name)) for name in model.classes):
         return [int(name) for name in model.classes]
     return list(range(1, len(model.classes) + 1))
-
-
-def _named(unfamiliar: Mask, flagged: Mask, names: Sequence[str]) -> Any:
-    """For each flagged row, the names of its unfamiliar fields."""
-    packed = np.ascontiguousarray(np.packbits(unfamiliar[flagged], axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    texts = [", ".join(np.array(names)[row]) for row in unfamiliar[flagged][firsts]]
-    codes = np.full(len(flagged), -1)
-    codes[flagged] = places
-    return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=str))
-
-
-def _warn_of_unfamiliar(
-    model: Model, count: int, by_variable: Integers, what: str, progress: Progress
-) -> None:
-    if count:
-        pairs = zip(model.names, by_variable, strict=True)
-        fields = ", ".join(f"{name} ({number:,})" for name, number in pairs if number)
-        progress.warn(
-            f"{count:,} {what} lie outside what the model was trained on, so their predictions "
-            f"are less sure: {fields}."
-        )
