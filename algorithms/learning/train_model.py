@@ -70,7 +70,7 @@ class TrainModel(LearningSettings, Tool):
     RMSE = NumberOutput("RMSE", "The root mean squared error of a regression, out of fold.")
     ACCURACY = NumberOutput("Accuracy", "The share of classes predicted right, from 0 to 1.")
     GMPCA = NumberOutput("GMPCA", "The geometric mean probability of the observed class.")
-    AUC = NumberOutput("AUC", "The area under the ROC curve, averaged over the classes.")
+    AUC = NumberOutput("AUC", "The area under the ROC curve, averaged over folds and classes.")
 
     def execute(self) -> None:
         from ...core.learning.importance import variable_groups

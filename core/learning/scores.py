@@ -1,5 +1,7 @@
 """How good predictions are. Every score takes survey weights, and is NaN where undefined."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -28,14 +30,16 @@ def regression_scores(
     }
 
 
-def class_scores(y: Integers, p: Floats, weights: Floats | None = None) -> dict[str, float]:
+def class_scores(
+    y: Integers, p: Floats, weights: Floats | None = None, folds: Integers | None = None
+) -> dict[str, float]:
     """Precision, recall and F1 are means over the classes, and AUC over each against the rest."""
     table = confusion(y, p.argmax(axis=1), p.shape[1], weights)
     table /= table.sum()
     observed, chosen = table.sum(axis=1), table.sum(axis=0)
     accuracy, chance = np.trace(table), observed @ chosen
     spread = np.sqrt(max(0, (1 - observed @ observed) * (1 - chosen @ chosen)))
-    by_class = scores_by_class(y, p, weights)
+    by_class = scores_by_class(y, p, weights, folds)
     log_loss = np.average(row_losses(y, p), weights=weights)
     return {
         "accuracy": accuracy,
@@ -49,7 +53,9 @@ def class_scores(y: Integers, p: Floats, weights: Floats | None = None) -> dict[
     }
 
 
-def scores_by_class(y: Integers, p: Floats, weights: Floats | None = None) -> pd.DataFrame:
+def scores_by_class(
+    y: Integers, p: Floats, weights: Floats | None = None, folds: Integers | None = None
+) -> pd.DataFrame:
     """A class's predicted share is its mean probability, as in a planner's forecast."""
     table = confusion(y, p.argmax(axis=1), p.shape[1], weights)
     hits, observed, chosen = np.diag(table), table.sum(axis=1), table.sum(axis=0)
@@ -58,7 +64,7 @@ def scores_by_class(y: Integers, p: Floats, weights: Floats | None = None) -> pd
             "precision": hits / np.where(chosen > 0, chosen, 1),
             "recall": hits / np.where(observed > 0, observed, 1),
             "f1": 2 * hits / np.where(hits > 0, observed + chosen, 1),
-            "auc": [auc(y == code, p[:, code], weights) for code in range(p.shape[1])],
+            "auc": [auc(y == code, p[:, code], weights, folds) for code in range(p.shape[1])],
             "observed_share": observed / table.sum(),
             "predicted_share": np.average(p, axis=0, weights=weights),
         }
@@ -73,22 +79,49 @@ def confusion(
     return cells.reshape(class_count, class_count).astype(float)
 
 
-def roc_curve(positive: Mask, score: Floats, weights: Floats | None = None) -> Floats:
-    """Rows of false and true positive rate, from (0, 0) to (1, 1)."""
-    counts = _counts_above(positive, score, weights)
-    with np.errstate(invalid="ignore"):
-        return counts / counts[-1]
+def auc(
+    positive: Mask, score: Floats, weights: Floats | None = None, folds: Integers | None = None
+) -> float:
+    """With `folds`, the mean of theirs, each counting by its positives.
+
+    Scores of different folds are not ranked together: a fold that holds more of a class leaves less
+    of it to train on, so pooling puts even a guess far below one half.
+    """
+    found = _roc_curves(positive, score, weights, folds)
+    areas = [np.diff(false) @ (true[1:] + true[:-1]) / 2 * share for share, false, true in found]
+    return float(sum(areas)) if areas else np.nan
 
 
-def auc(positive: Mask, score: Floats, weights: Floats | None = None) -> float:
-    false, true = roc_curve(positive, score, weights).T
-    return float(np.diff(false) @ (true[1:] + true[:-1]) / 2)
+def true_rates(
+    false_rates: Floats,
+    positive: Mask,
+    score: Floats,
+    weights: Floats | None = None,
+    folds: Integers | None = None,
+) -> Floats:
+    """The ROC curve whose area is `auc`, at these false positive rates."""
+    found = _roc_curves(positive, score, weights, folds)
+    return np.sum([share * np.interp(false_rates, *curve) for share, *curve in found], axis=0)
 
 
 def average_precision(positive: Mask, score: Floats, weights: Floats | None = None) -> float:
     false, true = _counts_above(positive, score, weights).T
     with np.errstate(invalid="ignore"):
         return float(np.diff(true) @ np.nan_to_num(true / (true + false))[1:] / true[-1])
+
+
+def _roc_curves(
+    positive: Mask, score: Floats, weights: Floats | None, folds: Integers | None
+) -> list[tuple[float, Floats, Floats]]:
+    """For each fold with both kinds of row: its share of the positives, and its two rates."""
+    parts: list[Any] = [slice(None)] if folds is None else [folds == f for f in np.unique(folds)]
+    counts = [
+        _counts_above(positive[rows], score[rows], None if weights is None else weights[rows])
+        for rows in parts
+    ]
+    counts = [each for each in counts if each[-1].all()]
+    positives = sum(each[-1, 1] for each in counts)
+    return [(each[-1, 1] / positives, *(each / each[-1]).T) for each in counts]
 
 
 def _counts_above(positive: Mask, score: Floats, weights: Floats | None) -> Floats:

@@ -9,7 +9,7 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Integers, Mask
 from ..progress import Progress
 from ..threads import cancellable, in_parallel
 from .examples import Examples
@@ -34,19 +34,20 @@ class CrossValidation:
     def has_probabilities(self) -> bool:
         return self.examples.class_count > 0 and self.learner != "hard vote"
 
-    def scored(self, rows: Mask | bool = True) -> tuple[Floats, Floats, Floats]:
-        """The targets, predictions and weights of those of these rows that were held out."""
+    def scored(self, rows: Mask | bool = True) -> tuple[Floats, Floats, Floats, Integers]:
+        """The targets, predictions, weights and folds of those of these rows that were held out."""
         held = (self.folds.of_row >= 0) & rows
-        return self.examples.y[held], self.predicted[held], self.examples.relative_weights[held]
+        y, weights = self.examples.y, self.examples.relative_weights
+        return y[held], self.predicted[held], weights[held], self.folds.of_row[held]
 
     def scores(self, rows: Mask | bool = True) -> dict[str, float]:
-        y, predicted, weights = self.scored(rows)
+        y, predicted, weights, folds = self.scored(rows)
         if not len(y):  # as when a segment lies wholly in the 70% that is never held out
             return defaultdict(lambda: np.nan)
         if not self.examples.class_count:
             return regression_scores(y, predicted[:, 0], weights)
         unknown = () if self.has_probabilities else _NEED_PROBABILITIES
-        return class_scores(y, predicted, weights) | dict.fromkeys(unknown, np.nan)
+        return class_scores(y, predicted, weights, folds) | dict.fromkeys(unknown, np.nan)
 
     def scores_by_fold(self) -> pd.DataFrame:
         folds = range(self.folds.count)

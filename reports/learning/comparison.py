@@ -11,6 +11,7 @@ from .curves import draw_roc
 from .scores import (
     TITLES,
     class_table,
+    commonest,
     draw_confusion,
     explain_scores,
     guess_title,
@@ -20,7 +21,7 @@ from .scores import (
     show_errors,
 )
 
-_MOST_CLASSES_IN_PANELS = 8
+_MOST_CLASSES_SHOWN = 8
 
 
 def comparison_report(report: Report, result: LearnerComparison) -> None:
@@ -65,8 +66,13 @@ def _by_class(report: Report, result: LearnerComparison, titles: dict[str, str])
     from matplotlib.lines import Line2D
 
     classes, validations = result.problem.classes, result.validations
-    tables = {title: class_table(validations[name], classes) for name, title in titles.items()}
+    kept = commonest(result.guess, _MOST_CLASSES_SHOWN)
+    tables = {
+        title: class_table(validations[name], classes).iloc[kept] for name, title in titles.items()
+    }
     report.section("All learners, class by class")
+    if len(kept) < len(classes):
+        report.text(f"These tables show the {len(kept)} commonest of the {len(classes)} classes.")
 
     def side_by_side(score: str) -> pd.DataFrame:
         return pd.DataFrame({title: table[score] for title, table in tables.items()}).T
@@ -77,7 +83,7 @@ def _by_class(report: Report, result: LearnerComparison, titles: dict[str, str])
     for score in ("precision", "recall", "f1", "auc"):
         table = side_by_side(score).rename_axis("Learner")
         report.table(table, f"{TITLES[score]} by class", dict.fromkeys(classes, ".3f"))
-    if len(classes) > _MOST_CLASSES_IN_PANELS:
+    if len(kept) < len(classes):
         return
 
     lines = -(-len(titles) // 3)
@@ -90,7 +96,7 @@ def _by_class(report: Report, result: LearnerComparison, titles: dict[str, str])
     lines = -(-len(shown) // 2)
     figure = report.figure("ROC curves of each class against the rest", 0.7 + 3 * lines)
     colours = dict(zip(titles.values(), CLASSES, strict=False))
-    y, _, weights = validations[result.best].scored()
+    y, _, weights, folds = validations[result.best].scored()
     for place, code in enumerate(shown, 1):
         curves = {
             title: (y == code, validations[name].scored()[1][:, code])
@@ -98,6 +104,6 @@ def _by_class(report: Report, result: LearnerComparison, titles: dict[str, str])
             if validations[name].has_probabilities
         }
         axes = figure.add_subplot(lines, 2, place, title=classes[code])
-        draw_roc(axes, curves, weights, colours, legend=False)
+        draw_roc(axes, curves, weights, colours, folds=folds, legend=False)
     keys = [Line2D([], [], color=colours[title], label=title) for title in curves]
     figure.legend(handles=keys, loc="outside lower center", ncols=4)

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
-from ...core.learning.scores import auc, roc_curve
+from ...core.arrays import Floats, Integers, Mask
+from ...core.learning.scores import auc, true_rates
 from ...core.palette import GREY
 from ..plots import short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_POINTS = 200
+_FALSE_RATES = np.linspace(0, 1, 200) ** 2  # closest where a curve is steepest
 
 
 def draw_roc(
@@ -22,19 +22,17 @@ def draw_roc(
     weights: Floats | None = None,
     colours: Mapping[str, str] | None = None,
     *,
+    folds: Integers | None = None,
     legend: bool = True,
 ) -> None:
     """A curve for each name, from which rows are positive and their scores."""
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
     for name, (positive, score) in curves.items():
-        area = auc(positive, score, weights)
-        if np.isnan(area):
-            continue
-        points = roc_curve(positive, score, weights)
-        shown = np.searchsorted(points.sum(axis=1), np.linspace(0, 2, _MOST_POINTS))
-        points = points[np.unique(np.minimum(shown, len(points) - 1))]
-        label = f"AUC {area:.3f}: {short(name)}"
-        axes.plot(*points.T, label=label, color=(colours or {}).get(name), linewidth=1.3)
+        area = auc(positive, score, weights, folds)
+        if not np.isnan(area):
+            true = true_rates(_FALSE_RATES, positive, score, weights, folds)
+            label, colour = f"AUC {area:.3f}: {short(name)}", (colours or {}).get(name)
+            axes.plot([0, *_FALSE_RATES], [0, *true], label=label, color=colour, linewidth=1.3)
     axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.01))
     if legend and len(axes.lines) > 1:
         axes.legend(loc="lower right", fontsize=8)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ...core.arrays import Integers
 from ...core.learning.problem import Problem
 from ...core.learning.scores import confusion, scores_by_class
 from ...core.learning.validation import CrossValidation
@@ -41,7 +42,7 @@ FORMATS = {
     if title not in ("RMSE", "MAE")
 }
 _MOST_DOTS = 4000
-_MOST_CURVES = 12
+_MOST_CURVES = 6
 _MOST_LABELLED_CLASSES = 10
 
 
@@ -63,7 +64,8 @@ def explain_scores(report: Report, best: CrossValidation, guess: CrossValidation
     if best.examples.class_count:
         text += (
             "GMPCA is the geometric mean of the probability given to the observed class. Share "
-            "error is the part of all rows by which the predicted shares of the classes are off."
+            "error is the part of all rows by which the predicted shares of the classes are off. "
+            "AUC is a mean over the folds and the classes."
         )
     else:
         text += "R² is the part of the variance that is predicted; RMSE is the typical error."
@@ -86,8 +88,13 @@ def class_table(validation: CrossValidation, classes: Sequence[str]) -> pd.DataF
     return table if validation.has_probabilities else table.assign(auc=np.nan)
 
 
+def commonest(validation: CrossValidation, most: int) -> Integers:
+    """The codes of the classes with most rows, in their own order."""
+    return np.sort(np.argsort(-np.bincount(validation.examples.y), kind="stable")[:most])
+
+
 def show_errors(report: Report, problem: Problem, validation: CrossValidation) -> None:
-    y, predicted, weights = validation.scored()
+    y, predicted, weights, folds = validation.scored()
     if not problem.classes:
         caption = "Observed against predicted, and the spread of the residuals"
         dots, spread = report.figure(caption, 3.4).subplots(1, 2)
@@ -102,19 +109,17 @@ def show_errors(report: Report, problem: Problem, validation: CrossValidation) -
     classes = problem.classes
     score_table(report, class_table(validation, classes), "Scores by class")
     caption = "Where each observed class was put (% of its row)"
-    caption += ", and each class against the rest" * validation.has_probabilities
-    panels = report.figure(caption, 3.7).subplots(
-        1, 1 + validation.has_probabilities, squeeze=False
-    )
-    draw_confusion(panels[0, 0], validation, classes)
+    draw_confusion(report.figure(caption, 2.2 + 0.2 * len(classes)).subplots(), validation, classes)
     if validation.has_probabilities:
-        commonest = np.sort(np.argsort(-np.bincount(y), kind="stable")[:_MOST_CURVES])
-        curves = {classes[code]: (y == code, predicted[:, code]) for code in commonest}
-        draw_roc(panels[0, 1], curves, weights, class_colours(classes))
+        which = "The commonest classes" if len(classes) > _MOST_CURVES else "Each class"
+        axes = report.figure(f"{which} against the rest (ROC curves)", 3.4).subplots()
+        shown = commonest(validation, _MOST_CURVES)
+        curves = {classes[code]: (y == code, predicted[:, code]) for code in shown}
+        draw_roc(axes, curves, weights, class_colours(curves), folds=folds)
 
 
 def draw_confusion(axes: "Axes", validation: CrossValidation, classes: Sequence[str]) -> None:
-    y, predicted, weights = validation.scored()
+    y, predicted, weights, _ = validation.scored()
     counts = confusion(y, predicted.argmax(axis=1), len(classes), weights)
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")

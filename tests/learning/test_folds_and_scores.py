@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from urbimetry.core.learning.folds import deal, make_folds, spatial_blocks
-from urbimetry.core.learning.scores import average_precision, class_scores, regression_scores
+from urbimetry.core.learning.scores import (
+    auc,
+    average_precision,
+    class_scores,
+    regression_scores,
+    true_rates,
+)
 
 seeds = st.integers(0, 10**6)
 
@@ -74,6 +80,15 @@ def test_weighted_class_scores_are_sklearns(class_count):
     )
     expected = metrics.average_precision_score(y == 1, p[:, 1], **how)
     assert average_precision(y == 1, p[:, 1], weights) == pytest.approx(expected)
+
+
+def test_auc_ranks_within_folds_whose_scores_have_other_levels():
+    positive, folds = np.array([1, 0, 0, 1, 1, 0, 0]) > 0, np.array([0, 0, 0, 1, 1, 1, 2])
+    score = np.array([0.8, 0.9, 0.7, 0.2, 0.3, 0.1, 0.99])
+    # One positive beats half of its fold's others, and two beat all. The last fold has none.
+    assert auc(positive, score, folds=folds) == pytest.approx((0.5 + 2) / 3)
+    rates = true_rates(np.array([0.25, 0.75]), positive, score, folds=folds)
+    assert rates == pytest.approx([2 / 3, 1])
 
 
 def test_regression_scores_by_hand():

@@ -192,6 +192,11 @@ def test_whole_numbers_are_classes_unless_told_otherwise():
     assert "residual" in frame(train(rows, TASK=1)["OUTPUT"])
 
 
+def test_a_model_that_knows_nothing_has_an_auc_of_one_half_even_with_a_rare_class():
+    rows = table(a=1.0, b=1.0, y=lambda t: np.where(t.index % 24 < t.index // 24, "ferry", "car"))
+    assert train(rows)["AUC"] == pytest.approx(0.5)
+
+
 def test_the_split_predicts_only_the_held_out_rows(tmp_path):
     output = frame(train(table(), FOLDS_BY=4, REPORT=tmp_path / "r.html")["OUTPUT"])
     assert output.predicted.notna().sum() == 36
