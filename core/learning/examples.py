@@ -70,6 +70,11 @@ class Examples:
             return totals / len(self)
         return (totals + 0.5) / (len(self) + 0.5 * self.class_count)
 
+    @cached_property
+    def spread(self) -> float:
+        """Of a regression's target; 1 for classes."""
+        return 1.0 if self.class_count else float(self.y.std()) or 1.0
+
     @property
     def base(self) -> Floats:
         """The raw score that predicts the mean."""

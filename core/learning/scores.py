@@ -101,7 +101,8 @@ def true_rates(
 ) -> Floats:
     """The ROC curve whose area is `auc`, at these false positive rates."""
     found = _roc_curves(positive, score, weights, folds)
-    return np.sum([share * np.interp(false_rates, *curve) for share, *curve in found], axis=0)
+    rates = [share * np.interp(false_rates, false, true) for share, false, true in found]
+    return np.sum(rates, axis=0)
 
 
 def average_precision(positive: Mask, score: Floats, weights: Floats | None = None) -> float:

@@ -1,5 +1,6 @@
 """Learners that improve round by round, so that held-out rows can say when to stop."""
 
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -89,12 +90,13 @@ class XgBoost:
             "logistic": "binary:logistic",
             "softmax": "multi:softprob",
         }
+        # XGBoost makes no split that gains under a millionth, so it gets no small unit.
         self._rows, self._held = (
             xgboost.DMatrix(
                 part.x,
-                part.y,
+                part.y / train.spread,
                 weight=part.relative_weights,
-                base_margin=np.tile(train.base, (len(part), 1)),
+                base_margin=np.tile(train.base / train.spread, (len(part), 1)),
                 feature_types=["c" if count else "q" for count in train.categories],
                 enable_categorical=True,
                 nthread=1,
@@ -129,10 +131,11 @@ class XgBoost:
 
     def held_out(self) -> Floats:
         raw = self._booster.predict(self._held, output_margin=True, strict_shape=True)
-        return apply_link(self._train.link, raw.astype(float))
+        return apply_link(self._train.link, self._train.spread * raw.astype(float))
 
     def predictor(self) -> TreeEnsemble:
-        return from_xgboost(self._booster, self._train.base)
+        trees = from_xgboost(self._booster, self._train.base)
+        return replace(trees, value=self._train.spread * trees.value)
 
 
 class NeuralNetwork:
@@ -146,7 +149,6 @@ class NeuralNetwork:
         self._encoding = Encoding.of(self._train, by_rank=True)
         self._inputs = self._encoding.apply(self._train.x)
         self._random = np.random.default_rng(settings.seed)
-        self._spread = 1.0 if examples.class_count else float(self._train.y.std()) or 1.0
         self._network = (MLPClassifier if examples.class_count else MLPRegressor)(
             hidden_layer_sizes=tuple(settings.hidden),
             alpha=settings.penalty,
@@ -168,7 +170,7 @@ class NeuralNetwork:
             if train.class_count:
                 self._network.partial_fit(inputs, y.astype(int), classes=range(train.class_count))
             else:
-                self._network.partial_fit(inputs, (y - train.mean) / self._spread)
+                self._network.partial_fit(inputs, (y - train.mean) / train.spread)
 
     def held_out(self) -> Floats:
         return self.predictor().predict(self._x)
@@ -177,6 +179,6 @@ class NeuralNetwork:
         *weights, last_weights = (layer.astype(float) for layer in self._network.coefs_)
         *biases, last_bias = (layer.astype(float) for layer in self._network.intercepts_)
         centre = 0 if self._train.class_count else self._train.mean
-        weights.append(last_weights * self._spread)
-        biases.append(last_bias * self._spread + centre)
+        weights.append(last_weights * self._train.spread)
+        biases.append(last_bias * self._train.spread + centre)
         return Perceptron(self._encoding, weights, biases, self._train.link)

@@ -13,11 +13,9 @@ from .scores import (
     class_table,
     commonest,
     draw_confusion,
-    explain_scores,
-    guess_title,
-    headline_scores,
+    introduce,
     main_scores,
-    score_table,
+    rivals_table,
     show_errors,
 )
 
@@ -28,12 +26,8 @@ def comparison_report(report: Report, result: LearnerComparison) -> None:
     problem, scores = result.problem, result.scores
     titles = {name: learner_title(name, bool(problem.classes)) for name in scores.index}
     best = result.validations[result.best]
-    figures = headline_scores(problem, scores.iloc[0])
-    report.headline({"Best": titles[result.best], "Rows": len(problem.examples), **figures})
-    explain_scores(report, best, result.guess)
-    guess = pd.DataFrame([result.guess.scores()], [guess_title(problem)])
-    table = pd.concat([scores.rename(titles), guess]).rename_axis("Learner")
-    score_table(report, table, f"How well '{problem.target}' is predicted, best first")
+    introduce(report, problem, "Best", best, result.guess)
+    rivals_table(report, problem, scores.rename(titles), result.guess, ", best first")
     _spread(report, result, titles)
 
     report.section(f"Errors of the best: {titles[result.best]}")

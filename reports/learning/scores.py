@@ -1,12 +1,13 @@
 """Tables and plots of a model's scores and errors, for the reports that train and compare."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ...core.arrays import Integers
+from ...core.learning.names import learner_title
 from ...core.learning.problem import Problem
 from ...core.learning.scores import confusion, scores_by_class
 from ...core.learning.validation import CrossValidation
@@ -50,18 +51,16 @@ def main_scores(problem: Problem) -> tuple[str, ...]:
     return ("accuracy", "gmpca", "auc") if problem.classes else ("r2", "rmse", "mae")
 
 
-def headline_scores(problem: Problem, scores: Mapping[str, float]) -> dict[str, str]:
-    titles = {TITLES[name]: scores[name] for name in main_scores(problem)}
-    return {title: cell(value, FORMATS.get(title)) for title, value in titles.items()}
-
-
-def guess_title(problem: Problem) -> str:
-    return "Guessing" if problem.classes else "Guessing the mean"
-
-
-def explain_scores(report: Report, best: CrossValidation, guess: CrossValidation) -> None:
+def introduce(
+    report: Report, problem: Problem, role: str, best: CrossValidation, guess: CrossValidation
+) -> None:
+    """The headline for the learner in this role, and what its scores mean."""
+    scores = best.scores()
+    figures = {TITLES[n]: cell(scores[n], FORMATS.get(TITLES[n])) for n in main_scores(problem)}
+    title = learner_title(best.learner, bool(problem.classes))
+    report.headline({role: title, "Rows": len(problem.examples), **figures})
     text = f"Each row was predicted by a model that had not seen it: {best.folds.description}. "
-    if best.examples.class_count:
+    if problem.classes:
         text += (
             "GMPCA is the geometric mean of the probability given to the observed class. Share "
             "error is the part of all rows by which the predicted shares of the classes are off. "
@@ -70,12 +69,21 @@ def explain_scores(report: Report, best: CrossValidation, guess: CrossValidation
     else:
         text += "R² is the part of the variance that is predicted; RMSE is the typical error."
     report.text(text)
-    name = "gmpca" if best.has_probabilities else "accuracy" if best.examples.class_count else "r2"
-    if best.scores()[name] <= guess.scores()[name] + 0.01:
+    name = "gmpca" if best.has_probabilities else "accuracy" if problem.classes else "r2"
+    if scores[name] <= guess.scores()[name] + 0.01:
         report.caution(
             "The model does hardly better than a guess that knows no field. Do not rely on its "
             "predictions or on its importance."
         )
+
+
+def rivals_table(
+    report: Report, problem: Problem, scores: pd.DataFrame, guess: CrossValidation, order: str = ""
+) -> None:
+    """A row of scores for each model, and a last one for the guess."""
+    title = "Guessing" if problem.classes else "Guessing the mean"
+    table = pd.concat([scores, pd.DataFrame([guess.scores()], [title])]).rename_axis("Model")
+    score_table(report, table, f"How well '{problem.target}' is predicted{order}")
 
 
 def score_table(report: Report, scores: pd.DataFrame, caption: str) -> None:

@@ -10,16 +10,7 @@ from ...core.learning.training import Trained
 from ...core.palette import BLUE, class_colours
 from ..page import Report
 from ..plots import bars, short
-from .scores import (
-    FORMATS,
-    TITLES,
-    explain_scores,
-    guess_title,
-    headline_scores,
-    main_scores,
-    score_table,
-    show_errors,
-)
+from .scores import FORMATS, TITLES, introduce, main_scores, rivals_table, score_table, show_errors
 
 _SETTINGS = {
     "rounds": "Trees or passes",
@@ -38,17 +29,14 @@ _POOLED = "All rows"
 def training_report(report: Report, trained: Trained, groups: pd.Series | None) -> None:
     problem, validation = trained.problem, trained.validation
     title = learner_title(validation.learner, bool(problem.classes))
-    scores = headline_scores(problem, validation.scores())
-    report.headline({"Learner": title, "Rows": len(problem.examples), **scores})
-    explain_scores(report, validation, trained.guess)
+    introduce(report, problem, "Learner", validation, trained.guess)
 
     rivals = {f"{title}, by segment": validation} if trained.segments else {}
     rivals[title] = trained.pooled.validation
     if trained.pooled.linear is not None:
         rivals[learner_title("linear", bool(problem.classes))] = trained.pooled.linear
-    rivals[guess_title(problem)] = trained.guess
-    table = pd.DataFrame({name: each.scores() for name, each in rivals.items()}).T
-    score_table(report, table.rename_axis("Model"), f"How well '{problem.target}' is predicted")
+    scores = pd.DataFrame({name: each.scores() for name, each in rivals.items()}).T
+    rivals_table(report, problem, scores, trained.guess)
     if problem.folds.count > 1:
         by_fold = validation.scores_by_fold()[list(main_scores(problem))]
         score_table(report, by_fold.rename(lambda n: n + 1).rename_axis("Fold"), "Scores by fold")

@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from urbimetry.core.learning.defaults import CANDIDATES
 from urbimetry.core.learning.examples import Examples
@@ -134,10 +132,8 @@ def test_weights_set_the_predicted_share(learner):
     assert fit(learner, examples).predict(np.ones((1, 1)))[0, 1] == pytest.approx(0.75, abs=0.03)
 
 
-@settings(max_examples=8)
-@given(
-    st.sampled_from(["boosted", "forest", "linear", "svm"]), st.sampled_from([2.0**-20, 2.0**20])
-)
+@pytest.mark.parametrize("learner", ["boosted", "forest", "lightgbm", "xgboost", "linear", "svm"])
+@pytest.mark.parametrize("factor", [2.0**-20, 2.0**40])
 def test_units_do_not_change_predictions(learner, factor):
     examples = survey(0, 200)[1]
     scaled = replace(examples, x=examples.x * [factor, 1, factor, 1], y=examples.y * factor)
