@@ -121,7 +121,7 @@ def _read(column: Column, order: DateOrder, time_of_day: bool) -> tuple[Floats, 
                 values = column.cast(pa.timestamp("us", zone))
                 break
     if pa.types.is_timestamp(values.type) and not time_of_day:
-        ticks = values.cast(pa.int64()).to_numpy().astype(float)
+        ticks = values.cast(pa.int64()).to_numpy()
         per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[values.type.unit]
         if column.is_text and values.type.tz:
             offset = _stated_offsets(column)
