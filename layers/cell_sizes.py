@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.earth import earth_centred
+from ..core.geometry.earth import earth_centred
 from ..core.grid import CellSizes, Grid
 from .crs import LONLAT, transform
 

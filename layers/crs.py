@@ -7,8 +7,8 @@ from osgeo import ogr, osr
 from qgis.core import Qgis, QgsCoordinateReferenceSystem
 
 from ..core.arrays import Floats
-from ..core.earth import earth_centred
 from ..core.errors import InputError
+from ..core.geometry.earth import earth_centred
 from ..core.progress import Progress
 from ..core.threads import in_parallel, slices
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..core.progress import Progress
+from ..core.tables.buffers import offsets_and_bytes
 from ..core.threads import stream
 
 _ROWS_PER_TASK = 25_000
@@ -39,7 +40,8 @@ def _encoded(cells: pa.RecordBatch, quoting: str) -> pa.Buffer:
 
 def _cells(values: pa.Array) -> pa.Array:
     if pa.types.is_string(values.type):  # a spreadsheet would run such text
-        raw = (values.buffers()[2] or pa.py_buffer(b"")).slice(*_byte_range(values)).to_pybytes()
+        offsets, data = offsets_and_bytes(values)
+        raw = data[offsets[0] : offsets[-1]].tobytes()
         if any(mark in raw for mark in b"=(|!"):
             return pc.replace_substring_regex(values, _FORMULA, r"'\1")
     elif pa.types.is_binary(values.type):
@@ -50,8 +52,3 @@ def _cells(values: pa.Array) -> pa.Array:
         with suppress(pa.ArrowInvalid):  # Arrow would write 53033000100 as 5.30330001e+10
             return values.cast(pa.int64())
     return values
-
-
-def _byte_range(text: pa.Array) -> tuple[int, int]:
-    offsets = memoryview(text.buffers()[1]).cast("i")
-    return offsets[text.offset], offsets[text.offset + len(text)] - offsets[text.offset]

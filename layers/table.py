@@ -12,7 +12,7 @@ import shapely
 
 from ..core.arrays import Floats, Geometries
 from ..core.errors import InputError
-from ..core.geometry import centroids
+from ..core.geometry.coordinates import centroids
 from ..core.progress import Progress
 from ..core.tables.categories import to_ids, to_labels
 from ..core.tables.column import Column

@@ -10,7 +10,7 @@ import shapely
 from qgis.core import Qgis, QgsWkbTypes
 
 from ..core.arrays import Floats
-from ..core.geometry import line_ends
+from ..core.geometry.coordinates import line_ends
 from ..core.threads import cancellable
 from .table import Table
 from .vector_reader import VectorInput

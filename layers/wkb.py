@@ -9,6 +9,7 @@ import shapely
 from qgis.core import Qgis, QgsGeometry, QgsWkbTypes
 
 from ..core.arrays import Array, Floats, Geometries, Integers
+from ..core.tables.buffers import offsets_and_bytes
 from ..core.threads import no_garbage_collection
 
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
@@ -42,7 +43,7 @@ class Shapes:
     def point_coordinates(self) -> Floats | None:
         """Rows of x and y if all are plain points, which needs no geometry objects."""
         present = self.wkb.drop_null()
-        offsets, data = _buffers(present)
+        offsets, data = offsets_and_bytes(present)
         if (np.diff(offsets) != _POINT.itemsize).any():
             return None
         points = data[offsets[0] : offsets[-1]].view(_POINT)
@@ -83,15 +84,9 @@ class Shapes:
         return Shapes(pc.if_else(codes == int(kind), self.wkb, wrapped), self.crs, kind)
 
 
-def _buffers(wkb: pa.LargeBinaryArray) -> tuple[Integers, Integers]:
-    _, offsets, data = wkb.buffers()
-    offsets = np.frombuffer(offsets, np.int64)[wkb.offset : wkb.offset + len(wkb) + 1]
-    return offsets, np.frombuffer(data or b"", np.uint8)
-
-
 def _type_codes(wkb: pa.LargeBinaryArray) -> Integers:
     """0 where there is no geometry."""
-    offsets, data = _buffers(wkb)
+    offsets, data = offsets_and_bytes(wkb)
     present = wkb.is_valid().to_numpy(zero_copy_only=False) & (np.diff(offsets) >= 5)
     starts = offsets[:-1][present]
     little_endian = data[starts[:, None] + np.arange(1, 5)].view("<u4")[:, 0]

@@ -106,6 +106,10 @@ def cell(value: Any, spec: str | None = None) -> str:
     return re.sub(r"^-(?=[0.]+%?$)", "", text).replace("inf", "∞")
 
 
+def p_text(p: pd.Series) -> pd.Series:
+    return p.map(lambda value: "<\u00a00.001" if value < 0.001 else cell(value, ".3f"))
+
+
 def render(
     title: str,
     fill: Callable[[Report], None],

@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 
 from ...core.arrays import Floats, Geometries
-from ...core.built_environment.catchments import straight_catchments, street_catchments
 from ...core.built_environment.classes import named_like, typed_classes
-from ...core.built_environment.duplicates import copies
 from ...core.built_environment.floors import floor_counts
 from ...core.built_environment.indicators import density, floor_space, land_share, nearest_distance
-from ...core.built_environment.street_graph import StreetGraph, street_graph
 from ...core.errors import InputError, listed
+from ...core.geometry.catchments import straight_catchments, street_catchments
+from ...core.geometry.duplicates import copies
+from ...core.geometry.street_graph import StreetGraph, street_graph
 from ...core.progress import Progress
 from ...core.threads import cancellable
 from ...layers.table import Table

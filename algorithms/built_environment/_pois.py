@@ -8,9 +8,9 @@ import shapely
 
 from ...core.arrays import Floats, Geometries
 from ...core.built_environment.cells import cells_over, extent_of
-from ...core.built_environment.duplicates import repeated
-from ...core.built_environment.overlay import Overlay, zone_sums
 from ...core.errors import InputError
+from ...core.geometry.duplicates import repeated
+from ...core.geometry.overlay import Overlay, zone_sums
 from ...core.progress import Progress
 from ...core.tables.names import folded
 from ...layers.space import Space

@@ -10,7 +10,7 @@ from ...core.growth.allocation import Potential, as_chances
 from ...core.growth.cover import Scheme
 from ...core.growth.features import Landscape
 from ...core.growth.model import GrowthModel
-from ...core.tables.names import find_name
+from ...core.tables.names import find_name, split_list
 from ...layers.raster_reader import RasterInput
 from ._study_area import Band, StudyArea, named_bands
 from .simulation_settings import SimulationSettings
@@ -19,7 +19,7 @@ from .simulation_settings import SimulationSettings
 def model_drivers(given: SimulationSettings, model: GrowthModel) -> list[Band]:
     """In the model's order, with the scenario's in place of those that they replace."""
     bands, scenario = named_bands(given.DRIVERS), named_bands(given.SCENARIO)
-    names = [name.strip() for name in given.REPLACES.split(",") if name.strip()] or list(scenario)
+    names = split_list(given.REPLACES) or list(scenario)
     replaced = [find_name(name, model.drivers) for name in names]
     if None in replaced or not len(replaced) == len(set(replaced)) == len(scenario):
         raise InputError(

@@ -13,9 +13,9 @@ from ...core.arrays import Floats
 from ...core.errors import InputError
 from ...core.mobility.gravity import GravityNetwork, gravity_network
 from ...core.mobility.links import LinkCounts, SingleLinks, link_trips
-from ...core.mobility.periods import Period, parse_periods
 from ...core.mobility.places import Places, grid_places, merge_sightings, named_places
 from ...core.progress import Progress
+from ...core.tables.periods import Period, parse_periods
 from ...core.threads import slices
 from ...layers.space import Space
 from ...layers.styles import Graduated

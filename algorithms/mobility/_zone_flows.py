@@ -8,9 +8,9 @@ import pyarrow as pa
 from qgis.core import Qgis
 
 from ...core.errors import InputError
+from ...core.geometry.zone_lookup import zone_of_id
 from ...core.mobility.zone_flows import NamedAreas, ZoneFlows, sum_flows
 from ...core.threads import in_parallel, slices
-from ...core.zones.trip_ends import zone_of_id
 from ...layers.wkb import Shapes
 
 if TYPE_CHECKING:

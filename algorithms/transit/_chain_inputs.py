@@ -11,6 +11,7 @@ from ...core.arrays import Floats, Integers
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.ranges import taken
+from ...core.tables.names import split_list
 from ...core.transit.alighting import AlightingRules
 from ...core.transit.chains import ChainRules, Chains, trip_chains
 from ...core.transit.ids import find_ids, find_lines
@@ -21,7 +22,7 @@ from ...core.transit.stop_lists import network_of_taps, without_strays
 from ...layers.table import Table
 from ._id_map import ADVICE, IdMapTable
 from ._network import NO_NETWORK, NetworkSource
-from ._taps import TapTables, comma_list, read_times
+from ._taps import TapTables, read_times
 from ._visits import VisitTable
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class ChainInputs:
             boarding = ~tables.exits[: len(table)]
             self.network, stop = network_of_taps(table.name, lines, xy, boarding)
             line, xy = lines.codes, taken(self.network.xy, stop)
-        self.network = with_rail(self.network, comma_list(tool.RAIL_LINES))
+        self.network = with_rail(self.network, split_list(tool.RAIL_LINES))
         tool.progress.advance(0.1)
 
         visits, self.vehicles = None, pd.Index([], dtype=str)

@@ -10,9 +10,8 @@ import pandas as pd
 
 from ...core.arrays import Floats, Integers, Mask
 from ...core.errors import listed
-from ...core.geometry import line_ends
+from ...core.geometry.coordinates import line_ends
 from ...core.tables.categories import match_ids
-from ...core.tables.names import find_name
 from ...core.tables.times import Times
 from ...core.transit.access import Access
 from ...core.transit.commuters import find_commuters
@@ -54,7 +53,7 @@ def make_choice_sets(tool: ChoiceSets) -> None:
         tool.UNKNOWNS == "drawn",
         tool.SEED,
     )
-    wait = find_name(tool.TRANSIT_WAIT, tool.INPUT.field_names) or "wait"
+    wait = tool.INPUT.find(tool.TRANSIT_WAIT) or "wait"
     table = tool.INPUT.read(
         "card", "departure", "arrival", tool.TRANSIT_TIME, wait, *_JOURNEY_STOPS, *_AMOUNTS
     )
@@ -141,7 +140,7 @@ def _commuters(tool: ChoiceSets, journeys: pd.DataFrame, cards: pd.Index) -> tup
         shares, step = _USUAL_SHARES, tool.progress.part(0.1, 0.15)
         found = find_commuters(card, local, len(cards), tool.periods, shares, step)
         return found.cards.commuter.to_numpy(), has_car
-    marked, owning = (find_name(name, source.field_names) for name in ("commuter", "has_car"))
+    marked, owning = source.find("commuter"), source.find("has_car")
     table = source.read("card", marked, owning, geometry=False)
     ids, commuter = table.ids("card"), np.zeros(len(cards), bool)
     card = match_ids(ids, cards)

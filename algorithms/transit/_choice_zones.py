@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Integers
 from ...core.choice.sets import ChoiceSituations
-from ...core.zones.trip_ends import zone_at, zone_of_id
+from ...core.geometry.zone_lookup import zone_at, zone_of_id
 from ...layers.table import Table
 from ...layers.trip_reader import geometry_ends
 from .apply_logit import ApplyLogit

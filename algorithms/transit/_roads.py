@@ -10,7 +10,6 @@ from ...core.arrays import Integers
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.tables.categories import match_labels, to_labels
-from ...core.tables.names import find_name
 from ...core.tables.times import Times
 from ...core.transit.car_routes import Router
 from ...core.transit.road_speeds import ALL_DAY, BusMoves, road_speeds
@@ -30,7 +29,7 @@ class RoadTables:
         self.oneway = tool.ONEWAY_FIELD or usual_field(
             tool.ROADS, ["oneway", _TAGS], "one-way streets"
         )
-        self.kind = _first_field(tool.ROADS, ["highway", "fclass", "class"])
+        self.kind = tool.ROADS.find("highway", "fclass", "class")
         self.streets = tool.ROADS.read(self.oneway, self.kind, tool.SPEED_FIELD)
         self.gps = None
         if tool.GPS is not None:
@@ -91,14 +90,10 @@ class RoadTables:
 
 
 def usual_field(source: VectorInput, names: Sequence[str], purpose: str) -> str | None:
-    found = _first_field(source, names)
+    found = source.find(*names)
     if found:
         source.progress.note(f"Layer '{source.name}': the field '{found}' gives {purpose}.")
     return found
-
-
-def _first_field(source: VectorInput, names: Sequence[str]) -> str | None:
-    return next(filter(None, (find_name(name, source.field_names) for name in names)), None)
 
 
 def _needed(gps: VectorInput, names: Sequence[str], role: str) -> str:

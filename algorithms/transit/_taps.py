@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ...core.arrays import Mask
 from ...core.errors import listed
+from ...core.tables.names import split_list
 from ...core.tables.time_text import DAY
 from ...core.tables.times import TimeRules, Times, to_times
 from ...core.transit.ids import joined_cards
@@ -99,14 +100,10 @@ def read_times(
     return to_times(column, rules, replace(column, values=one_day))
 
 
-def comma_list(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
-
-
 def _exits(table: Table, name: str | None, values: str) -> Mask:
     fields = (f for f in table.columns.column_names if holds_tap_types(table.column(f)))
     if name := name or next(fields, None):
-        return exit_rows(table.column(name), comma_list(values))
+        return exit_rows(table.column(name), split_list(values))
     if values:
         raise table.error("choose the field (TYPE_FIELD) that holds the types in EXIT_VALUES.")
     return np.zeros(len(table), bool)

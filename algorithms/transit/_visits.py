@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...core.tables.names import find_name
 from ...core.tables.times import TimeRules, Times
 from ...core.transit.ids import find_ids, find_lines
 from ...core.transit.network import TransitNetwork
@@ -19,7 +18,7 @@ from ._taps import read_times
 
 class VisitTable:
     def __init__(self, layer: VectorInput, *, located: bool) -> None:
-        self._extras = [n for n in ("direction", "metres") if find_name(n, layer.field_names)]
+        self._extras = [n for n in ("direction", "metres") if layer.find(n)]
         needed = ("vehicle", "line", "run", "stop", "arrival", "departure")
         self.table = layer.read(*needed, *self._extras, geometry=located)
         self.vehicles, self.lines, self.runs, self._stops = map(self.table.ids, needed[:4])

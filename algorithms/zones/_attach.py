@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from ...core.arrays import Floats, Geometries, Integers
 from ...core.errors import listed
+from ...core.geometry.zone_lookup import dissolved, zone_at, zone_of_id
 from ...core.progress import Progress
-from ...core.zones.trip_ends import End, desire_lines, dissolved, separation, zone_at, zone_of_id
+from ...core.zones.trip_ends import End, desire_lines, separation
 from ...layers.space import Space
 from ...layers.table import Table
 from ...layers.wkb import Shapes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Mask
-from ...core.built_environment.overlay import overlay_points
+from ...core.geometry.overlay import overlay_points
 from ...core.tables.names import unique_names
 from ...core.zones import survey_cleaning as cleaning
 from ...core.zones.travel_profile import Measure, Survey

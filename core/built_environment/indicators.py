@@ -5,8 +5,8 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Geometries
+from ..geometry.overlay import Overlay, without_overlaps, zone_sums
 from ..progress import Progress
-from .overlay import Overlay, without_overlaps, zone_sums
 
 
 def density(areas: Geometries, features: Geometries | Floats, progress: Progress) -> Floats:

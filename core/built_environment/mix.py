@@ -7,8 +7,8 @@ import pandas as pd
 import shapely
 
 from ..arrays import Floats, Geometries, Mask
+from ..geometry.overlay import Overlay, without_overlaps, zone_sums
 from ..progress import Progress
-from .overlay import Overlay, without_overlaps, zone_sums
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..arrays import Geometries, Mask
-from ..earth import earth_centred
-from .duplicates import repeated
+from ..geometry.duplicates import repeated
+from ..geometry.earth import earth_centred
 
 SAME_STATION_METRES = 250
 

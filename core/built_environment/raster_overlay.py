@@ -4,13 +4,13 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
+from ..geometry.pair_limits import MOST_PAIRS, check_pairs
+from ..geometry.pairs import PAIRS_PER_BATCH
+from ..geometry.shared_area import Edges
 from ..grid import NO_CLASS, ClassGrid
 from ..progress import Progress
 from ..ranges import batches, spread
 from ..threads import in_parallel, slices
-from .limits import MOST_PAIRS, check_pairs
-from .pairs import PAIRS_PER_BATCH
-from .shared_area import Edges
 
 _SLIVER_CELLS = 1e-7
 

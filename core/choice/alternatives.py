@@ -10,11 +10,7 @@ import pandas as pd
 from ..arrays import Integers
 from ..errors import InputError, listed
 from ..tables.categories import match_labels
-from ..tables.names import folded
-
-
-def split_list(text: str, separators: str = ",;\n") -> list[str]:
-    return [part.strip() for part in re.split(f"[{separators}]", text) if part.strip()]
+from ..tables.names import folded, split_list
 
 
 def find_alternatives(text: str, known: Sequence[str], where: str) -> list[str]:

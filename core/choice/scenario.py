@@ -9,8 +9,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError, listed
 from ..progress import Progress
-from ..tables.names import find_name
-from .alternatives import find_alternatives, split_list
+from ..tables.names import find_name, split_list
+from .alternatives import find_alternatives
 from .formula import Formula, Values, classes_of, parse_formula
 from .model import LogitModel
 from .sets import ChoiceSituations

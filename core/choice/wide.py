@@ -12,8 +12,7 @@ from ..arrays import Array, Integers
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.categories import match_labels
-from ..tables.names import folded
-from .alternatives import split_list
+from ..tables.names import folded, split_list
 from .pairing import AVAILABLE
 
 MOST_LISTED = 1000

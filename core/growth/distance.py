@@ -8,11 +8,12 @@ import shapely
 from ..arrays import Floats, Geometries, Integers, Mask
 from ..compiled import kernel
 from ..errors import InputError
+from ..geometry.coordinates import simple_parts
 from ..grid import CellSizes, Grid
 from ..progress import Progress
 from ..threads import in_parallel, slices
 from .cover import open_sides
-from .polygons import covered, simple_parts, vertices
+from .polygons import covered, vertices
 
 MOST_POINTS = 100_000_000
 _SPACING = 0.5

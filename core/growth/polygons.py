@@ -8,21 +8,13 @@ import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
 from ..errors import InputError
+from ..geometry.coordinates import simple_parts
 from ..grid import Grid
 from ..ranges import spread
 
 MOST_CROSSINGS = 100_000_000
 MOST_LAYERS = 200
 """Of polygons over the whole grid."""
-
-
-def simple_parts(geometries: Geometries) -> tuple[Geometries, Integers]:
-    """Single points, lines and polygons, and the geometry that each belongs to."""
-    parts, owner = geometries, np.arange(len(geometries))
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        parts, inner = shapely.get_parts(parts, return_index=True)
-        owner = owner[inner]
-    return parts, owner
 
 
 def vertices(paths: Geometries, grid: Grid) -> tuple[Floats, Floats, Integers]:

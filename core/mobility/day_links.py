@@ -9,11 +9,11 @@ from ..arrays import Floats, Integers
 from ..compiled import kernel, subroutine
 from ..errors import InputError
 from ..progress import Progress
+from ..tables.periods import Period
 from ..tables.time_text import DAY
 from ..tables.times import Times
 from ..threads import stream
 from .links import LinkCounts, SingleLinks, count_links
-from .periods import Period
 from .places import Places
 from .tracks import Tracks, track_batches
 from .visits import Visits

@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..earth import from_web_mercator
 from ..errors import InputError
+from ..geometry.earth import from_web_mercator
 from ..progress import Progress
 from ..tables.categories import to_ids
 from ..tables.column import Column

@@ -10,8 +10,8 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..progress import Progress
+from ..tables.periods import Period
 from .links import LinkCounts, whole_if_possible
-from .periods import Period
 from .places import Places
 from .privacy import Tally
 

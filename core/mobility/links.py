@@ -9,8 +9,8 @@ from scipy import sparse
 
 from ..arrays import Floats, Integers
 from ..progress import Progress
+from ..tables.periods import Period
 from ..threads import cancellable
-from .periods import Period
 from .places import Places
 from .privacy import Tally
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Integers
 from ..compiled import kernel
+from ..tables.buffers import offsets_and_bytes
 from .tracks import group_rows
 
 _SCRAMBLE = np.uint64(0x9E37_79B9_7F4A_7C15)
@@ -26,7 +27,7 @@ def deal(rows: pa.RecordBatch, id_column: str, shares: int) -> list[pa.RecordBat
         keys = np.zeros(len(ids), np.uint64)
         if not pc.all(pc.string_is_ascii(ids)).as_py():
             ids = pc.utf8_normalize(ids, "NFKD")
-        _hash(*_buffers(pc.utf8_trim_whitespace(ids)), keys)
+        _hash(*offsets_and_bytes(pc.utf8_trim_whitespace(ids).cast(pa.string())), keys)
     if ids.null_count:  # they may be many, and are only counted
         unknown = np.flatnonzero(ids.is_null().to_numpy(zero_copy_only=False))
         keys[unknown] = unknown
@@ -39,15 +40,9 @@ def deal(rows: pa.RecordBatch, id_column: str, shares: int) -> list[pa.RecordBat
 def compact(ids: pa.Array) -> pa.Array:
     """Text as integers, if they spell it exactly: those are quicker to deal, store and match."""
     numbers = np.zeros(len(ids), np.int64)
-    if ids.null_count or not _read_integers(*_buffers(ids), numbers):
+    if ids.null_count or not _read_integers(*offsets_and_bytes(ids.cast(pa.string())), numbers):
         return ids
     return pa.array(numbers)
-
-
-def _buffers(text: pa.Array) -> tuple[Integers, Integers]:
-    text = text.cast(pa.string())
-    _, offsets, data = text.buffers()
-    return np.frombuffer(offsets, np.int32)[text.offset :], np.frombuffer(data or b"", np.uint8)
 
 
 @kernel

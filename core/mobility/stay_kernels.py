@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..compiled import kernel, subroutine, vector_kernel
-from ..earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS
+from ..geometry.earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS
 
 KEPT, SAME_TIME, JUMP, PING_PONG = range(4)
 _LONGEST_EXCURSION = 10  # fixes

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
-from ..earth import to_lonlat
+from ..geometry.earth import to_lonlat
 from ..progress import Progress
 from ..tables.time_text import DAY
 from ..threads import in_parallel

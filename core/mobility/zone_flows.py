@@ -9,8 +9,8 @@ import shapely
 
 from ..arrays import Array, Floats, Geometries, Integers
 from ..errors import InputError
+from ..geometry.zone_lookup import zone_at
 from ..progress import Progress
-from ..zones.trip_ends import zone_at
 from .links import whole_if_possible
 from .privacy import Tally
 

@@ -12,6 +12,10 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
 
 
+def split_list(text: str, separators: str = ",;\n") -> list[str]:
+    return [part.strip() for part in re.split(f"[{separators}]", text) if part.strip()]
+
+
 def find_name(wanted: str, names: Sequence[str]) -> str | None:
     if wanted in names:
         return wanted

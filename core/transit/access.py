@@ -7,9 +7,9 @@ import pandas as pd
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
-from ..built_environment.catchments import straight_catchments
-from ..built_environment.overlay import overlay_polygons
-from ..geometry import centroids
+from ..geometry.catchments import straight_catchments
+from ..geometry.coordinates import centroids
+from ..geometry.overlay import overlay_polygons
 from ..progress import Progress
 from .roads import Roads
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Floats, Geometries, Integers
-from ..built_environment.street_graph import SNAP_METRES
+from ..geometry.street_graph import SNAP_METRES
 from ..progress import Progress
 from ..ranges import starts
 from ..threads import in_parallel, slices

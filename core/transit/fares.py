@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..mobility.periods import Period
+from ..tables.periods import Period
 
 _NUMBER = r"(\d{1,9}(?:[.,]\d{1,9})?)"
 _RATE = re.compile(rf"{_NUMBER} ?[=:] ?{_NUMBER}(?: ?[;,] ?| |$)")

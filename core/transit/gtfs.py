@@ -10,11 +10,12 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers
+from ..geometry.coordinates import along, stretch
 from ..progress import Progress
 from ..ranges import group_bounds, starts
 from ..tables.time_text import DAY
 from .gtfs_files import FeedFiles
-from .network import MOST_STOPS, Pattern, TransitNetwork, along, stretch
+from .network import MOST_STOPS, Pattern, TransitNetwork
 from .timetable import Timetable, repeated
 
 _WEEK = "monday tuesday wednesday thursday friday saturday sunday"

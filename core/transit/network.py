@@ -115,17 +115,6 @@ class TransitNetwork:
         return pd.Categorical.from_codes(lines, self.lines.index)
 
 
-def along(path: Floats) -> Floats:
-    return np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum())
-
-
-def stretch(path: Floats, start: float, end: float) -> Floats:
-    """The part of a path between two distances along it."""
-    metres = along(path)
-    wanted = np.concatenate([[start], metres[(metres > start) & (metres < end)], [end]])
-    return np.column_stack([np.interp(wanted, metres, values) for values in path.T])
-
-
 def unordered(line: int, stops: Integers) -> Pattern:
     stops = np.unique(stops)
     return Pattern(line, "", stops, np.full(len(stops), np.nan))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from ..mobility.periods import Period, parse_periods
+from ..tables.periods import Period, parse_periods
 from ..tables.time_text import DAY
 from ..tables.times import Times
 

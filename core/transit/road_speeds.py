@@ -8,7 +8,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Geometries, Integers, Mask
-from ..built_environment.street_graph import StreetGraph
+from ..geometry.street_graph import StreetGraph
 from ..progress import Progress
 from ..ranges import spread
 from ..threads import in_parallel, slices

@@ -11,8 +11,8 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Floats, Geometries, Integers, Mask
-from ..built_environment.street_graph import SNAP_METRES, StreetGraph, street_graph
 from ..errors import InputError, listed
+from ..geometry.street_graph import SNAP_METRES, StreetGraph, street_graph
 from ..progress import Progress
 from ..tables.categories import to_labels
 from ..tables.column import Column

@@ -5,8 +5,9 @@ import pandas as pd
 import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
+from ..geometry.coordinates import along, stretch
 from ..ranges import group_bounds, starts
-from .network import TransitNetwork, along, stretch
+from .network import TransitNetwork
 from .periods import PERIODS
 
 _LONGEST_HEADWAY = 3 * 3600.0

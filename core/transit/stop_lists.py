@@ -9,13 +9,13 @@ from scipy.spatial import distance_matrix
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError, listed
+from ..geometry.coordinates import along
 from ..progress import Progress
 from .network import (
     MOST_STOPS,
     SAME_PLACE,
     Pattern,
     TransitNetwork,
-    along,
     places_of,
     plain_lines,
     unordered,

@@ -13,8 +13,9 @@ import shapely
 
 from ..arrays import Array, Floats, Integers, Mask
 from ..compiled import kernel, subroutine
+from ..geometry.coordinates import along
 from ..ranges import least, spread
-from .network import TransitNetwork, along
+from .network import TransitNetwork
 
 _CELL = 100.0
 _CORNER_CUT = 0.4

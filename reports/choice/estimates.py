@@ -6,9 +6,8 @@ from scipy.special import ndtri
 
 from ...core.choice.fit import Z_95, LogitFit
 from ...core.palette import BLUE, GREY, RED
-from ..page import Report
+from ..page import Report, p_text
 from ..plots import MOST_BARS, short
-from ..zones.figures import p_text
 
 _MOST_COLUMNS = 8
 _MOST_PANELS = 9

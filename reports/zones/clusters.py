@@ -6,9 +6,9 @@ import pandas as pd
 from ...core.palette import BLUE, RED
 from ...core.zones.cluster_profile import Profiles
 from ...core.zones.two_step import OUTLIER, WEAK_SILHOUETTE, Clustering
-from ..page import Report, cell
+from ..page import Report, cell, p_text
 from ..plots import MOST_BARS, bars
-from .figures import colour_table, p_text
+from .figures import colour_table
 
 _CLEAR_SILHOUETTE = 0.5
 

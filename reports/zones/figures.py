@@ -4,14 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ...core.palette import RAMPS
-from ..page import Report, cell
+from ..page import Report
 from ..plots import short
 
 _MOST_LABELLED_COLUMNS = 20
-
-
-def p_text(p: pd.Series) -> pd.Series:
-    return p.map(lambda value: "<\u00a00.001" if value < 0.001 else cell(value, ".3f"))
 
 
 def colour_table(

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ...core.palette import BLUE, GREY
 from ...core.zones.screening import Screening
-from ..page import Report
+from ..page import Report, p_text
 from ..plots import bars
-from .figures import colour_table, p_text
+from .figures import colour_table
 
 _STRONG = 0.7
 _MOST_IN_MATRIX = 60

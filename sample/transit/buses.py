@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from ...core.arrays import Floats, Integers
+from ...core.geometry.coordinates import along
 from ..city import ARTERIAL_EVERY, City
 from ..parts.streets import bus_stops
 
@@ -40,10 +41,6 @@ class BusLine:
         headways = (OFF_PEAK_HEADWAY, self.peak_headway) * 3
         spans = zip(_SERVICE_HOURS, _SERVICE_HOURS[1:], headways, strict=False)
         return np.concatenate([np.arange(a * HOUR, b * HOUR, step) for a, b, step in spans])
-
-
-def along(path: Floats) -> Floats:
-    return np.append(0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
 
 
 def has_peak_service(clock: Floats) -> Floats:

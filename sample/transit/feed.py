@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats
+from ...core.geometry.coordinates import along
 from ..city import City
 from ..degrees import to_degrees
 from ..parts.streets import stations
 from . import trains
-from .buses import HOUR, BusLine, along, stamps, timetable
+from .buses import HOUR, BusLine, stamps, timetable
 from .riders import places
 
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

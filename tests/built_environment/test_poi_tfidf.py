@@ -10,7 +10,7 @@ from pyproj import Geod
 from qgis.core import QgsProcessingException
 
 from support import METRIC, Log, frame, layer, run
-from urbimetry.core.built_environment.duplicates import repeated
+from urbimetry.core.geometry.duplicates import repeated
 
 CORNER = np.array([500_000, 5_000_000])
 

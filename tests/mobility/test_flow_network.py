@@ -14,10 +14,10 @@ from support import Log, cells, frame, layer, run
 from support.tracks import CORNER, TAXI_ENDS, assert_same_stays, lines, plain_links, points
 from urbimetry.core.errors import InputError
 from urbimetry.core.mobility.day_links import add_up, link_visits
-from urbimetry.core.mobility.periods import Period, parse_periods
 from urbimetry.core.mobility.places import Places
 from urbimetry.core.mobility.visits import Visits
 from urbimetry.core.progress import Progress
+from urbimetry.core.tables.periods import Period, parse_periods
 from urbimetry.layers import plain_file
 
 EAST = {"A": 0, "B": 1000, "C": 3000, "D": 7000}

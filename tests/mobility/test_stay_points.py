@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingException
 
 from support import Log, algorithm, frame, layer, run
 from support.tracks import CORNER, plain_stays, spans, stays_of
-from urbimetry.core.earth import earth_centred
+from urbimetry.core.geometry.earth import earth_centred
 from urbimetry.core.mobility.stay_kernels import onto_globe
 from urbimetry.core.mobility.stay_types import Fixes, StayRules
 from urbimetry.core.mobility.stays import find_stays

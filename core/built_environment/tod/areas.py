@@ -7,11 +7,11 @@ import pandas as pd
 import shapely
 
 from ...arrays import Floats, Geometries, Mask
+from ...geometry.pair_limits import MOST_NEIGHBOURS, check_pairs, pair_count
+from ...geometry.pairs import linked_groups
 from ...learning.model import Model
 from ...learning.shap_values import shap_values
 from ...progress import Progress
-from ..limits import MOST_NEIGHBOURS, check_pairs, pair_count
-from ..pairs import linked_groups
 from .cells import TodCells
 
 _DRIVERS = 3

@@ -9,11 +9,11 @@ import shapely
 
 from ...arrays import Floats, Geometries, Integers, Mask
 from ...errors import InputError
-from ...geometry import centroids
+from ...geometry.coordinates import centroids
+from ...geometry.overlay import Overlay, zone_sums
 from ...learning.folds import spatial_blocks
 from ...progress import Progress
 from ..indicators import nearest_distance
-from ..overlay import Overlay, zone_sums
 from .features import without_giveaways
 from .learners import StationLearner
 

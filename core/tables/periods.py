@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
-from ..tables.names import folded
+from .names import folded
 
 MOST_PERIODS = 96
 _CLOCK = r"([01]?[0-9]|2[0-3]|24(?![:.h]?(?!00)[0-9]{2}))(?:[:.h]?([0-5][0-9]))?"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats
+from ..arrays import Floats
 
 SEMI_MAJOR_AXIS = 6_378_137.0
 ECCENTRICITY_SQUARED = 6.694_379_990_14e-3

@@ -10,7 +10,7 @@ from ..arrays import Floats, Geometries, Integers, Mask
 from ..progress import Progress
 from ..threads import in_parallel, slices
 from .duplicates import copies
-from .limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
+from .pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
 from .pairs import PointsInBoxes
 from .shared_area import shared_areas
 

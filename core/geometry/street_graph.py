@@ -10,7 +10,7 @@ import shapely
 from ..arrays import Floats, Geometries, Integers
 from ..progress import Progress
 from ..threads import in_parallel
-from .limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
+from .pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
 from .pairs import PointsInBoxes, near_groups
 
 SNAP_METRES = 0.05

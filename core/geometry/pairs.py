@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..ranges import batches, spread
-from .limits import MOST_NEIGHBOURS, check_pairs, sample_of
+from .pair_limits import MOST_NEIGHBOURS, check_pairs, sample_of
 
 PAIRS_PER_BATCH = 100_000
 """Few enough to stay in the processor's cache."""

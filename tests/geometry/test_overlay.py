@@ -6,16 +6,16 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from urbimetry.core.built_environment import overlay
 from urbimetry.core.built_environment.cells import cells_over
-from urbimetry.core.built_environment.overlay import (
+from urbimetry.core.built_environment.raster_overlay import raster_amounts
+from urbimetry.core.geometry import overlay
+from urbimetry.core.geometry.overlay import (
     overlay_lines,
     overlay_points,
     overlay_polygons,
     without_overlaps,
     zone_sums,
 )
-from urbimetry.core.built_environment.raster_overlay import raster_amounts
 from urbimetry.core.grid import NO_CLASS, ClassGrid
 from urbimetry.core.progress import Progress
 

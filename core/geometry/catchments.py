@@ -9,7 +9,7 @@ from ..arrays import Floats, Geometries, Integers
 from ..errors import InputError
 from ..progress import Progress
 from ..threads import in_parallel, slices
-from .limits import MOST_PAIRS, check_pairs, pair_count
+from .pair_limits import MOST_PAIRS, check_pairs, pair_count
 from .street_graph import StreetGraph
 
 MOST_CATCHMENTS = 500_000

@@ -1,0 +1,1 @@
+"""Overlays, neighbours and street graphs, in metres, which several groups of tools share."""
