@@ -9,6 +9,7 @@ import pytest
 import shapely
 from qgis.core import (
     Qgis,
+    QgsFeatureRequest,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
@@ -143,10 +144,12 @@ def test_bad_input_is_named_and_leaves_no_file(tool, city, tmp_path):
         assert not list(tmp_path.iterdir())
         return str(caught.value)
 
-    for parameter in given(tool, inputs, "source")[:1]:
-        empty = in_memory(inputs[parameter.name()])
-        empty.dataProvider().truncate()
-        assert re.search("my layer.*no features", error_with(**{parameter.name(): empty}))
+    for parameter in given(tool, inputs, "source"):
+        empty = QgsVectorLayer(inputs[parameter.name()]).materialize(QgsFeatureRequest([]))
+        empty.setName("my layer")
+        # A city may well have no stations, and each of that tool's layers is optional.
+        if tool != "builtenvironment" or parameter.name() == "ZONES":
+            assert re.search("my layer.*no features", error_with(**{parameter.name(): empty}))
 
     for parameter in given(tool, inputs, "field"):
         parent = parameter.parentLayerParameterName()

@@ -199,19 +199,25 @@ def assert_all_drawn(layer):
 
 
 @every_tool
-@pytest.mark.parametrize("dirt", ["one feature", "missing geometry and values"])
-def test_thin_or_holed_layers_give_a_result_or_a_clear_error(tool, dirt, city, tmp_path):
-    def first_feature(source):
-        source.dataProvider().deleteFeatures(sorted(source.allFeatureIds())[1:])
-        return source
+def test_features_with_no_geometry_or_values_are_passed_over_and_come_through(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda source, _: forms.with_holes(source))
+    case, outputs = all_cases()[tool], output_files(tool, tmp_path)
+    if case.refuses_holes:
+        with pytest.raises(QgsProcessingException, match=case.refuses_holes):
+            run(tool, **inputs, **outputs)
+        return
+    results = run(tool, **inputs, **outputs)
+    for output, source in case.extends.items():
+        assert len(frame(results[output])) == inputs[source].featureCount()
 
-    soil = first_feature if dirt == "one feature" else forms.with_holes
-    inputs = in_form(tool, city, lambda source, _: soil(in_memory(source)))
+
+@every_tool
+def test_one_feature_gives_a_result_or_a_clear_error(tool, city, tmp_path):
+    inputs = in_form(tool, city, lambda source, _: forms.first_feature(source))
     try:
         results = run(tool, **inputs, **output_files(tool, tmp_path))
     except QgsProcessingException as error:
         assert "Traceback" not in str(error)
         assert not list(tmp_path.iterdir())
     else:
-        for output, source in all_cases()[tool].extends.items():
-            assert len(frame(results[output])) == inputs[source].featureCount()
+        assert all(len(frame(results[output])) == 1 for output in all_cases()[tool].extends)

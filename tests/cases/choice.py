@@ -8,7 +8,6 @@ CASES = [
     Case(
         "widetolong",
         lambda city: {"INPUT": city / "choice_survey.gpkg", "CHOICE_FIELD": "mode"},
-        varies=("source_fid",),
         follows_row_order="An observation's id is the number of its row.",
     ),
     Case(
@@ -23,6 +22,7 @@ CASES = [
             "LOGNORMAL": ["cost"],
             "DRAWS": 200,
         },
+        refuses_holes="lists 'car' twice",
     ),
     Case(
         "applylogit",
@@ -33,6 +33,7 @@ CASES = [
             "ZONES": city / "zones.gpkg",
         },
         extends={"OUTPUT": "INPUT", "OUTPUT_ZONES": "ZONES"},
+        refuses_holes="lists 'car' twice",
     ),
 ]
 

@@ -52,7 +52,6 @@ CASES = [
         "carroutes",
         journeys_and_streets,
         extends={"OUTPUT": "INPUT"},
-        varies=("day", "departure", "arrival"),
     ),
     Case(
         "choicesets",

@@ -149,6 +149,10 @@ def with_holes(source):
     return source
 
 
+def first_feature(source):
+    return QgsVectorLayer(source).materialize(QgsFeatureRequest().setLimit(1))
+
+
 def shuffled(source, seed):
     source = in_memory(source)
     features = list(source.getFeatures())

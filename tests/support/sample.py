@@ -25,6 +25,8 @@ class Case:
     """Fields that measure the run itself, such as time taken."""
     follows_row_order: str = ""
     """Why another order of the rows gives another result, if it must."""
+    refuses_holes: str = ""
+    """The error, where a feature with missing values or geometry must be one."""
 
 
 @dataclass(frozen=True)
