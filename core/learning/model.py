@@ -35,8 +35,8 @@ class Variable:
     """The training values or codes at 100 even shares; NaN for the share that was unknown."""
 
     def __post_init__(self) -> None:
-        texts = (self.name, *self.categories)
-        require(all(isinstance(text, str) for text in texts) and self.low <= self.high, "fields")
+        require(_are_names([self.name]) and _are_names(self.categories), "fields")
+        require(float(self.low) <= self.high and self.quantiles.shape == (_QUANTILES,), "fields")
 
 
 @stored("trained model")
@@ -59,10 +59,13 @@ class Model:
     def __post_init__(self) -> None:
         require(len(self.segments) == len(self.segment_predictors), "segments")
         require(all(isinstance(variable, Variable) for variable in self.variables), "fields")
+        texts = ([self.learner], [self.target], [self.segment_field], self.segments, self.names)
+        require(all(map(_are_names, (*texts, self.classes))), "names")
+        require(not self.whole_classes or [*map(int, self.classes)], "classes")
         for predictor in (self.predictor, *self.segment_predictors):
             require(isinstance(predictor, FORMS), "parts")
-            width = predictor.predict(np.empty((0, len(self.variables)))).shape[1]
-            require(width == max(1, len(self.classes)), "classes and scores")
+            shape = predictor.predict(np.empty((0, len(self.variables)))).shape
+            require(shape == (0, max(1, len(self.classes))), "classes and scores")
 
     @property
     def names(self) -> list[str]:
@@ -158,6 +161,12 @@ def note_gaps(frame: pd.DataFrame, progress: Progress) -> None:
 
 def category_counts(variables: Sequence[Variable]) -> list[int]:
     return [len(variable.categories) for variable in variables]
+
+
+def _are_names(texts: list[str]) -> bool:
+    return isinstance(texts, list) and sorted({t for t in texts if isinstance(t, str)}) == sorted(
+        texts
+    )
 
 
 def _numbers(column: pd.Series, categories: Sequence[str]) -> Floats:

@@ -1,5 +1,6 @@
 """The plain forms of models that need scaled numbers: linear, neural and kernel ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -34,8 +35,8 @@ class Encoding:
 
     def __post_init__(self) -> None:
         pairs = zip(self.knots, self.levels, strict=True)
-        require(all(len(knots) in (0, len(levels)) for knots, levels in pairs), "scales")
-        require(all(0 <= variable < len(self.knots) for variable in self.flagged), "scales")
+        require(all(k.shape in ((0,), v.shape) and v.ndim == 1 for k, v in pairs), "scales")
+        require(all(variable in range(len(self.knots)) for variable in self.flagged), "scales")
 
     @classmethod
     def of(cls, examples: Examples, *, by_rank: bool) -> "Encoding":
@@ -85,6 +86,11 @@ class Encoding:
         inputs[at:] = np.isnan(x[:, self.flagged]).T
         return inputs.T
 
+    def through(self, work: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """`work` on the inputs, block by block. It runs even with no rows, to check a model."""
+        blocks = slices(len(x), _ROWS_PER_BLOCK) or [slice(0)]
+        return np.concatenate([work(self.apply(x[rows])) for rows in blocks])
+
 
 @stored("network")
 @dataclass(frozen=True, eq=False)
@@ -102,16 +108,12 @@ class Perceptron:
         require(self.link in LINKS and shapes == list(pairwise(widths)), "layers")
 
     def predict(self, x: Floats) -> Floats:
-        return apply_link(self.link, self.raw(x))
+        return apply_link(self.link, self.encoding.through(self._raw, x))
 
-    def raw(self, x: Floats) -> Floats:
-        raw = np.empty((len(x), len(self.biases[-1])))
-        for rows in slices(len(x), _ROWS_PER_BLOCK):
-            signal = self.encoding.apply(x[rows])
-            for weights, bias in zip(self.weights[:-1], self.biases, strict=False):
-                signal = np.maximum(signal @ weights + bias, 0)
-            raw[rows] = signal @ self.weights[-1] + self.biases[-1]
-        return raw
+    def _raw(self, signal: Floats) -> Floats:
+        for weights, bias in zip(self.weights[:-1], self.biases, strict=False):
+            signal = np.maximum(signal @ weights + bias, 0)
+        return signal @ self.weights[-1] + self.biases[-1]
 
 
 @stored("kernel machine")
@@ -135,14 +137,10 @@ class KernelMachine:
         )
 
     def predict(self, x: Floats) -> Floats:
-        return apply_link(self.link, self.raw(x))
+        return apply_link(self.link, self.encoding.through(self._raw, x))
 
-    def raw(self, x: Floats) -> Floats:
-        raw = np.empty((len(x), len(self.bias)))
-        for rows in slices(len(x), _ROWS_PER_BLOCK):
-            inputs = self.encoding.apply(x[rows])
-            raw[rows] = likeness(inputs, self.centres, self.gamma) @ self.weights + self.bias
-        return raw
+    def _raw(self, inputs: Floats) -> Floats:
+        return likeness(inputs, self.centres, self.gamma) @ self.weights + self.bias
 
 
 def likeness(inputs: Floats, centres: Floats, gamma: float) -> Floats:

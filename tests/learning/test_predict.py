@@ -1,17 +1,22 @@
+import copy
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
 from support import Log, cells, frame, layer, raster, run
+from urbimetry.algorithms.learning._model_inputs import ModelInputs
+from urbimetry.algorithms.learning._predictions import predicted_columns
 from urbimetry.core.errors import InputError
 from urbimetry.core.learning.model import Model
 from urbimetry.core.learning.names import LEARNERS
+from urbimetry.core.learning.shap_values import shap_values
 from urbimetry.core.model_file import load_model
 from urbimetry.core.progress import Progress
 
@@ -117,13 +122,13 @@ def test_cells_get_the_probabilities_of_features(trees, tmp_path):
     np.testing.assert_array_equal(chosen, np.where(expected.predicted == "bus", 1, 2))
 
 
-def rewritten(model, copy, change):
-    with zipfile.ZipFile(model) as old, zipfile.ZipFile(copy, "w") as new:
+def rewritten(model, target, change):
+    with zipfile.ZipFile(model) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():
             new.writestr(
                 name, change(old.read(name).decode()) if name == "model.json" else old.read(name)
             )
-    return copy
+    return target
 
 
 def test_a_cut_or_newer_model_file_says_so(trees, tmp_path):
@@ -137,15 +142,32 @@ def test_a_cut_or_newer_model_file_says_so(trees, tmp_path):
         predict(newer, ROWS)
 
 
-@given(st.booleans(), st.integers(0, 25), st.integers(0, 25))
-def test_a_model_file_with_a_misplaced_array_predicts_or_is_called_damaged(
-    line, trees, linear, one, other
-):
-    model = line if linear else trees
-    copy = rewritten(
-        model, model.with_name("copy"), lambda t: t.replace(f'"{one}.npy', f'"{other}.npy')
-    )
+def places_in(node):
+    """Every (holder, key) of a JSON document."""
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    return [place for key in keys for place in [(node, key), *places_in(node[key])]]
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(sorted(Path(__file__).with_name("models").glob("*.urbimodel"))),
+    st.integers(0, 10**4),
+    st.sampled_from([None, True, -1, 1.5, "", "x", [], ["x", "x"], "another"]),
+    st.integers(0, 10**4),
+)
+def test_a_model_file_with_a_wrong_entry_works_or_is_refused(trees, saved, place, entry, other):
+    def change(text):
+        places = places_in(document := json.loads(text))
+        (holder, key), (source, name) = (places[n % len(places)] for n in (place, other))
+        holder[key] = copy.deepcopy(source[name]) if entry == "another" else entry
+        return json.dumps(document)
+
     try:
-        assert len(load_model(copy, Model).predict(np.ones((3, 2)), Progress())) == 3
-    except InputError as error:
-        assert "is damaged" in str(error)
+        model = load_model(rewritten(saved, trees.with_name("copy"), change), Model)
+    except InputError:
+        return
+    x = np.ones((3, len(model.variables)))
+    inputs = ModelInputs(None, x, np.zeros(3, int) if model.segments else None, x < 0, x[:, 0] > 0)
+    assert len(predicted_columns(model, inputs, Progress())[0]["predicted"]) == 3
+    assert shap_values(model, x, Progress(), draws=1).values.shape == x.shape
+    assert len(pd.Categorical([], model.names).categories) == x.shape[1]
