@@ -28,7 +28,8 @@ def read_problem(
     tool: LearningSettings, *, whole: bool = False, segment_field: str | None = None
 ) -> tuple[Table, Problem]:
     guessing = tool.FOLDS_BY == "decide" and not tool.GROUP_FIELD
-    likely = likely_group_fields(tool.INPUT.field_names) if guessing else []
+    names = tool.INPUT.field_names if guessing else []
+    likely = likely_group_fields(names, [tool.TARGET, *tool.FEATURES])
     others = (tool.GROUP_FIELD, *likely, tool.WEIGHT_FIELD, segment_field, *tool.CATEGORICAL)
     table = tool.INPUT.read(tool.TARGET, *tool.FEATURES, *others, whole=whole)
     frame, target = _features(tool, table), _target(tool, table)

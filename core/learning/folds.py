@@ -19,7 +19,7 @@ _SHORTEST_RUN = 40  # rows; several households' trips
 _BLOCKS_PER_FOLD = 5
 _GROUP_NAMES = [
     re.compile(rf"({who})[ _.]?(id|no|nr|num|number)")
-    for who in ("household|house|hh", "person|respondent|individual|user")
+    for who in ("household|hh", "person|respondent|individual|user")
 ]
 _FEWEST_GROUPS = 20
 _LARGEST_GROUP = 0.2  # of the rows
@@ -89,9 +89,14 @@ def make_folds(
     return Folds(deal(units, count, seed, classes), units, count, f"{count} folds by {by}")
 
 
-def likely_group_fields(names: Sequence[str]) -> list[str]:
-    """Those named like the id of a household, and then like that of a person."""
-    return [name for pattern in _GROUP_NAMES for name in names if pattern.fullmatch(folded(name))]
+def likely_group_fields(names: Sequence[str], variables: Sequence[str]) -> list[str]:
+    """Those named like the id of a household, and then like that of a person.
+
+    One such as `hh_num` that is among the model's variables is a count.
+    """
+    counts = {name for name in map(folded, variables) if not name.endswith("id")}
+    others = [name for name in names if folded(name) not in counts]
+    return [name for pattern in _GROUP_NAMES for name in others if pattern.fullmatch(folded(name))]
 
 
 def are_groups(ids: Integers) -> bool:

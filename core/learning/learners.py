@@ -112,27 +112,29 @@ class Trainer:
         return self._fitted[learner]
 
     def settings(self, learner: str) -> LearnerSettings:
-        return self._choose(learner).settings if self.must_choose(learner) else self._given(learner)
+        if self.must_choose(learner):
+            return self._choose(learner).settings
+        return self.to_try(learner)[0]
 
     def must_choose(self, learner: str) -> bool:
         return learner in self.candidates or (
             learner in STEPWISE and not self.changes.get("rounds")
         )
 
-    def candidate_count(self, learner: str) -> int:
-        return len(self.candidates.get(learner, [{}]))
+    def to_try(self, learner: str) -> list[LearnerSettings]:
+        given = default_settings(learner, self.examples) | self.changes
+        return [LearnerSettings(**given | tried) for tried in self.candidates.get(learner, [{}])]
 
     def trial(self, learner: str, candidate: int) -> Trial:
         if (learner, candidate) not in self._tried:
-            changes = self.candidates.get(learner, [{}])[candidate]
             # A learner with nothing to choose is tried for the stack's sake alone.
             with self._timed(learner if self.must_choose(learner) else "stack"):
-                settings = replace(self._given(learner), **changes)
+                settings = self.to_try(learner)[candidate]
                 self._tried[learner, candidate] = self._try(learner, settings)
         return self._tried[learner, candidate]
 
     def trials(self, learner: str) -> list[Trial]:
-        return [self.trial(learner, place) for place in range(self.candidate_count(learner))]
+        return [self.trial(learner, place) for place in range(len(self.to_try(learner)))]
 
     def predictions(self, learners: Sequence[str], x: Floats) -> dict[str, Floats]:
         """Each member predicts once, however many votes and stacks it is in."""
@@ -152,9 +154,6 @@ class Trainer:
         """The processor time spent on it and on its members."""
         names = {learner, *members_of(learner, self.examples.class_count > 0)}
         return sum(seconds for name, seconds in self._spent if name in names)
-
-    def _given(self, learner: str) -> LearnerSettings:
-        return LearnerSettings(**default_settings(learner, self.examples) | self.changes)
 
     def _combination(self, learner: str) -> Predictor:
         names = members_of(learner, self.examples.class_count > 0)

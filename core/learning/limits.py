@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError
+from ..progress import Progress
 from .defaults import TREE_LEARNERS
 from .examples import Examples, LearnerSettings
 from .learners import members_of
@@ -36,8 +37,9 @@ def check_size(problem: Problem, learners: Sequence[str], plan: TrainingPlan) ->
             f"{MOST_INPUT_VALUES:,} values in all. Leave out fields with many categories, or "
             "choose tree learners."
         )
+    trainer = plan.trainer(examples, Progress())
     largest = (
-        max(_tree_bytes(name, each, examples) for each in plan.settings(name, examples))
+        max(_tree_bytes(name, each, examples) for each in trainer.to_try(name))
         for name in singles & set(TREE_LEARNERS)
     )
     _within_memory(

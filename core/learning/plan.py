@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..progress import Progress
-from .defaults import CANDIDATES, TREE_LEARNERS, Changes, default_settings
-from .examples import Examples, LearnerSettings
+from .defaults import CANDIDATES, TREE_LEARNERS, Changes
+from .examples import Examples
 from .learners import Trainer
 from .names import CLASSIFIERS_ONLY, LEARNERS
 from .problem import Problem
@@ -38,11 +38,6 @@ class TrainingPlan:
 
     def trainer(self, examples: Examples, progress: Progress) -> Trainer:
         return Trainer(examples, progress, self.changes, self.candidates)
-
-    def settings(self, learner: str, examples: Examples) -> list[LearnerSettings]:
-        """Each that the learner would try."""
-        given = default_settings(learner, examples) | self.changes
-        return [LearnerSettings(**given | tried) for tried in self.candidates.get(learner, [{}])]
 
     def thinned(self) -> "TrainingPlan":
         """A long sweep cut to a few values, closest at its start, where they differ most."""

@@ -86,7 +86,7 @@ def fit_all(trainers: Sequence[Trainer], learners: Sequence[str], progress: Prog
         for trainer in trainers
         for name in singles
         if trainer.must_choose(name) or name in stacked
-        for candidate in range(trainer.candidate_count(name))
+        for candidate in range(len(trainer.to_try(name)))
     ]
     fits = [partial(trainer.predictor, name) for trainer in trainers for name in singles]
     stacks = [partial(trainer.predictor, "stack") for trainer in trainers if stacked]

@@ -168,6 +168,12 @@ def test_persons_keep_to_their_neighbours_and_a_number_in_the_household_is_no_gr
     assert (output.fold.diff() != 0).sum() == 5
 
 
+@pytest.mark.parametrize("role", [{"TARGET": "hh_num"}, {"FEATURES": ["a", "HH_NUM"]}])
+def test_a_count_of_households_is_no_group(role):
+    train(table(hh_num=np.arange(120) % 40), log := Log(), LEARNER=LINEAR, **role)
+    assert "5 folds by runs of consecutive rows." in log.text
+
+
 def test_a_setting_that_the_learner_cannot_use_is_named():
     train(table(), log := Log(), LEARNER=1, TREES=3, LEARNING_RATE=0.5)
     assert log.warnings == ["'Random forest' has no use for LEARNING_RATE."]
