@@ -183,7 +183,11 @@ class VectorInput:
             if cut is None or cut in actual.values():
                 raise InputError(
                     f"Layer '{self.name}' has no field '{name}'. Choose one of {listed(names, 30)}"
-                    + (", or the sheet that holds it." if self._sheet else ".")
+                    + (
+                        ", or the sheet that holds it."
+                        if not self._text_file and self._sheet
+                        else "."
+                    )
                 )
             actual[name] = cut
             self.progress.note(f"Layer '{self.name}': '{cut}' is taken as '{name}', cut short.")

@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Integers
-from .column import BLANKS, Column
+from .column import BLANKS, NO_VALUE, Column
 from .names import folded
 from .numbers import UsualMark
 
-_NO_LABEL = frozenset(["", "null", "nan", "#n/a", "\\n"])  # "NA" and "none" can be classes
 _SPELT_NUMBER = r"^(\d+|[1-9]\d{0,2}([,. ']\d{3})+|\d([.,]\d+)?e\+\d\d?)$"
 _SHORTENED_FROM = 10**11
 
@@ -45,7 +44,7 @@ def to_labels(column: Column) -> pd.Categorical:
     keys = [_label_key(spelling) for spelling in spellings]
     commonest: dict[str, str] = {}
     for _, spelling, key in sorted(zip(-counts, spellings, keys, strict=True)):
-        if key not in _NO_LABEL:
+        if key not in NO_VALUE:
             commonest.setdefault(key, spelling)
     place = {key: index for index, key in enumerate(sorted(commonest, key=_natural_order))}
     labels = pa.array([commonest[key] for key in place], pa.string())
@@ -87,7 +86,7 @@ def _respelt_ids(text: pa.Array, mark: UsualMark, column: Column) -> pa.Array:
     blank = pc.is_in(lower, pa.array(sorted(BLANKS), text.type))
     words = pc.and_not(pc.invert(pc.match_substring_regex(lower, _SPELT_NUMBER)), blank)
     if pc.any(words).as_py():
-        return pc.if_else(pc.is_in(lower, pa.array(sorted(_NO_LABEL), text.type)), None, text)
+        return pc.if_else(pc.is_in(lower, pa.array(sorted(NO_VALUE), text.type)), None, text)
     text = pc.if_else(blank, None, lower)
     # A lone point may be part of a code, such as tract 101.010.
     grouped = mark == "," or pc.any(pc.match_substring_regex(text, r"\.\d+\.")).as_py()

@@ -11,7 +11,9 @@ from ..errors import InputError
 from ..progress import Progress
 from ..threads import in_parallel, slices
 
-BLANKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "\\n", "nat"])
+NO_VALUE = frozenset(["", "null", "nan", "\\n", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"])
+"""What is never a class or an id, in lower case. "NA" and "none" can be."""
+BLANKS = NO_VALUE | {"na", "n/a", "none", "-", "--", ".", "nat"}
 """What people and programs write for "unknown" among numbers and times, in lower case."""
 _VALUES_PER_TASK = 250_000
 

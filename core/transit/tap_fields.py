@@ -26,9 +26,10 @@ def time_traits(column: Column) -> tuple[bool, bool]:
     if not len(values):
         return False, False
     seconds, offsets, _ = read_stamps(values, "day", column)
-    undated = (
-        not (seconds > 2 * DAY).any() and np.isfinite(read_clock_times(values)[0]).mean() > 0.5
-    )
+    # A clock after a date that cannot be read, or not in this order, is no bare time of day.
+    is_number = ~pc.match_substring(values, ":").to_numpy(zero_copy_only=False)
+    bare = np.where(np.isnan(seconds), is_number, seconds <= 2 * DAY)
+    undated = (bare & np.isfinite(read_clock_times(values)[0])).mean() > 0.5
     return bool(undated), bool(np.isfinite(offsets).any())
 
 

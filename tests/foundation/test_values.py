@@ -83,7 +83,7 @@ def test_ids_that_a_spreadsheet_respelt_are_the_plain_ones():
         assert list(to_ids(column(text, "1e+05", "NA", "NULL")).categories) == ["100000", "2660006"]
     assert list(to_ids(column("101.010", "7")).categories) == ["101.010", "7"]
     assert list(to_ids(column("101.010", "7"), ",").categories) == ["7", "101010"]
-    assert list(to_ids(column("NA", "1e5", "NULL")).categories) == ["1e5", "NA"]
+    assert list(to_ids(column("NA", "1e5", "NULL", "#REF!")).categories) == ["1e5", "NA"]
 
 
 def test_ids_that_a_spreadsheet_shortened_are_refused():

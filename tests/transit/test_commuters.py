@@ -63,3 +63,16 @@ def test_taps_without_card_or_time_and_too_few_days_are_reported():
 def test_what_cannot_be_answered_is_explained(rows, parameters, message):
     with pytest.raises(QgsProcessingException, match=message):
         cards(rows, **parameters)
+
+
+@pytest.mark.parametrize("spelling", ["3/{}/2024 8:00 AM", "{}.03.24 08:00", "{} Mar 2024 08:00"])
+def test_every_spelling_of_a_date_keeps_the_days_apart(spelling):
+    taps = layer({"card": "a", "time": [spelling.format(day) for day in (13, 14, 15)]})
+    result = run("findcommuters", INPUT=taps, CARD_FIELD="card", TIME_FIELD="time")
+    assert frame(result["OUTPUT"]).days.tolist() == [3]
+
+
+def test_dates_that_cannot_be_read_are_not_taken_as_one_day():
+    taps = layer({"card": "a", "time": ["13 août 2024 08:00", "14 août 2024 08:00"]})
+    with pytest.raises(QgsProcessingException, match="not times, such as '13 août"):
+        run("findcommuters", INPUT=taps, CARD_FIELD="card", TIME_FIELD="time")
