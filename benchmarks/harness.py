@@ -20,7 +20,7 @@ from ..sample.datasets import Dataset
 from . import calls
 
 DATA = Path(os.environ.get("URBIMETRY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
-_LONG_SECONDS = 10.0
+_SHORT_SECONDS, _LONG_SECONDS = 2, 20
 _OTHER_WAYS: dict[str, Callable[[str, dict[str, Any]], object]] = {
     "model": calls.in_model,
     "batch": calls.in_batch,
@@ -38,7 +38,6 @@ class Skipped(Exception):
 class Row:
     label: str
     seconds: float
-    """The better of two runs, or the only one if it is long."""
     first_seconds: float
     megabytes: float
     """The peak above what the process held before."""
@@ -112,8 +111,9 @@ class Bench:
         before = _megabytes("VmRSS")
         first = _timed(ours)
         peak = _megabytes("VmHWM") - before
-        seconds = first if first > 3 * _LONG_SECONDS else min(first, _timed(ours))
-        times = {name: _best(peer) for name, peer in (peers or {}).items() if self.scale == 1}
+        seconds = _best(ours, first)
+        peers = peers if peers and self.scale == 1 else {}
+        times = {name: _best(peer, _timed(peer)) for name, peer in peers.items()}
         self.rows.append(Row(label, seconds, first, peak, times, goal))
         return self.rows[-1]
 
@@ -124,9 +124,11 @@ def _timed(call: Call) -> float:
     return time.perf_counter() - start
 
 
-def _best(call: Call) -> float:
-    first = _timed(call)
-    return first if first > _LONG_SECONDS else min(first, _timed(call))
+def _best(call: Call, first: float) -> float:
+    """Of one run if it is long, five if it is short, and otherwise two."""
+    times = [first] if first > _LONG_SECONDS else [first, _timed(call)]
+    times += [_timed(call) for _ in range(3) if min(times) < _SHORT_SECONDS]
+    return min(times)
 
 
 def _megabytes(entry: str) -> float:
