@@ -31,7 +31,7 @@ Call = Callable[[], object]
 
 
 class Skipped(Exception):
-    """The job cannot run on this machine."""
+    """The job cannot run on this machine, or at this scale."""
 
 
 @dataclass
@@ -63,6 +63,10 @@ class Bench:
         if not DATA.is_dir():
             raise Skipped(f"the public data are not at {DATA}")
         return str(DATA / name)
+
+    def only_at_its_own_size(self) -> None:
+        if self.scale != 1:
+            raise Skipped("its data have one size")
 
     def path(self, name: str) -> str:
         return str(self.folder / name)

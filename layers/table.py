@@ -56,6 +56,7 @@ class Table:
         )
 
     def column(self, name: str) -> Column:
+        self.progress.check()  # converting one column after another adds up
         values = self.columns[self.actual_names.get(name, name)]
         return Column(values, f"Layer '{self.name}', field '{name}'", self.progress)
 

@@ -63,6 +63,7 @@ def read_for_model(
         raise table.error(
             f"{listed(names.values())}: every value is empty (NULL). Choose another layer."
         )
+    table.progress.check()
     unseen = np.isnan(x) & given
     for column, name in enumerate(model.names):
         if count := unseen[:, column].sum():

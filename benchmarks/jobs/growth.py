@@ -65,6 +65,7 @@ def bench_validategrowth(bench: Bench) -> None:
 
 
 def bench_growth_plum_island(bench: Bench) -> None:
+    bench.only_at_its_own_size()
     maps = [bench.data(f"ca_plum_island/lu_pie_{year}.tif") for year in (1985, 1991, 1999)]
     drivers = [bench.data(f"ca_plum_island/ef_00{n}.tif") for n in (1, 2, 3)]
     _time_chain(bench, "Plum Island", maps, drivers, 2)

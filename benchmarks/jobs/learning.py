@@ -75,7 +75,7 @@ def bench_predict(bench: Bench) -> None:
         ours, theirs = (pd.read_csv(bench.path(n))["p_3"] for n in ("applied.csv", "peer.csv"))
         np.testing.assert_allclose(ours, theirs, atol=1e-9)
 
-    x = trips[fields].to_numpy(np.float32).repeat(4, axis=0)
+    x = trips[fields].to_numpy(np.float32).repeat(round(4 * bench.scale), axis=0)
     np.random.default_rng(0).shuffle(x)
     peer = {"LightGBM": lambda: booster.predict(x, num_threads=1)}
     bench.call(

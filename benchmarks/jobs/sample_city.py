@@ -10,8 +10,7 @@ _FIT_MODELS = ("comparemodels", "estimatelogit", "growthpotential", "todpotentia
 
 
 def bench_sample_city(bench: Bench) -> None:
-    if bench.scale != 1:
-        return
+    bench.only_at_its_own_size()
     # The contract tests already hold a typical run of every tool.
     sys.path.append(str(Path(__file__).parents[2] / "tests"))
     sample = importlib.import_module("support.sample")

@@ -49,6 +49,7 @@ def bench_twostepcluster_zones(bench: Bench) -> None:
     from sklearn.metrics import calinski_harabasz_score
     from sklearn.preprocessing import scale
 
+    bench.only_at_its_own_size()
     source = bench.data("taz_mtc/zones.gpkg")
     fields = ["TOTPOP", "TOTEMP", "auPkTot", "trPkTot", "nMotTot", "zAuHhldPct"]
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import InputError, listed
 from ..progress import Progress
-from ..threads import in_parallel
+from ..threads import cancellable, in_parallel
 from . import closed_form
 from .alternatives import nest_places, parse_nests
 from .design import Design, Evaluation
@@ -61,7 +61,9 @@ def estimate(
             "alternatives in an observation. Keep more terms fixed, or sample the alternatives."
         )
     _note_doubts(sets, mixed, progress)
-    problem, scales, ranges = _scaled_design(terms, sets, values, rules)
+    problem, scales, ranges = cancellable(
+        lambda: _scaled_design(terms, sets, values, rules), progress.part(0, 0)
+    )
 
     plain = best = problem.multinomial(progress.part(0, 0.1 if nests or mixed else 1))
     rest, search, draws = progress.part(0.1, 1), None, np.empty((0, 1))

@@ -20,6 +20,7 @@ from .trees import TreeEnsemble
 
 FORMS = (TreeEnsemble, Perceptron, KernelMachine, Blend, Stack)
 _QUANTILES = 100
+_ROWS_IN_CACHE = 4096
 _ROWS_PER_TASK = 8000
 
 
@@ -150,7 +151,11 @@ def describe(frame: pd.DataFrame) -> list[Variable]:
 
 def as_matrix(variables: Sequence[Variable], frame: pd.DataFrame) -> Floats:
     """The frame's columns by name. A category that training did not meet is unknown."""
-    return np.column_stack([_numbers(frame[v.name], v.categories) for v in variables])
+    columns = [_numbers(frame[v.name], v.categories) for v in variables]
+    x = np.empty((len(frame), len(columns)), np.result_type(*columns))
+    for rows in slices(len(x), _ROWS_IN_CACHE):
+        x[rows] = np.array([column[rows] for column in columns]).T
+    return x
 
 
 def note_gaps(frame: pd.DataFrame, progress: Progress) -> None:

@@ -1,6 +1,7 @@
 """Each trip's way by car: the fastest of its k shortest paths."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,11 @@ class Router:
             if self.paths == 0:
                 costs = costs / self.speeds.metres_a_second[each, network.lane]
             search = _Search(
-                network, *network.prepared(costs), self.speeds, max(1, self.paths), with_lines
+                network,
+                *network.prepared(costs, progress.part(0, 0)),
+                self.speeds,
+                max(1, self.paths),
+                with_lines,
             )
             step = progress.part(0.1, 1).part((group < each).mean(), (group <= each).mean())
             sums[:, rows], lines[rows] = search.follow(trips[rows], step)
@@ -168,7 +173,7 @@ class _CutRoads:
             node_of_point,
         )
 
-    def prepared(self, costs: Floats) -> tuple[Arcs, Floats]:
+    def prepared(self, costs: Floats, progress: Progress) -> tuple[Arcs, Floats]:
         """The kernel's arcs, and each node's cost from landmarks (and, negated, to them)."""
         nodes = np.arange(len(self.xy) + 1)
         into = np.argsort(self.head, kind="stable").astype(np.int32)
@@ -181,6 +186,8 @@ class _CutRoads:
         served = self.node_of_point[self.node_of_point >= 0]
         reached = np.flatnonzero(np.isfinite(dijkstra(matrix, indices=served[0])))
         marks = reached[(self.xy[reached] @ [np.cos(angles), np.sin(angles)]).argmax(axis=0)]
-        away, back = (dijkstra(m, indices=marks).clip(max=_UNREACHED) for m in (matrix, matrix.T))
+        searches = list(product((matrix, matrix.T.tocsr()), marks))
+        found = in_parallel(lambda one: dijkstra(one[0], indices=one[1]), searches, progress)
+        away, back = np.split(np.minimum(found, _UNREACHED), 2)
         arcs = out_starts, into_starts, into, self.tail, self.head, costs
         return arcs, np.ascontiguousarray(np.vstack([away, -back]).T)

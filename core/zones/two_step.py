@@ -95,7 +95,7 @@ class _Cases:
 
 def two_step(variables: pd.DataFrame, rules: ClusterRules, progress: Progress) -> Clustering:
     variables, complete = _usable(variables, rules, progress)
-    rows, order = _ordered(variables, complete, rules)
+    rows, order = cancellable(lambda: _ordered(variables, complete, rules), progress.part(0, 0))
     counts = np.arange(2.0 * len(rows) + 1 if len(rows.levels) else 0)
     metric = Metric(
         len(rows.values), len(rows.levels), rules.euclidean, counts * np.log(counts.clip(1))
@@ -174,7 +174,7 @@ def _ordered(
     values = np.empty((len(continuous), len(complete)))
     codes = np.empty((len(categorical), len(complete)), int)
     for field, name in zip(values, continuous, strict=True):
-        field[:] = variables[name].to_numpy()[complete]
+        variables[name].to_numpy(float).take(complete, out=field, mode="clip")
     for field, name in zip(codes, categorical, strict=True):
         field[:] = np.unique(variables[name].cat.codes.to_numpy()[complete], return_inverse=True)[1]
 
