@@ -9,7 +9,7 @@ import shapely
 
 from ..arrays import Floats, Geometries, Integers
 from ..progress import Progress
-from ..threads import in_parallel
+from ..threads import cancellable, in_parallel
 from .pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
 from .pairs import PointsInBoxes, near_groups
 
@@ -59,6 +59,7 @@ def street_graph(
     """
     parts, owner = shapely.get_parts(lines, return_index=True)
     xy, part = shapely.get_coordinates(parts, return_index=True)
+    progress.check()
     node, distinct = pd.factorize(xy.view(complex).ravel())
     nodes = np.column_stack([distinct.real, distinct.imag])
     at = np.flatnonzero(part[1:] == part[:-1])
@@ -68,7 +69,9 @@ def street_graph(
     if join_crossings:
         nodes = np.concatenate([nodes, _crossings(graph.segments)])
 
-    group = near_groups(nodes, SNAP_METRES, "street vertices")
+    group = cancellable(
+        lambda: near_groups(nodes, SNAP_METRES, "street vertices"), progress.part(0, 0)
+    )
     nodes = nodes[np.unique(group, return_index=True)[1]]
     graph = _distinct(nodes, group[graph.start], group[graph.end], graph.line, graph.doubled_metres)
     return _split_at_nodes(graph, progress) if len(graph.start) else graph

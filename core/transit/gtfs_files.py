@@ -18,7 +18,7 @@ from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.column import Column
 from ..tables.numbers import to_numbers
-from ..tables.sheet import data_rows
+from ..tables.sheet import blanks_as_null, data_rows
 from ..tables.time_text import read_clock_times
 from ..threads import cancellable
 
@@ -142,8 +142,7 @@ class FeedFiles:
                 "quotes around values that contain a comma."
             )
         table = pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
-        trimmed = map(pc.utf8_trim_whitespace, table.columns)
-        return pa.table([pc.if_else(pc.equal(text, ""), None, text) for text in trimmed], fields)
+        return blanks_as_null(pa.table(list(map(pc.utf8_trim_whitespace, table.columns)), fields))
 
     def _content(self, name: str) -> bytes:
         try:

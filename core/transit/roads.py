@@ -17,7 +17,7 @@ from ..progress import Progress
 from ..tables.categories import to_labels
 from ..tables.column import Column
 from ..tables.names import folded
-from ..threads import in_parallel, slices
+from ..threads import cancellable, in_parallel, slices
 
 _FORWARD = ("yes", "true", "y", "1", "ft")
 _BACKWARD = ("-1", "reverse", "tf")
@@ -74,6 +74,7 @@ class Roads:
         graph = street_graph(lines, progress)
         if not len(graph.start):
             raise InputError("No street has any length. Choose another layer as ROADS.")
+        progress.check()
         allowed = np.array([signs[graph.line] >= 0, signs[graph.line] <= 0])
         if graph.doubled_metres and signs.any():
             _allow_doubles(graph, lines, signs, allowed)
@@ -84,7 +85,8 @@ class Roads:
         return shapely.STRtree(self.graph.segments[self.usable])
 
     def landings(self, xy: Floats, reach: float, progress: Progress) -> Landings:
-        graph, tree, segment = self.graph, self._tree, np.full(len(xy), -1)
+        graph, segment = self.graph, np.full(len(xy), -1)
+        tree = cancellable(lambda: self._tree, progress.part(0, 0))
         known = np.flatnonzero(np.isfinite(xy).all(axis=1))
 
         def land(part: slice) -> None:
