@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -84,12 +85,24 @@ class Job:
                 for result in self._results.values():
                     result.discard()
 
-    def style_open_layers(self, context: QgsProcessingContext) -> None:
-        if threading.get_ident() != self._thread:
-            # QGIS caches the CRSs made in the task's thread, and they die with it.
-            QgsCoordinateReferenceSystem.invalidateCache()
-        for result in self._results.values():
-            result.style_if_open(context)
+    def release(self) -> Callable[[QgsProcessingContext], None]:
+        """End the run, and give what is left to do on the main thread: styling the open layers.
+
+        No reference may lead back here. The garbage collector would free the context and its
+        layers in whichever thread it ran, and that crashes QGIS.
+        """
+        results, self._results, thread = list(self._results.values()), {}, self._thread
+        for result in results:
+            result.release()
+
+        def style_open_layers(context: QgsProcessingContext) -> None:
+            if threading.get_ident() != thread:
+                # QGIS caches the CRSs made in the task's thread, and they die with it.
+                QgsCoordinateReferenceSystem.invalidateCache()
+            for result in results:
+                result.style_if_open(context)
+
+        return style_open_layers
 
     def _prepare(self) -> None:
         """Find what is wrong with the parameters before any long work starts."""

@@ -37,6 +37,10 @@ class Result:
         if self.destination is not None:
             self.destination.discard()
 
+    def release(self) -> None:
+        """Let go of the run."""
+        vars(self).pop("job", None)
+
     def style_if_open(self, context: QgsProcessingContext) -> None:
         """Style the layer that the user is about to see."""
 
@@ -95,6 +99,10 @@ class ReportResult(FileResult):
         tool = self.job.tool
         page = render(tool.title, fill, self._settings(), tool.studies, self.job.progress)
         self.destination.draft.write_text(page, encoding="utf-8")
+
+    def release(self) -> None:
+        super().release()
+        self._fill = None
 
     def _settings(self) -> dict[str, str]:
         values = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
@@ -66,6 +67,7 @@ class Tool(QgsProcessingAlgorithm):
     keywords: ClassVar[str] = ""
     """Comma-separated words by which the toolbox's search also finds the tool."""
     job: Job | None = None
+    _style_open_layers: Callable[[QgsProcessingContext], None] | None = None
 
     def execute(self) -> None:
         """Read the inputs, call `core`, write the outputs."""
@@ -122,13 +124,15 @@ class Tool(QgsProcessingAlgorithm):
             if problem := import_problem(error):
                 raise QgsProcessingException(problem) from None
             raise
+        finally:
+            self._style_open_layers, self.job = self.job.release() if self.job else None, None
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        if self.job is not None:
-            self.job.style_open_layers(context)
-            self.job = None
+        if self._style_open_layers is not None:
+            self._style_open_layers(context)
+            self._style_open_layers = None
         return {}
 
     def createInstance(self) -> Tool:

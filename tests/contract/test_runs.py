@@ -1,7 +1,9 @@
 """The rules that every tool keeps, checked on each tool's case in `cases/`."""
 
+import gc
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +19,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsVectorLayer,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 
 from support import Log, algorithm, frame, run
@@ -196,3 +199,26 @@ def test_tools_run_at_once(city, tmp_path):
         runs.append((tool, inputs_of(tool, city) | output_files(tool, tmp_path / str(place))))
     for tool, (results, _) in zip(tools, run_as_tasks(runs, Log()), strict=True):
         assert_same_results(tool, city, results)
+
+
+@every_tool
+def test_no_object_of_qgis_or_gdal_is_left_to_the_garbage_collector(tool, city, tmp_path):
+    """It runs in any thread, and freeing a layer in the wrong one crashes QGIS."""
+    inputs, stopping = inputs_of(tool, city) | output_files(tool, tmp_path), Log()
+    stopping.progressChanged.connect(
+        lambda percent: percent > 30 and stopping.cancel(), Qt.ConnectionType.DirectConnection
+    )
+    city.result(tool)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        with suppress(QgsProcessingException):
+            run(tool, stopping, **inputs)
+        run(tool, **inputs)
+        gc.collect()
+        kinds = {type(each) for each in gc.garbage}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    native = (kind for kind in kinds if issubclass(kind, sip.simplewrapper) or "osgeo" in str(kind))
+    assert not sorted(map(str, native))

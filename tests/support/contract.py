@@ -1,5 +1,7 @@
 """What the tests over every tool share."""
 
+import gc
+
 import pytest
 from qgis.core import (
     QgsFeatureRequest,
@@ -38,4 +40,5 @@ def in_memory(source):
 
 def run_as_tasks(runs, log):
     """Some crashes never show on the main thread."""
+    gc.collect()  # or a task may free the layers in an earlier test's traceback
     return headless.run_as_tasks([(f"urbimetry:{tool}", inputs) for tool, inputs in runs], log)
