@@ -26,14 +26,12 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.tables.names import find_name
-from .parameters import Choice, ListParameter, Parameter, Text, advanced, named, optional
+from .parameters import Choice, ListParameter, Parameter, advanced, named, optional
 from .tool import Declaration
 
 if TYPE_CHECKING:
     from ..core.grid import Bounds
     from ..core.tables.numbers import DecimalMark
-    from ..core.tables.time_text import DateOrder
-    from ..core.tables.times import TimeRules
     from ..layers.raster_reader import RasterInput
     from ..layers.vector_reader import PointFields, VectorInput
     from .job import Job
@@ -51,12 +49,6 @@ _MARKS: dict[DecimalMark, str] = {
     "": "From the values",
     ".": "Point (1,234.5)",
     ",": "Comma (1.234,5)",
-}
-_DATE_ORDERS: dict[DateOrder, str] = {
-    "": "From the values",
-    "day": "Day first",
-    "month": "Month first",
-    "year": "Year first",
 }
 DECIMAL_MARK = named(
     "DECIMAL_MARK",
@@ -284,32 +276,6 @@ class Layers(ListParameter["VectorInput"]):
 
     def shown(self, value: list[VectorInput]) -> str:
         return ", ".join(layer.name for layer in value)
-
-
-class TimeSettings:
-    """Mixed into each tool that reads times."""
-
-    TIME_ZONE = advanced(
-        Text(
-            "Local time zone, for times in UTC",
-            "Where days and hours are local, such as Asia/Shanghai or +08:00. Leave it empty if "
-            "the times are local already.",
-        )
-    )
-    UNMARKED_TIMES = advanced(
-        Choice(
-            "With a time zone, times that state no offset are",
-            "Unix times, and times that end in Z or an offset, are not affected.",
-            {"utc": "UTC", "local": "Local time"},
-        )
-    )
-    DATE_ORDER = advanced(Choice("Date order", "For dates such as 03/04/2024.", _DATE_ORDERS))
-
-    @property
-    def time_rules(self) -> TimeRules:
-        from ..core.tables.times import TimeRules
-
-        return TimeRules(self.TIME_ZONE, self.UNMARKED_TIMES == "utc", self.DATE_ORDER)
 
 
 def _as_spelt_in(layer: str, fields: list[str], job: Job) -> list[str]:

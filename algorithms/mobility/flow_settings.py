@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..inputs import POINTS, Field, PointLayer, TimeSettings
+from ..inputs import POINTS, Field, PointLayer
 from ..outputs import Made, VectorOutput
 from ..parameters import Choice, Number, Text, advanced, optional
+from ..time_settings import TimeSettings
 from ..trip_layer import TripLayer
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
-from ..inputs import Field, PointLayer, TimeSettings
+from ..inputs import Field, PointLayer
 from ..parameters import advanced, optional
 from ..studies import BEIJING
+from ..time_settings import TimeSettings
 from ..tool import Tool
 from .stay_settings import StaySettings
 

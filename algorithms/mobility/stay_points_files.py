@@ -3,9 +3,9 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils
 
 from ...core.errors import InputError
-from ..inputs import TimeSettings
 from ..parameters import Text, advanced, optional
 from ..studies import BEIJING
+from ..time_settings import TimeSettings
 from ..tool import Tool
 from .record_settings import Folder, RecordSettings
 from .stay_settings import StaySettings

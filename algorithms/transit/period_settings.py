@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..inputs import TimeSettings
 from ..parameters import Number, Text, advanced
+from ..time_settings import TimeSettings
 
 if TYPE_CHECKING:
     from ...core.transit.periods import Periods

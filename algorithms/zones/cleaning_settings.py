@@ -1,7 +1,7 @@
 """The parameters that say how a survey is read and cleaned."""
 
-from ..inputs import TimeSettings
 from ..parameters import Choice, Number, Rows, Switch, advanced
+from ..time_settings import TimeSettings
 
 _TIME_UNITS = {
     "": "From the values",
