@@ -130,12 +130,9 @@ class PointLayer(Layer):
     def point_fields(self, job: Job) -> PointFields | None:
         from ..layers.vector_reader import PointFields
 
-        x, y, crs = (job.value(part) for part in self.companions()[:3])
-        if bool(x) != bool(y):
-            raise InputError(
-                f"Give both {self.prefix}X_FIELD and {self.prefix}Y_FIELD, or neither."
-            )
-        return PointFields(x, y, crs or "") if x else None
+        x, y, crs, _ = self.companions()
+        fields = coordinate_fields(x, y, job)
+        return PointFields(fields[0], fields[1], job.value(crs) or "") if fields else None
 
 
 class Field(Parameter[str]):
@@ -276,6 +273,14 @@ class Layers(ListParameter["VectorInput"]):
 
     def shown(self, value: list[VectorInput]) -> str:
         return ", ".join(layer.name for layer in value)
+
+
+def coordinate_fields(x: Declaration[Any], y: Declaration[Any], job: Job) -> list[str]:
+    """The names of both fields, or none."""
+    fields = list(filter(None, map(job.value, (x, y))))
+    if len(fields) == 1:
+        raise InputError(f"Give both {x.name} and {y.name}, or neither.")
+    return fields
 
 
 def _as_spelt_in(layer: str, fields: list[str], job: Job) -> list[str]:

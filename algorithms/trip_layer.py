@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterDefinition
 
-from ..core.errors import InputError
-from .inputs import DECIMAL_MARK, Crs, Field, Layer
+from .inputs import DECIMAL_MARK, Crs, Field, Layer, coordinate_fields
 from .parameters import Parameter, advanced, named, optional
 from .tool import Declaration
 
@@ -41,11 +40,7 @@ class TripLayer(Parameter["TripInput"]):
         from ..layers.trip_reader import TripInput
 
         *fields, crs, _ = self.companions()
-        ends = []
-        for x, y in (fields[:2], fields[2:]):
-            if bool(job.value(x)) != bool(job.value(y)):
-                raise InputError(f"Give both {x.name} and {y.name}, or neither.")
-            ends.append([job.value(x), job.value(y)] if job.value(x) else [])
+        ends = [coordinate_fields(x, y, job) for x, y in (fields[:2], fields[2:])]
         return TripInput(self._layer().read(job), ends, job.value(crs) or "")
 
     def shown(self, value: TripInput) -> str:

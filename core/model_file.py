@@ -5,6 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -18,6 +19,7 @@ FORMAT_VERSION = 1
 MOST_BYTES = 4 * 2**30
 _DOCUMENT = "model.json"
 _classes: dict[str, type] = {}
+_field_types = cache(get_type_hints)
 
 
 def stored(kind: str) -> Callable[[type[Model]], type[Model]]:
@@ -104,7 +106,7 @@ def _revive(entry: dict[str, Any], archive: zipfile.ZipFile) -> Any:
             return np.lib.format.read_array(member, allow_pickle=False)
     if entry.keys() == {"$kind", "fields"}:
         cls = _classes[entry["$kind"]]
-        types = get_type_hints(cls)
+        types = _field_types(cls)
         for name, value in entry["fields"].items():
             if not _has_type(value, types[name]):
                 raise TypeError(f"'{name}' holds the wrong kind of value")

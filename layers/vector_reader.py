@@ -68,7 +68,7 @@ class VectorInput:
         """Whether QGIS gives the features out of turn, as it does selected and unsaved ones."""
         return self.layer is None or self.layer.isEditable()
 
-    @property
+    @cached_property
     def field_names(self) -> list[str]:
         """Under a title they are those of the header, not those that QGIS shows."""
         return self._header([])
@@ -125,6 +125,8 @@ class VectorInput:
 
     @cached_property
     def _sheet(self) -> Spreadsheet | None:
+        if self._text_file:
+            return None
         return Spreadsheet.behind(self.layer, self.source, self.progress)
 
     def _header(self, wanted: list[str]) -> list[str]:
@@ -183,11 +185,7 @@ class VectorInput:
             if cut is None or cut in actual.values():
                 raise InputError(
                     f"Layer '{self.name}' has no field '{name}'. Choose one of {listed(names, 30)}"
-                    + (
-                        ", or the sheet that holds it."
-                        if not self._text_file and self._sheet
-                        else "."
-                    )
+                    + (", or the sheet that holds it." if self._sheet else ".")
                 )
             actual[name] = cut
             self.progress.note(f"Layer '{self.name}': '{cut}' is taken as '{name}', cut short.")

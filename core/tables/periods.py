@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
-from .names import folded
+from .names import folded, split_list
 
 MOST_PERIODS = 96
 _CLOCK = r"([01]?[0-9]|2[0-3]|24(?![:.h]?(?!00)[0-9]{2}))(?:[:.h]?([0-5][0-9]))?"
@@ -31,7 +31,7 @@ class Period:
 
 def parse_periods(text: str, parameter: str = "PERIODS") -> list[Period]:
     periods = []
-    for part in filter(None, map(str.strip, re.split("[,;]", folded(text.replace("\n", ";"))))):
+    for part in split_list(folded(text.replace("\n", ";"))):
         match = _PERIOD.fullmatch(part)
         if match is None:
             raise InputError(
