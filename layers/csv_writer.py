@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,7 +15,6 @@ from ..core.tables.buffers import offsets_and_bytes
 from ..core.threads import stream
 
 _ROWS_PER_TASK = 25_000
-_FORMULA = r"^(=|[-+@].*[(|!])"
 
 
 def write_csv(path: Path, names: list[str], parts: Iterable[pa.Table], progress: Progress) -> None:
@@ -43,7 +43,8 @@ def _cells(values: pa.Array) -> pa.Array:
         offsets, data = offsets_and_bytes(values)
         raw = data[offsets[0] : offsets[-1]].tobytes()
         if any(mark in raw for mark in b"=(|!"):
-            return pc.replace_substring_regex(values, _FORMULA, r"'\1")
+            quoted = pc.binary_join_element_wise("'", values, "")
+            return pc.if_else(_is_formula(values), quoted, values)
     elif pa.types.is_binary(values.type):
         return pa.array(
             [None if blob is None else blob.hex() for blob in values.to_pylist()], "string"
@@ -52,3 +53,9 @@ def _cells(values: pa.Array) -> pa.Array:
         with suppress(pa.ArrowInvalid):  # Arrow would write 53033000100 as 5.30330001e+10
             return values.cast(pa.int64())
     return values
+
+
+def _is_formula(text: pa.Array) -> pa.Array:
+    signed = reduce(pc.or_, (pc.starts_with(text, sign) for sign in "-+@"))
+    calls = reduce(pc.or_, (pc.match_substring(text, mark) for mark in "(|!"))
+    return pc.or_(pc.starts_with(text, "="), pc.and_(signed, calls))

@@ -16,6 +16,7 @@ from osgeo import gdal, ogr
 from qgis.core import QgsField
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QMetaType, Qt, QTime
 
+from ..core.tables.text import iso_text
 from ..core.tables.time_text import offset_seconds
 
 GDAL_TAKES_TEXT_DATETIMES = int(gdal.VersionInfo()) >= 3_11_00_00
@@ -94,7 +95,7 @@ def result_column(name: str, values: Any) -> tuple[pa.Field, pa.Array]:
     """A method's result as a storable column: NaN and infinity become NULL."""
     series = pd.Series(values, copy=False)
     if series.dtype.kind == "M":
-        return DATETIME.arrow_field(name), _iso_text(pd.DatetimeIndex(series))
+        return DATETIME.arrow_field(name), iso_text(pd.DatetimeIndex(series))
     array = pa.array(series, from_pandas=True)
     if pa.types.is_dictionary(array.type):
         array = array.cast(array.type.value_type)
@@ -116,14 +117,3 @@ def as_timestamps(text: pa.ChunkedArray) -> pa.ChunkedArray:
         stamps = pd.to_datetime(text.to_pandas(), format="ISO8601", utc=True)
         zone = offset if np.isfinite(offset_seconds(offset)) else "UTC"
         return pa.chunked_array([pa.array(stamps).cast(pa.timestamp("ms", zone))])
-
-
-def _iso_text(stamps: pd.DatetimeIndex) -> pa.Array:
-    local = stamps.tz_localize(None).round("ms").as_unit("ms")
-    text = pc.replace_substring(pa.array(local).cast(pa.string()), " ", "T")
-    if stamps.tz is None:
-        return text
-    minutes = np.nan_to_num((local - stamps.tz_convert(None)).total_seconds() / 60).round()
-    offsets, codes = np.unique(minutes.astype(int), return_inverse=True)
-    suffixes = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in offsets]
-    return pc.binary_join_element_wise(text, pa.array(suffixes, pa.string()).take(codes), "")

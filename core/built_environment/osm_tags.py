@@ -16,6 +16,8 @@ LAYERS = ("pois", "roads", "buildings", "landuse", "stations", "bus_stops")
 COLUMNS = ("layer", "key", "values", "class")
 SHIPPED_TABLE = Path(__file__).parents[2] / "resources" / "osm_tags.csv"
 _METRES_PER_FOOT = 0.3048
+_LEADING_NUMBER = re.compile(r"\s*(\d{1,9}(?:[.,]\d+)?)", re.ASCII)
+_IN_FEET = re.compile(r"[\s\d.,]+('|ft|feet)")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,13 @@ def tag_numbers(tag: pa.ChunkedArray) -> Floats:
     >>> tag_numbers(pa.chunked_array([["12.13 m", "2,5", "3;4", "10 ft", "tall", None]]))
     array([12.13 ,  2.5  ,  3.   ,  3.048,    nan,    nan])
     """
-    digits = pc.struct_field(pc.extract_regex(tag, r"^\s*(?P<n>\d{1,9}(?:[.,]\d+)?)"), "n")
-    numbers = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
-    feet = pc.match_substring_regex(tag, r"^[\s\d.,]+('|ft|feet)").fill_null(False).to_numpy()
-    return np.where(feet, numbers * _METRES_PER_FOOT, numbers)
+    encoded = pc.dictionary_encode(tag).combine_chunks()
+    numbers = [_leading_number(value) for value in encoded.dictionary.to_pylist()]
+    return np.array([*numbers, np.nan])[encoded.indices.fill_null(-1).to_numpy()]
+
+
+def _leading_number(value: str) -> float:
+    if (digits := _LEADING_NUMBER.match(value)) is None:
+        return np.nan
+    number = float(digits[1].replace(",", "."))
+    return number * _METRES_PER_FOOT if _IN_FEET.match(value) else number

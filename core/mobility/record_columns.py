@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..progress import Progress
 from ..tables.column import Column
 from ..tables.numbers import DecimalMark, UsualMark, to_numbers
+from ..tables.text import as_text
 from ..tables.time_text import DAY
 from ..tables.times import TimeRules, Times, to_times
 
@@ -92,7 +93,7 @@ class RecordColumns:
             telling = [int(gaps.argmax())]
         own = [
             (
-                [table[n][row].cast(pa.string()).as_py() for n in self._time_names],
+                [as_text(table[n].slice(row, 1))[0].as_py() for n in self._time_names],
                 times.seconds[row],
             )
             for row in telling + self._telling_rows(table, times)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,13 @@ from ..arrays import Integers
 from .column import BLANKS, NO_VALUE, Column
 from .names import folded
 from .numbers import UsualMark
+from .templates import Templates
+from .text import as_text, empty_as_null, normalised
 
-_SPELT_NUMBER = r"^(\d+|[1-9]\d{0,2}([,. ']\d{3})+|\d([.,]\d+)?e\+\d\d?)$"
+_SPELT_NUMBER = re.compile(r"\d+|[1-9]\d{0,2}([,. ']\d{3})+|\d([.,]\d+)?e\+\d\d?")
+_IN_SPELT_NUMBERS = "0123456789,. 'e+"
+_WITH_DECIMALS = re.compile(r"(?P<whole>-?\d+)[.,]\d+", re.ASCII)
+_ZERO_DECIMALS = (".0", ".00", ",0", ",00")
 _SHORTENED_FROM = 10**11
 
 
@@ -24,7 +30,7 @@ def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
     if pa.types.is_integer(distinct.type):
         order = pc.sort_indices(distinct).to_numpy()
         return _categorical(codes, np.argsort(order), distinct.take(order).cast(pa.string()))
-    text = _as_text(distinct)
+    text = _spellings(distinct)
     if not _all_digits(text):
         text = _respelt_ids(text, mark, column)
     ids = pc.unique(text).drop_null()
@@ -39,7 +45,7 @@ def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
 def to_labels(column: Column) -> pd.Categorical:
     """Class labels in natural order. Spellings that differ in case or spacing are one class."""
     distinct, codes = column.distinct()
-    spellings = _as_text(distinct).fill_null("").to_pylist()
+    spellings = _spellings(distinct).fill_null("").to_pylist()
     counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
     keys = [_label_key(spelling) for spelling in spellings]
     commonest: dict[str, str] = {}
@@ -64,9 +70,7 @@ def match_ids(ids: pd.Categorical, known: Sequence[str] | pd.Index) -> Integers:
     Where one side has lost all its leading zeros, as a numeric field does, they are ignored.
     """
     ours, theirs = pd.Index(ids.categories, dtype=str), pd.Index(known, dtype=str)
-    bare_ours, bare_theirs = (
-        side.str.replace(r"^0+(\d+)$", r"\1", regex=True) for side in (ours, theirs)
-    )
+    bare_ours, bare_theirs = _without_leading_zeros(ours), _without_leading_zeros(theirs)
     one_side_bare = ours.equals(bare_ours) or theirs.equals(bare_theirs)
     if one_side_bare and bare_ours.is_unique and bare_theirs.is_unique:
         ours, theirs = bare_ours, bare_theirs
@@ -78,22 +82,40 @@ def _all_digits(text: pa.Array) -> bool:
     return bool(pc.all(pc.ascii_is_decimal(text)).as_py())
 
 
+def _without_leading_zeros(ids: pd.Index) -> pd.Index:
+    text = pa.array(ids, pa.large_string())
+    padded = pc.and_(pc.starts_with(text, "0"), pc.ascii_is_decimal(text))
+    if not pc.any(padded).as_py():
+        return ids
+    bare = pc.ascii_lpad(pc.ascii_ltrim(text, "0"), 1, "0")
+    return pd.Index(pc.if_else(padded, bare, text).to_pandas(), dtype=str)
+
+
 def _respelt_ids(text: pa.Array, mark: UsualMark, column: Column) -> pa.Array:
     """Undo what a spreadsheet does to numbered ids: 1,234 and 1.234E+03 are both 1234."""
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        text = pc.utf8_normalize(text, "NFKC")
+    text = normalised(text)
     lower = pc.ascii_lower(text)
     blank = pc.is_in(lower, pa.array(sorted(BLANKS), text.type))
-    words = pc.and_not(pc.invert(pc.match_substring_regex(lower, _SPELT_NUMBER)), blank)
-    if pc.any(words).as_py():
+    numbers = _spelt_numbers(pc.if_else(blank, None, lower))
+    if numbers is None:
         return pc.if_else(pc.is_in(lower, pa.array(sorted(NO_VALUE), text.type)), None, text)
-    text = pc.if_else(blank, None, lower)
     # A lone point may be part of a code, such as tract 101.010.
-    grouped = mark == "," or pc.any(pc.match_substring_regex(text, r"\.\d+\.")).as_py()
-    text = pc.replace_substring_regex(text, rf"[, '{'.' * bool(grouped)}](\d{{3}})\b", r"\1")
+    points_too = mark == "," or any(template.count(".") > 1 for template in numbers.distinct)
+    between_thousands = re.compile(r"[, '.](?=\d{3}\b)" if points_too else r"[, '](?=\d{3}\b)")
+    text = empty_as_null(numbers.respelt(partial(between_thousands.sub, "")).text)
     scientific = pc.match_substring(text, "e+").fill_null(False)
     whole = [_in_full(number, column) for number in text.filter(scientific).to_pylist()]
     return pc.replace_with_mask(text, scientific, pa.array(whole, text.type))
+
+
+def _spelt_numbers(text: pa.Array) -> Templates | None:
+    """None unless every value is a whole number, however it is written."""
+    # Hashed ids would each have a template of their own.
+    if pc.any(pc.not_equal(pc.ascii_trim(text, _IN_SPELT_NUMBERS), "")).as_py():
+        return None
+    templates = Templates.of(text)
+    filled = filter(None, templates.distinct)
+    return templates if all(map(_SPELT_NUMBER.fullmatch, filled)) else None
 
 
 def _in_full(scientific: str, column: Column) -> str:
@@ -110,17 +132,24 @@ def _label_key(label: str) -> str:
     return folded(label).removesuffix(".")
 
 
-def _as_text(values: pa.Array) -> pa.Array:
+def _spellings(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):  # Arrow would write 53033000100 as 5.30330001e+10
         numbers = values.to_numpy()
         whole = np.isfinite(numbers) & (numbers == np.round(numbers)) & (np.abs(numbers) < 2**63)
         as_integer = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
         as_real = pa.array(numbers, from_pandas=True).cast(pa.string())
         return pc.if_else(pa.array(whole), as_integer, as_real)
-    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
-    if pc.any(pc.ends_with(text, "0")).as_py():
-        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0{1,2}$", r"\1")
-    return pc.if_else(pc.equal(text, ""), None, text)
+    return empty_as_null(_without_zero_decimals(pc.utf8_trim_whitespace(as_text(values))))
+
+
+def _without_zero_decimals(text: pa.Array) -> pa.Array:
+    """12.0 and 12,00 become 12."""
+    ends_so = reduce(pc.or_, (pc.ends_with(text, end) for end in _ZERO_DECIMALS)).fill_null(False)
+    if not pc.any(ends_so).as_py():
+        return text
+    values = text.filter(ends_so)
+    whole = Templates.of(values).groups(_WITH_DECIMALS)["whole"]
+    return pc.replace_with_mask(text, ends_so, pc.coalesce(empty_as_null(whole), values))
 
 
 def _categorical(codes: Integers, places: Integers, names: pa.Array) -> pd.Categorical:

@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from .column import BLANKS, Column
+from .templates import Templates
+from .text import lower_case
 
 DecimalMark = Literal["", ".", ","]
 """Empty: work it out from the values."""
@@ -19,14 +21,24 @@ UsualMark = Literal[DecimalMark, "unknown"]
 """That of the rest of the file. Unknown where even 1.234 may be in thousands, as between
 semicolons."""
 
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
-_GROUPED = r"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$"
-_AMBIGUOUS = r"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}} ?%?$"
+_NUMBER_CHARACTERS = re.compile("[-+\u2212 0-9.,'\u2019e%()$£€¥]+")
+_RESPELLINGS = [
+    (re.compile("\u2212"), "-"),
+    (re.compile("(?<=[0-9])[ '\u2019](?=[0-9]{3}(?![0-9e]))"), ""),  # between thousands
+    (re.compile(r"^\((.*\d.*)\)$|^([\d.,]+)-$"), r"-\1\2"),  # as accountants write negatives
+    (re.compile(r"^(-?)[$£€¥] ?| ?[$£€¥]$"), r"\1"),
+]
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+_AMBIGUOUS = r"[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}} ?%?"
 _ONLY_DECIMAL = r"-?([\d{group}]+[{mark}](\d\d?|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)"
 _NO_DATA_FROM = 1e38  # zonal statistics and ArcGIS leave a float's extreme for "no data"
 _SAMPLE_SIZE = 100_000
 _SHARE_OF_NUMBERS = 0.95
-_YES_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_YES_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: UsualMark = "") -> Floats:
@@ -37,10 +49,10 @@ def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: UsualMark = "
         raise column.error("it does not hold numbers. Choose another field.")
 
     distinct, codes = column.distinct()
-    text = _tidy(distinct)
-    mark = mark or _decimal_mark(text, usual_mark, column)
-    numbers = _parse(text, mark)
-    blank = pc.is_in(text, pa.array(sorted(BLANKS))).to_numpy(zero_copy_only=False)
+    templates = Templates.of(lower_case(distinct)).respelt(_tidy)
+    mark = mark or _decimal_mark(templates, usual_mark, column)
+    numbers = _parse(templates, mark)
+    blank = templates.map(BLANKS.__contains__)
     values: Floats = np.append(numbers, np.nan)[codes]
     unreadable = np.append(np.isnan(numbers) & ~blank, False)[codes]
     column.report_unreadable(unreadable, values, "numbers", "Choose a field that holds numbers.")
@@ -66,9 +78,9 @@ def holds_numbers(column: Column) -> bool:
     if plain_numbers(replace(column, values=sample)) is not None:
         return True
     distinct, counts = pc.value_counts(sample).flatten()
-    text, counts = _tidy(distinct, yes_no=False), counts.to_numpy()
-    filled = ~pc.is_in(text, pa.array(sorted(BLANKS))).to_numpy(zero_copy_only=False)
-    numbers = np.isfinite(_parse(text, ".")) | np.isfinite(_parse(text, ","))
+    templates, counts = Templates.of(lower_case(distinct)).respelt(_tidy), counts.to_numpy()
+    filled = ~templates.map(BLANKS.__contains__)
+    numbers = _readable(templates, ".") | _readable(templates, ",")
     return bool(counts[numbers].sum() >= _SHARE_OF_NUMBERS * counts[filled].sum())
 
 
@@ -88,52 +100,50 @@ def _finite(values: pa.Array | pa.ChunkedArray) -> Floats:
     return np.where(unknown, np.nan, numbers) if unknown.any() else np.require(numbers, None, "W")
 
 
-def _tidy(text: pa.Array, yes_no: bool = True) -> pa.Array:
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(text, "NFKC")))
-    for pattern, replacement in [
-        ("\u2212", "-"),
-        (r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2"),  # twice, as matches cannot overlap
-        (r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2"),
-        (r"^\((.*\d.*)\)$|^([\d.,]+)-$", r"-\1\2"),  # as accountants write negatives
-        (r"^(-?)[$£€¥] ?| ?[$£€¥]$", r"\1"),
-    ]:
-        text = pc.replace_substring_regex(text, pattern, replacement)
-    if not yes_no:
-        return text
-    word = pc.index_in(text, pa.array(list(_YES_NO)))
-    return pc.coalesce(pa.array(list(_YES_NO.values()), text.type).take(word), text)
+def _tidy(template: str) -> str:
+    if _NUMBER_CHARACTERS.fullmatch(template):
+        for pattern, replacement in _RESPELLINGS:
+            template = pattern.sub(replacement, template)
+    return template
 
 
-def _parse(text: pa.Array, mark: str) -> Floats:
-    group = "," if mark == "." else "."
-    pattern = _GROUPED.format(group=re.escape(group), mark=re.escape(mark))
-    percent = pc.ends_with(text, "%").fill_null(False).to_numpy(zero_copy_only=False)
-    text = pc.utf8_rtrim(text, " %")
-    text = pc.if_else(
-        pc.match_substring_regex(text, pattern), pc.replace_substring(text, group, ""), text
-    )
-    stray_group = pc.match_substring(text, group)
-    text = pc.replace_substring(text, mark, ".")
-    readable = pc.and_not(pc.match_substring_regex(text, _NUMBER), stray_group)
-    return _finite(pc.if_else(readable, text, None).cast(pa.float64())) / np.where(percent, 100, 1)
+def _as_plain_number(template: str, mark: str) -> str | None:
+    """With a decimal point and nothing between thousands. None if it is no number."""
+    if not _NUMBER_CHARACTERS.fullmatch(template):
+        return None
+    template, between_thousands = template.rstrip(" %"), "," if mark == "." else "."
+    if _GROUPED[mark].fullmatch(template):
+        template = template.replace(between_thousands, "")
+    plain = template.replace(mark, ".")
+    return plain if between_thousands not in template and _NUMBER.fullmatch(plain) else None
 
 
-def _decimal_mark(text: pa.Array, usual_mark: UsualMark, column: Column) -> DecimalMark:
-    by_point, by_comma = (np.isfinite(_parse(text, mark)) for mark in ".,")
+def _readable(templates: Templates, mark: str) -> Mask:
+    return templates.map(lambda template: _as_plain_number(template, mark) is not None)
+
+
+def _parse(templates: Templates, mark: str) -> Floats:
+    numbers = _finite(templates.floats(lambda template: _as_plain_number(template, mark)))
+    numbers[templates.map(lambda template: template.endswith("%"))] /= 100
+    answers = templates.map(lambda template: _YES_NO.get(template, np.nan), float)
+    return np.where(np.isnan(answers), numbers, answers)
+
+
+def _decimal_mark(templates: Templates, usual_mark: UsualMark, column: Column) -> DecimalMark:
+    by_point, by_comma = (_readable(templates, mark) for mark in ".,")
     only_point, only_comma = by_point & ~by_comma, by_comma & ~by_point
     if only_point.any() and only_comma.any():
-        point, comma = (text[int(only.argmax())].as_py() for only in (only_point, only_comma))
         raise column.error(
-            f"it mixes decimal points ('{point}') and decimal commas ('{comma}'). "
-            "Write them one way."
+            f"it mixes decimal points ('{templates.first(only_point)}') and decimal commas "
+            f"('{templates.first(only_comma)}'). Write them one way."
         )
     if only_point.any() or only_comma.any():
         return "." if only_point.any() else ","
     if usual_mark in (".", ","):
         return usual_mark
-    doubtful = _AMBIGUOUS.format(marks=".," if usual_mark else ",")
-    if len(both_ways := text.filter(pc.match_substring_regex(text, doubtful))):
-        example = both_ways[0].as_py()
+    both_ways = templates.matches(re.compile(_AMBIGUOUS.format(marks=".," if usual_mark else ",")))
+    if both_ways.any():
+        example = templates.first(both_ways)
         raise column.error(
             f"in '{example}' the {'comma' if ',' in example else 'point'} could mark decimals or "
             "thousands. Set 'Decimal mark' (DECIMAL_MARK) under the advanced parameters."

@@ -16,6 +16,8 @@ from dateutil import parser as date_parser
 
 from ..arrays import Floats, Mask
 from .column import BLANKS, Column
+from .templates import Templates
+from .text import empty_as_null, lower_case
 
 DateOrder = Literal["", "day", "month", "year"]
 """What comes first in 03/04/2024. Empty: work it out from the values."""
@@ -25,17 +27,19 @@ Reading = tuple[Floats, Floats, Mask]
 DAY = 86_400.0
 _EPOCH = dt.date(1970, 1, 1)
 _SPREADSHEET_EPOCH_DAYS = 25_569
-_STAMP = (
-    r"^(?P<date>.*?)[t\s,_]*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<offset>z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)?$"
+_STAMP = re.compile(
+    r"(?P<date>.*?)[t\s,_]*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<offset>z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)?",
+    re.ASCII,
 )
 _RESPELLINGS = [
     (r"^(\d{4})(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)(z|[+-]\d+)?$", r"\1-\2-\3 \4:\5:\6\7"),
-    (r"^((?:19|20)\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$", r"\1-\2-\3 \4:\5"),
+    (r"^([1-9]\d{3})(\d\d)(\d\d)(\d\d)(\d\d)$", r"\1-\2-\3 \4:\5"),
     (r"(:\d\d),(\d+)", r"\1.\2"),
     (r"\s(\d\d?)[.h](\d\d)(?:\.(\d\d))$", r" \1:\2:\3"),
     (r"(^|\s)(\d\d?)h(\d\d)$", r"\1\2:\3"),
 ]
+_NUMBER = re.compile(r"-?\d+([.,]\d*)?(e\+?\d\d?)?", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])\s?(\d\d?)[/.-]\s?(\d{4}|\d\d)\.?")
 _YEAR_FIRST = re.compile(
     r"(\d{4})(?:(\d\d)(\d\d)|\s?[/.年-]\s?(\d\d?)\s?[/.月-]\s?(\d\d?)\s?[日.]?)"
@@ -44,16 +48,16 @@ _YEAR_FIRST = re.compile(
 
 def read_stamps(values: pa.Array, order: DateOrder, column: Column) -> Reading:
     """Dates, times or both; Unix times; and the day numbers of spreadsheets."""
-    text = _tidy(values)
-    numbers = _numbers(text)
-    if np.isfinite(numbers).sum() > len(text) / 2:
-        reading = _read_counts(numbers, _is_blank(text))
+    templates = Templates.of(lower_case(values))
+    numbers, blank = _numbers(templates), templates.map(BLANKS.__contains__)
+    if np.isfinite(numbers).sum() > len(values) / 2:
+        reading = _read_counts(numbers, blank)
         if reading is not None:
             return reading
 
-    parts = _split(text)
-    has_clock = np.isfinite(_numbers(parts["hour"]))
-    dates = pc.if_else(pa.array(has_clock), parts["date"], text)
+    parts = templates.respelt(_with_colons).groups(_STAMP)
+    has_clock = pc.not_equal(parts["hour"], "").to_numpy(zero_copy_only=False)
+    dates = pc.if_else(pa.array(has_clock), parts["date"], templates.text)
     order = order or _order_shown_by(pc.unique(dates).to_pylist(), column)
     days = _each_distinct(dates, lambda date: _day_number(date, order))
     undated = has_clock & pc.equal(dates, "").to_numpy(zero_copy_only=False)
@@ -61,14 +65,14 @@ def read_stamps(values: pa.Array, order: DateOrder, column: Column) -> Reading:
         days[undated] = 0
     clock = days * DAY + np.where(has_clock, _clock_seconds(parts), 0)
     offset = _each_distinct(parts["offset"], offset_seconds)
-    return clock, offset, np.isnan(clock) & ~_is_blank(text)
+    return clock, offset, np.isnan(clock) & ~blank
 
 
 def read_clock_times(values: pa.Array) -> Reading:
     """Times of day: 08:15:30, 81530, 815, whole or decimal hours, or fractions of a day."""
-    text = _tidy(values)
-    parts = _split(text)
-    clock, numbers = _clock_seconds(parts), _numbers(text)
+    templates = Templates.of(lower_case(values))
+    parts = templates.respelt(_with_colons).groups(_STAMP)
+    clock, numbers = _clock_seconds(parts), _numbers(templates)
     if np.isfinite(numbers).sum() > np.isfinite(clock).sum():
         largest = np.nanmax(numbers)
         if largest < 48:
@@ -80,7 +84,7 @@ def read_clock_times(values: pa.Array) -> Reading:
             clock = np.where(valid, hour * 3600 + minute * 60 + second, np.nan)
         clock[numbers < 0] = np.nan
     offset = _each_distinct(parts["offset"], offset_seconds)
-    return clock, offset, np.isnan(clock) & ~_is_blank(text)
+    return clock, offset, np.isnan(clock) & ~templates.map(BLANKS.__contains__)
 
 
 def offset_seconds(text: str) -> float:
@@ -92,35 +96,20 @@ def offset_seconds(text: str) -> float:
     return (-1 if sign == "-" else 1) * (int(hours) * 3600.0 + int(minutes) * 60)
 
 
-def _tidy(values: pa.Array) -> pa.Array:
-    text = values.cast(pa.string())
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        text = pc.utf8_normalize(text, "NFKC")
-    return pc.utf8_lower(pc.utf8_trim_whitespace(text))
-
-
-def _split(text: pa.Array) -> dict[str, pa.Array]:
-    parts = pc.extract_regex(text, _STAMP)
-    if parts.null_count:
+def _with_colons(template: str) -> str:
+    """A clock that is written another way, as in 20240326201500 or 20h15."""
+    if not _STAMP.fullmatch(template):
         for pattern, replacement in _RESPELLINGS:
-            text = pc.replace_substring_regex(text, pattern, replacement)
-        parts = pc.extract_regex(text, _STAMP)
-    return {
-        field.name: part.fill_null("")
-        for field, part in zip(parts.type, parts.flatten(), strict=True)
-    }
+            template = re.sub(pattern, replacement, template, flags=re.ASCII)
+    return template
 
 
-def _numbers(text: pa.Array) -> Floats:
-    numeric = pc.match_substring_regex(text, r"^-?\d+([.,]\d*)?(e\+?\d\d?)?$")
-    text = pc.replace_substring(pc.if_else(numeric, text, None), ",", ".")
-    numbers: Floats = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+def _numbers(templates: Templates) -> Floats:
+    def plain(template: str) -> str | None:
+        return template.replace(",", ".") if _NUMBER.fullmatch(template) else None
+
+    numbers: Floats = templates.floats(plain).to_numpy(zero_copy_only=False)
     return numbers
-
-
-def _is_blank(text: pa.Array) -> Mask:
-    blank: Mask = pc.is_in(text, pa.array(sorted(BLANKS))).to_numpy(zero_copy_only=False)
-    return blank
 
 
 def _each_distinct(text: pa.Array, read: Callable[[str], float]) -> Floats:
@@ -130,7 +119,10 @@ def _each_distinct(text: pa.Array, read: Callable[[str], float]) -> Floats:
 
 
 def _clock_seconds(parts: dict[str, pa.Array]) -> Floats:
-    hour, minute, second = (_numbers(parts[name]) for name in ("hour", "minute", "second"))
+    hour, minute, second = (
+        empty_as_null(parts[name]).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        for name in ("hour", "minute", "second")
+    )
     shift = _each_distinct(parts["half"], lambda half: {"a": 0, "p": 12}.get(half[:1], np.nan))
     hour = np.where(np.isnan(shift), hour, hour % 12 + shift)
     second = np.nan_to_num(second)

@@ -1,6 +1,7 @@
 """Instants and local clock time, from the usual spellings of dates and times."""
 
 import datetime as dt
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,9 +16,11 @@ from ..arrays import Array, Floats
 from ..errors import InputError
 from ..progress import Progress
 from .column import Column
+from .templates import Templates
 from .time_text import DAY, DateOrder, offset_seconds, read_clock_times, read_stamps
 
 _ADVICE = "Choose a field with dates and times, such as 2024-03-26 08:15:00."
+_ENDS_IN_OFFSET = re.compile(r".*(?P<offset>[Z+-].*)")
 _HOURS_FROM_GREENWICH = 2  # any nearer, and UTC can be the local time
 
 
@@ -142,7 +145,7 @@ def _stated_offsets(column: Column) -> Floats:
     """Of ISO 8601 text in which every value has one."""
     endings = pc.binary_slice(column.values.cast(pa.large_binary()), -6, 2**31)
     distinct, codes = replace(column, values=endings).distinct()
-    marks = pc.replace_substring_regex(distinct.cast(pa.string()), r"^.*([Z+-])", r"\1")
+    marks = Templates.of(distinct.cast(pa.string())).groups(_ENDS_IN_OFFSET)["offset"]
     return np.array([*map(offset_seconds, marks.to_pylist()), np.nan])[codes]
 
 

@@ -1,6 +1,6 @@
 """Streets that a car can drive: which way, and where a trip joins them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,9 @@ from ..arrays import Floats, Geometries, Integers, Mask
 from ..errors import InputError, listed
 from ..geometry.street_graph import SNAP_METRES, StreetGraph, street_graph
 from ..progress import Progress
-from ..tables.categories import to_labels
 from ..tables.column import Column
 from ..tables.names import folded
+from ..tables.text import as_text
 from ..threads import cancellable, in_parallel, slices
 
 _FORWARD = ("yes", "true", "y", "1", "ft")
@@ -33,8 +33,10 @@ _POINTS_PER_TASK = 10_000
 
 def one_way_tags(other_tags: Column) -> pd.Categorical:
     """From the field in which QGIS packs the tags of an OpenStreetMap file."""
-    found = pc.extract_regex(other_tags.values.cast("string"), r'"oneway"=>"(?P<way>yes|1|-1)"')
-    return to_labels(replace(other_tags, values=pc.struct_field(found, "way")))
+    tags, ways = as_text(other_tags.values), ("yes", "1", "-1")
+    tagged = [pc.match_substring(tags, f'"oneway"=>"{way}"').fill_null(False) for way in ways]
+    codes = np.select([rows.to_numpy() for rows in tagged], range(len(ways)), -1)
+    return pd.Categorical.from_codes(codes, ways).remove_unused_categories()
 
 
 def one_way_signs(labels: pd.Categorical, where: str) -> Integers:

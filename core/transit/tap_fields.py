@@ -11,6 +11,7 @@ from ..arrays import Mask
 from ..errors import listed
 from ..tables.categories import match_labels, to_labels
 from ..tables.column import Column
+from ..tables.text import as_text
 from ..tables.time_text import DAY, read_clock_times, read_stamps
 
 _ROWS_LOOKED_AT = 2000
@@ -76,4 +77,4 @@ def _some_values(column: Column) -> pa.Array:
         edges = np.cumsum([0, *map(len, values.chunks)])
         parts = np.split(rows, np.searchsorted(rows, edges[1:-1]))
         values = pa.chunked_array(map(pc.take, values.chunks, map(np.subtract, parts, edges)))
-    return pc.unique(values).cast(pa.string())
+    return as_text(pc.unique(values))

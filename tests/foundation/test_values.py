@@ -37,6 +37,7 @@ def stamps(*values, dates=None, **rules):
         (["0,125", "1,250"], [0.125, 1.25]),
         (["12.5%", "50 %", "0.25"], [0.125, 0.5, 0.25]),
         (["1", "-3.4028235e+38", "1.797e308"], [1, np.nan, np.nan]),
+        (["12e3456", "1 000", "7"], [np.nan, 1000, 7]),
         (["yes", "FALSE"], [1, 0]),
         (["3", "NA", "", None, "inf", "4"], [3, np.nan, np.nan, np.nan, np.nan, 4]),
     ],
@@ -118,6 +119,12 @@ def test_fractions_offsets_and_unix_times_are_instants():
     assert stamps("2021-02-03 08:15:30.25+00") == ["2021-02-03T08:15:30.250000+00:00"]
     for unix in (1711484100, "1711484100000", 1711484100.0):
         assert stamps(unix, zone="Asia/Shanghai") == ["2024-03-27T04:15:00+08:00"]
+
+
+def test_times_stored_with_a_zone_keep_their_offset_as_ids_and_as_times_of_day():
+    stored = pd.Timestamp("2024-03-26 08:15", tz="Asia/Shanghai")
+    assert list(to_ids(column(stored))) == ["2024-03-26T08:15:00.000+08:00"]
+    assert stamps(stored, dates=["2024-04-01"]) == ["2024-04-01T08:15:00+08:00"]
 
 
 def test_a_clock_change_does_not_lengthen_a_stay():
