@@ -2,6 +2,11 @@
 
 
 def classFactory(iface: object) -> object:
+    from .unsupported import UnsupportedPlugin, needed_upgrade
+
+    if advice := needed_upgrade():
+        return UnsupportedPlugin(advice)
+
     from .plugin import Plugin
 
     return Plugin()

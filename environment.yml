@@ -2,8 +2,9 @@ name: urbimetry
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11
+  - python
   - qgis=3.44
+  - gdal
   - numpy
   - pandas
   - scipy
@@ -17,7 +18,8 @@ dependencies:
   - pyarrow
   - matplotlib-base
   - jinja2
-  - dask
+  - threadpoolctl
+  - python-tzdata
   - distributed
   - pip
   - pip:

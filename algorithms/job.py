@@ -14,12 +14,12 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
-    QgsProviderRegistry,
 )
 
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..layers.destination import Destination
+from ..layers.destination import Destination, file_behind
+from ..layers.loaded import layers_showing
 
 if TYPE_CHECKING:
     from .results import Result
@@ -61,9 +61,9 @@ class Job:
 
     def protect(self, layer: QgsMapLayer) -> None:
         """Remember where an input is stored, so that no output replaces it."""
-        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        if parts.get("path"):
-            self.protect_file(layer.name(), Path(parts["path"]), parts.get("layerName") or "")
+        path, layer_name = file_behind(layer)
+        if path is not None:
+            self.protect_file(layer.name(), path, layer_name)
 
     def protect_file(self, name: str, path: Path, layer_name: str = "") -> None:
         self._sources.append((name, Destination.of_input(path, layer_name)))
@@ -86,7 +86,7 @@ class Job:
                     result.discard()
 
     def release(self) -> Callable[[QgsProcessingContext], None]:
-        """End the run, and give what is left to do on the main thread: styling the open layers.
+        """End the run, and give what is left to do afterwards: bringing open layers up to date.
 
         No reference may lead back here. The garbage collector would free the context and its
         layers in whichever thread it ran, and that crashes QGIS.
@@ -95,14 +95,15 @@ class Job:
         for result in results:
             result.release()
 
-        def style_open_layers(context: QgsProcessingContext) -> None:
+        def update_open_layers(context: QgsProcessingContext) -> None:
             if threading.get_ident() != thread:
                 # QGIS caches the CRSs made in the task's thread, and they die with it.
                 QgsCoordinateReferenceSystem.invalidateCache()
             for result in results:
+                result.reopen_layers(context)
                 result.style_if_open(context)
 
-        return style_open_layers
+        return update_open_layers
 
     def _prepare(self) -> None:
         """Find what is wrong with the parameters before any long work starts."""
@@ -121,8 +122,17 @@ class Job:
                         f"{name} would overwrite {owner} in '{place.path.name}'. "
                         "Save it under another name."
                     )
+            self._require_no_edits(name, result.destination)
             taken.append((f"the output {name}", result.destination))
         self.progress.advance(0)
+
+    def _require_no_edits(self, name: str, place: Destination) -> None:
+        for layer in layers_showing(place, self.context):
+            if layer.isEditable():
+                raise InputError(
+                    f"{name} would replace the layer '{layer.name()}', which is being edited. "
+                    "Stop editing it, or save the output under another name."
+                )
 
     def _finish(self) -> dict[str, Any]:
         for result in self._results.values():

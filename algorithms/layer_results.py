@@ -30,6 +30,7 @@ from ..core.grid import Grid
 from ..layers.crs import qgis_crs, wkt_of
 from ..layers.destination import Destination
 from ..layers.features import Features
+from ..layers.loaded import in_its_thread
 from ..layers.raster_writer import RasterWriter, raster_format
 from ..layers.style_files import is_users_style, save_style_as, save_style_inside
 from ..layers.styles import RasterStyle, VectorStyle
@@ -77,9 +78,12 @@ class LayerResult(Result):
         if self.uri and (self.is_open or context.willLoadLayerOnCompletion(self.uri)):
             layer = QgsProcessingUtils.mapLayerFromString(self.uri, context)
             if layer is not None:
-                if crs := wkt_of(layer.crs()):
-                    layer.setCrs(qgis_crs(crs))  # one that outlives the task's thread
-                self.apply_style(layer)
+                in_its_thread(layer, self._style_open_layer)
+
+    def _style_open_layer(self, layer: QgsMapLayer) -> None:
+        if crs := wkt_of(layer.crs()):
+            layer.setCrs(qgis_crs(crs))  # one that outlives the task's thread
+        self.apply_style(layer)
 
     def keep_style_with(self, layer: QgsMapLayer, place: Destination) -> None:
         self.apply_style(layer)
@@ -163,11 +167,12 @@ class VectorResult(LayerResult):
             layer.setRenderer(self._renderer.clone())
 
     def commit(self) -> str | None:
-        shared = self.destination is not None and self.destination.path.exists()
         if self.destination is not None and super().commit():
             self.uri = self.destination.uri()
             options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
             options.skipCrsValidation = True
+            if self.has_replaced:  # or even a new layer would read through the old connections
+                QgsVectorLayer(self.uri, self.name, "ogr", options).reload()
             if self.is_open:
                 title = self.job.definition(self.name).description()
                 layer = QgsVectorLayer(self.uri, title, "ogr", options)
@@ -175,7 +180,7 @@ class VectorResult(LayerResult):
                 self.uri = layer.id()
             elif file_format(self.destination.path) not in TABLE_FORMATS:
                 # Waiting for the disk is worth its 20 ms only in the user's own file.
-                with gdal.config_options({} if shared else _NO_WAITING):
+                with gdal.config_options({} if self.has_replaced else _NO_WAITING):
                     self.keep_style_with(
                         QgsVectorLayer(self.uri, self.name, "ogr", options), self.destination
                     )

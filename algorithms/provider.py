@@ -6,6 +6,7 @@ from pathlib import Path
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from ..layers.formats import RASTER_DRIVERS
 from .tool import ICONS, Tool
 
 MODELS = ICONS.parent / "models"
@@ -39,9 +40,13 @@ class Provider(QgsProcessingProvider):
     def svgIconPath(self) -> str:
         return str(ICONS / "urbimetry.svg")
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """What QGIS 4 asks for."""
+        return [(driver, ending) for ending, driver in RASTER_DRIVERS.items()]
+
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        """Those that hold values without loss."""
-        return ["tif", "img", "asc", "sdat", "nc"]
+        """What QGIS 3 asks for."""
+        return list(RASTER_DRIVERS)
 
     def loadAlgorithms(self) -> None:
         # Models find their steps in the registry, which lists a provider only after loading it.

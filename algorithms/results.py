@@ -11,6 +11,7 @@ from qgis.core import QgsProcessingContext
 
 from ..core.model_file import save_model
 from ..layers.destination import Destination
+from ..layers.loaded import in_its_thread, layers_showing, reopen
 from .parameters import Parameter
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ Arguments = ParamSpec("Arguments")
 
 class Result:
     destination: Destination | None = None
+    has_replaced = False
+    """Whether the run wrote over something that was there."""
 
     def complete(self) -> None:
         """Finish the draft, once the tool's own work is done."""
@@ -30,6 +33,7 @@ class Result:
         """Put the draft in its place, and return the value that QGIS passes on."""
         if self.destination is None or not self.destination.has_draft:
             return None
+        self.has_replaced = self.destination.path.exists()
         self.destination.commit()
         return str(self.destination.path)
 
@@ -40,6 +44,12 @@ class Result:
     def release(self) -> None:
         """Let go of the run."""
         vars(self).pop("job", None)
+
+    def reopen_layers(self, context: QgsProcessingContext) -> None:
+        """Those that were loaded from what the run wrote over."""
+        if self.has_replaced and self.destination is not None:
+            for layer in layers_showing(self.destination, context):
+                in_its_thread(layer, reopen)
 
     def style_if_open(self, context: QgsProcessingContext) -> None:
         """Style the layer that the user is about to see."""

@@ -16,8 +16,9 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack the exce
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, InputError
+from ..core.libraries import import_problem, outdated
+from ..core.requirements import LIBRARIES
 from .help import as_html, summary
-from .libraries import import_problem
 
 if TYPE_CHECKING:
     from ..core.progress import Progress
@@ -67,7 +68,7 @@ class Tool(QgsProcessingAlgorithm):
     keywords: ClassVar[str] = ""
     """Comma-separated words by which the toolbox's search also finds the tool."""
     job: Job | None = None
-    _style_open_layers: Callable[[QgsProcessingContext], None] | None = None
+    _update_open_layers: Callable[[QgsProcessingContext], None] | None = None
 
     def execute(self) -> None:
         """Read the inputs, call `core`, write the outputs."""
@@ -107,6 +108,8 @@ class Tool(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
+        if advice := outdated(each for each in LIBRARIES if each.needed_by == "most tools"):
+            raise QgsProcessingException("\n".join(advice))
         try:
             from .job import Job
 
@@ -121,18 +124,19 @@ class Tool(QgsProcessingAlgorithm):
                 "The computer ran out of memory. Use a smaller area, larger cells or fewer rows."
             ) from None
         except Exception as error:
-            if problem := import_problem(error):
+            in_use = (each for each in LIBRARIES if each.module in sys.modules)
+            if problem := import_problem(error) or "\n".join(outdated(in_use)):
                 raise QgsProcessingException(problem) from None
             raise
         finally:
-            self._style_open_layers, self.job = self.job.release() if self.job else None, None
+            self._update_open_layers, self.job = self.job.release() if self.job else None, None
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        if self._style_open_layers is not None:
-            self._style_open_layers(context)
-            self._style_open_layers = None
+        if self._update_open_layers is not None:
+            self._update_open_layers(context)
+            self._update_open_layers = None
         return {}
 
     def createInstance(self) -> Tool:

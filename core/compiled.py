@@ -3,11 +3,13 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,13 +18,16 @@ _IMPORT_NAME = "".join(c if c.isalnum() else "_" for c in __name__.partition("."
 
 
 def kernel(function: Function, **options: Any) -> Function:
-    """Compile on first use, release the GIL and keep the machine code on disk."""
+    """Compile on first use, release the GIL and keep the machine code on disk if possible."""
     # The cache's file is named after this. One that was written under another import name, or by
     # an earlier version of the source, can raise an error as it is opened.
     version = _checksum(function.__module__)
     function.__qualname__ = f"{_IMPORT_NAME}_{version:x}_{function.__qualname__}"
-    options |= {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
+    with suppress(RuntimeError, OSError):  # no folder that numba knows can be written to
+        compiled._cache = _ForgivingCache(function)
+    return cast(Function, compiled)
 
 
 def vector_kernel(function: Function) -> Function:
@@ -33,6 +38,27 @@ def vector_kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """A part that only kernels call, which compiles faster with no way in from Python."""
     return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """What `cache=True` sets up, except that a damaged file or a full disk only costs time.
+
+    numba raises those errors from the kernel's call, and has no public way to turn that off.
+    """
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        try:
+            found = super().load_overload(signature, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+        # After a failed write, the index can point at the code for other types.
+        return found if found and found.signature.args == tuple(signature) else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 @cache

@@ -1,26 +1,27 @@
-"""Where an output file goes. It is made in a draft folder, and moved only when the run succeeds."""
+"""Where an output file goes. It is a draft, in a folder of its own, until the run succeeds."""
 
 import os
 import shutil
 import stat
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from osgeo import gdal
-from qgis.core import QgsDataSourceUri, QgsProviderRegistry
+from qgis.core import QgsDataSourceUri, QgsMapLayer, QgsProviderRegistry
 
 from ..core.errors import InputError
+from .containers import layer_names, replace_layer
+from .drafts import draft_folder, overwrite, remove_or_empty
+from .formats import RASTER_DRIVERS
 
 _CONTAINERS = (".gpkg", ".sqlite")
 _SQLITE = b"SQLite format 3"
-_LAYER_SUFFIXES = (".shp", ".geojson", ".fgb", ".csv", ".tif", ".tiff", ".img", ".asc", ".vrt")
-_STALE_SUFFIXES = {
-    ".shp": (".shp", ".shx", ".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg"),
+_LAYER_SUFFIXES = (".shp", ".geojson", ".fgb", ".csv", ".vrt", *(f".{e}" for e in RASTER_DRIVERS))
+_SIDECAR_SUFFIXES = {
+    ".shp": (".shp", ".shx", ".dbf", ".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg"),
     ".csv": (".csvt",),
 }
-_STALE_ENDINGS = (".aux.xml", ".ovr")
+_SIDECAR_ENDINGS = (".aux.xml", ".ovr")
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ class Destination:
         place = cls(path, layer_name)
         if layer_name or not place.is_container or not path.is_file():
             return place
-        with gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER) as dataset:
-            return cls(path, dataset.GetLayer(0).GetName()) if dataset.GetLayerCount() else place
+        return cls(path, next(iter(layer_names(path)), ""))
 
     @property
     def layer_name(self) -> str:
@@ -67,8 +67,8 @@ class Destination:
 
     @cached_property
     def draft(self) -> Path:
-        # Beside the target, so that the final move is a rename within one disk.
-        return Path(tempfile.mkdtemp(prefix=".urbimetry-", dir=self.path.parent)) / self.path.name
+        # Beside the target, so that a new file is only renamed, and has its folder's permissions.
+        return draft_folder(self.path.parent, private=self.path.is_file()) / self.path.name
 
     @property
     def has_draft(self) -> bool:
@@ -81,33 +81,58 @@ class Destination:
         for place in filter(Path.exists, (folder, self.path)):
             if not (os.access(place, os.W_OK) and place.stat().st_mode & stat.S_IWUSR):
                 raise InputError(f"'{place}' is read-only. Save the output elsewhere.")
+        for part in filter(Path.is_file, () if self.is_container else (self.path, *self._sidecars)):
+            try:
+                part.open("r+b").close()
+            except PermissionError:
+                raise InputError(
+                    f"'{part}' is open in another program, such as Excel, or is not yours to "
+                    "change. Close it there, or save the output elsewhere."
+                ) from None
         if self._joins_container:
             with self.path.open("rb") as file:
                 if file.read(len(_SQLITE)) != _SQLITE:
                     raise InputError(f"'{self.path}' is no database. Remove it, or save elsewhere.")
 
     def would_replace(self, other: "Destination") -> bool:
-        if self.path.resolve() != other.path.resolve():
+        if not _is_same_file(self.path, other.path):
             return False
         return not self.is_container or self.layer_name.casefold() == other.layer_name.casefold()
 
+    def holds(self, layer: QgsMapLayer) -> bool:
+        """Whether the layer shows this output, or a file in this folder."""
+        path, layer_name = file_behind(layer)
+        if path is None:
+            return False
+        if self.path.is_dir():
+            return _is_same_file(self.path, path.parent)
+        same_file = _is_same_file(self.path, path)
+        return same_file and self.would_replace(self.of_input(path, layer_name))
+
     def commit(self) -> None:
+        if self.draft.is_dir():
+            self.path.mkdir(exist_ok=True)
+            for file in sorted(self.draft.iterdir()):
+                Destination(self.path / file.name)._take([file])
+        else:
+            self._take(sorted(self.draft.parent.iterdir()))
+
+    def _take(self, drafts: list[Path]) -> None:
+        """The draft of this file, with those of its sidecars."""
         if self._joins_container:
-            self._add_to_container()
+            replace_layer(self.path, self.layer_name, drafts[0].with_name(self.path.name))
             return
-        stale = [
-            self.path.with_suffix(s) for s in _STALE_SUFFIXES.get(self.path.suffix.lower(), ())
-        ]
-        stale += [self.path.with_name(self.path.name + ending) for ending in _STALE_ENDINGS]
-        # The main file first: if another program holds it, nothing has changed yet.
-        drafts = sorted(self.draft.parent.rglob("*"), key=lambda file: file != self.draft)
-        for file in filter(Path.is_file, drafts):
-            target = self.path.parent / file.relative_to(self.draft.parent)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
-            stale = [sidecar for sidecar in stale if sidecar != target]
-        for sidecar in stale:
-            sidecar.unlink(missing_ok=True)
+        by_target = {self.path.with_name(draft.name): draft for draft in drafts}
+        existing = {target: draft for target, draft in by_target.items() if target.exists()}
+        overwrite(existing)
+        for target in by_target.keys() - existing.keys():
+            if self.path in existing:  # its drafts are private
+                shutil.copyfile(by_target[target], target)
+                shutil.copymode(self.path, target)
+            else:
+                by_target[target].rename(target)
+        for sidecar in set(self._sidecars) - by_target.keys():  # they describe the old content
+            remove_or_empty(sidecar)
 
     def discard(self) -> None:
         if self.has_draft:
@@ -117,10 +142,8 @@ class Destination:
         """What QGIS opens the committed layer by."""
         if not self.is_container:  # a shapefile with no geometry is only its table
             return str(self.path if self.path.exists() else self.path.with_suffix(".dbf"))
-        with gdal.OpenEx(str(self.path), gdal.OF_VECTOR) as dataset:
-            first = dataset.GetLayer(0).GetName()
-            others = {dataset.GetLayer(n).GetName() for n in range(dataset.GetLayerCount())}
-        alone = first == self.layer_name and others <= {first, "layer_styles"}
+        names = layer_names(self.path)
+        alone = names in ([self.layer_name], [self.layer_name, "layer_styles"])
         return (
             str(self.path)
             if alone and not self.named_layer
@@ -128,13 +151,26 @@ class Destination:
         )
 
     @property
+    def _sidecars(self) -> list[Path]:
+        """The files that may belong with it. A shapefile with no geometry has no .shp."""
+        suffixes = _SIDECAR_SUFFIXES.get(self.path.suffix.lower(), ())
+        beside = [self.path.with_name(self.path.name + ending) for ending in _SIDECAR_ENDINGS]
+        return [*map(self.path.with_suffix, suffixes), *beside]
+
+    @property
     def _joins_container(self) -> bool:
         return self.is_container and self.path.is_file() and self.path.stat().st_size > 0
 
-    def _add_to_container(self) -> None:
-        """Replace one layer in a single transaction, and leave the others as they are."""
-        with gdal.OpenEx(
-            str(self.path), gdal.OF_UPDATE | gdal.OF_VECTOR | gdal.OF_RASTER
-        ) as container:
-            options = ["-overwrite", "-preserve_fid", "-ds_transaction", "-gt", "unlimited"]
-            gdal.VectorTranslate(container, str(self.draft), options=options)
+
+def file_behind(layer: QgsMapLayer) -> tuple[Path | None, str]:
+    """The layer's file if it has one, and its name within that if it states one."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return Path(parts["path"]) if parts.get("path") else None, parts.get("layerName") or ""
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    """Also through a link, or in another case where the disk ignores case."""
+    try:
+        return one.samefile(other)
+    except (OSError, ValueError):  # as where either is yet to be written
+        return one.resolve() == other.resolve()

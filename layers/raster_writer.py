@@ -14,24 +14,17 @@ from ..core.grid import Grid
 from ..core.progress import Progress
 from ..core.threads import slices
 from .crs import reference
+from .formats import RASTER_DRIVERS
 
 FLOAT_NODATA = -9999.0
 _CELLS_PER_BLOCK = 2_000_000
 _SAMPLE_SIZE = 50_000
-_DRIVERS = {
-    "tif": "GTiff",
-    "tiff": "GTiff",
-    "img": "HFA",
-    "asc": "AAIGrid",
-    "sdat": "SAGA",
-    "nc": "netCDF",
-}
 _OF_ONE_BAND = ("asc", "sdat", "nc")
 
 
 def raster_format(path: Path, band_count: int = 1) -> str:
     ending = path.suffix.lower().removeprefix(".")
-    if ending not in _DRIVERS:
+    if ending not in RASTER_DRIVERS:
         raise InputError(
             f"A raster cannot be saved as '{path.name}' with all of its values, bands and nodata. "
             "End its name in .tif, .img, .asc, .sdat or .nc."
@@ -41,7 +34,7 @@ def raster_format(path: Path, band_count: int = 1) -> str:
             f"'{path.name}' can hold one band, and this raster has {band_count}. End its name in "
             ".tif or .img."
         )
-    return _DRIVERS[ending]
+    return RASTER_DRIVERS[ending]
 
 
 class RasterWriter:

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-_FILES = ("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "README.md")
+_FILES = ("__init__.py", "plugin.py", "unsupported.py", "metadata.txt", "LICENSE", "README.md")
 _FOLDERS = ("algorithms", "core", "layers", "reports", "resources", "sample")
 
 

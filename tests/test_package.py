@@ -1,6 +1,7 @@
 """The plugin away from its checkout."""
 
 import configparser
+import importlib.metadata
 import os
 import subprocess
 import sys
@@ -9,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from profiles import profile_with, run_tool
 from support import frame
-from support.install import profile_with, run_tool
 from support.sample import all_cases
 from urbimetry.scripts.package import ROOT, build
 
@@ -82,6 +83,9 @@ def test_pip_installs_the_methods_without_qgis(tmp_path):
         "core",
         "__pycache__",
     }
+    [about] = importlib.metadata.distributions(path=[str(tmp_path)])
+    assert about.metadata["Requires-Python"] == ">=3.11"
+    assert {"shapely>=2.0", "distributed>=2024.5; extra == 'cluster'"} <= set(about.requires)
     use = "import sys, urbimetry.core.zones.two_step as m; print(m.__file__, 'qgis' in sys.modules)"
     printed = subprocess.check_output(
         [sys.executable, "-c", use],

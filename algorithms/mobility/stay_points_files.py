@@ -17,9 +17,9 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
     """Finds stay points in CSV or Parquet files that are too large to open as layers.
 
     The stays are those of Stay points. The files may be larger than memory and need not be
-    grouped by user: Dask deals the records out by user into working files, of about 40 bytes a
-    record, which are removed afterwards. It needs no set-up on this computer, and can use a
-    cluster instead. For millions of stays, a .parquet output is the quickest.
+    grouped by user: the records are dealt out by user into working files, of about 40 bytes a
+    record, which are removed afterwards. The work is done on this computer, or on a Dask
+    cluster. For millions of stays, a .parquet output is the quickest.
     """
 
     title = "Stay points from large files"
@@ -29,8 +29,9 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
     SCHEDULER = advanced(
         Text(
             "Dask scheduler",
-            "The address of a cluster that you trust, such as tcp://host:8786. Its workers need "
-            "the urbimetry package, and the records and the working folder at the same paths.",
+            "The address of a cluster that you trust, such as tcp://host:8786. QGIS needs Dask, "
+            "from Install libraries. The workers need the urbimetry package, and the records and "
+            "the working folder at the same paths.",
         )
     )
     WORK_FOLDER = advanced(

@@ -1,24 +1,26 @@
 from ..outputs import NumberOutput
+from ..parameters import Switch
 from ..tool import Tool
 
 
 class InstallLibraries(Tool):
-    """Installs the Python libraries that some tools need and this QGIS lacks.
+    """Installs the Python libraries that the tools need and this QGIS lacks.
 
     They are downloaded by pip, through the proxy set in QGIS's network options, into a private
     folder of your QGIS profile. Versions are chosen to fit the NumPy, SciPy and pandas that QGIS
-    already has, and those are never replaced or hidden. No administrator rights are needed, and
-    a failed or cancelled installation changes nothing.
+    already has, and those are never replaced or hidden. No administrator rights are needed.
 
-    To remove the libraries, delete the folder urbimetry-libraries from the profile.
+    Every library is then tried. Those that load are kept, and the log says what each of the others
+    needs. To remove them, close QGIS and delete the folder urbimetry-libraries from the profile.
     """
 
     title = "Install libraries"
-    keywords = "pip, dependencies, requirements, scikit-learn, lightgbm, numba"
+    keywords = "pip, dependencies, requirements, scikit-learn, lightgbm, numba, dask"
 
+    DASK = Switch("Also Dask", "Only for sending Stay points from large files to a cluster.")
     INSTALLED = NumberOutput("Packages installed", "0 if nothing was missing.")
 
     def execute(self) -> None:
         from ._installer import install_missing
 
-        self.INSTALLED.set(install_missing(self.progress))
+        self.INSTALLED.set(install_missing(self.DASK, self.progress))

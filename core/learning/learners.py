@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
+from ..libraries import load_problem
 from ..progress import Progress
 from ..threads import in_parallel
 from .combined import Blend, Stack, fit_stack
@@ -36,7 +37,7 @@ _FROM_LIBRARIES: dict[str, Callable[[Examples, Mask, LearnerSettings], Stepwise]
     "xgboost": XgBoost,
     "network": NeuralNetwork,
 }
-LIBRARIES = {"lightgbm": "lightgbm", "xgboost": "xgboost", "network": "sklearn.neural_network"}
+_MODULES = {"lightgbm": "lightgbm", "xgboost": "xgboost", "network": "sklearn"}
 STEPWISE = ("boosted", *_FROM_LIBRARIES)
 _ON_BINS = ("boosted", "forest", "tree", "adaboost")
 _INNER_FOLDS = 5
@@ -72,9 +73,21 @@ def fit_without(
 
 
 def members_of(learner: str, classifies: bool) -> list[str]:
-    """The single learners that this one needs."""
+    """The single learners that this one needs. A stack does without those that cannot load."""
     members = _MEMBERS.get(learner, (learner,))
-    return [member for member in members if classifies or member not in CLASSIFIERS_ONLY]
+    usable = (name for name in members if learner != "stack" or not library_problem(name))
+    return [member for member in usable if classifies or member not in CLASSIFIERS_ONLY]
+
+
+def library_problem(single_learner: str) -> str | None:
+    """Why the library that fits it cannot be used, if it cannot."""
+    return load_problem(_MODULES[single_learner]) if single_learner in _MODULES else None
+
+
+def library_problems(learner: str) -> dict[str, str]:
+    """That of each single learner that this one is, or is made of."""
+    members = _MEMBERS.get(learner, (learner,))
+    return {name: problem for name in members if (problem := library_problem(name))}
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..progress import Progress
+from ..threads import cancellable
 from .defaults import CANDIDATES, TREE_LEARNERS, Changes
 from .examples import Examples
-from .learners import Trainer
+from .learners import Trainer, library_problems
 from .names import CLASSIFIERS_ONLY, LEARNERS
 from .problem import Problem
 
@@ -97,4 +98,23 @@ def applicable(learners: Sequence[str], problem: Problem, progress: Progress) ->
         )
     if others:
         progress.note(f"Passed over, as they only predict classes: {others}.")
+    return _loadable(kept, progress)
+
+
+def _loadable(learners: list[str], progress: Progress) -> list[str]:
+    """Without those whose library is missing or broken, unless that leaves none."""
+    problems = cancellable(
+        lambda: {name: library_problems(name) for name in learners}, progress.part(0, 0)
+    )
+    kept = [name for name in learners if name == "stack" or not problems[name]]
+    causes = {member: cause for each in problems.values() for member, cause in each.items()}
+    if not kept:
+        raise InputError("\n".join(dict.fromkeys(causes.values())))
+    for member, cause in causes.items():
+        users = [name for name in learners if member in problems[name]]
+        left_out = [
+            f"{LEARNERS[member]} as a part of stacking" if name in kept else LEARNERS[name]
+            for name in users
+        ]
+        progress.warn(f"Left out: {', '.join(left_out)}. {cause}")
     return kept

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
 from ..progress import Progress
-from ..threads import cancellable, in_parallel
+from ..threads import in_parallel
 from .examples import Examples
 from .folds import Folds
-from .learners import LIBRARIES, Trainer, members_of
+from .learners import Trainer, members_of
 from .plan import TrainingPlan
 from .scores import class_scores, regression_scores
 
@@ -78,8 +77,6 @@ def fit_all(trainers: Sequence[Trainer], learners: Sequence[str], progress: Prog
     classifies = trainers[0].examples.class_count > 0
     singles = dict.fromkeys(name for each in learners for name in members_of(each, classifies))
     stacked = members_of("stack", classifies) if "stack" in learners else []
-    for name in singles.keys() & LIBRARIES:  # a missing one stops the run before the long work
-        cancellable(partial(import_module, LIBRARIES[name]), progress.part(0, 0))
 
     trials = [
         partial(trainer.trial, name, candidate)

@@ -23,12 +23,12 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..progress import Progress
 from ..tables.times import local_zone, time_zone
-from .dask_runs import Run, dask_run
 from .file_tasks import as_json
 from .privacy import Tally
 from .record_columns import RecordColumns, Witness
 from .record_files import Piece, cut_file
 from .stay_types import StayRules, Stays, StaySummary
+from .task_runner import Run, task_runner
 
 RECORDS_PER_SHARE = 2_000_000
 _ENOUGH_SHARES = 64
@@ -82,7 +82,7 @@ def stays_of_files(
     shares = math.ceil(max(1, fewest, min(4 * fewest, _ENOUGH_SHARES)))
     with (
         _working_folder(work_folder, expected * _WORKING_BYTES_A_RECORD) as folder,
-        dask_run(scheduler, progress.part(0, 0.01)) as run,
+        task_runner(scheduler, progress.part(0, 0.01)) as run,
     ):
         answers = _split(records, folder, shares, run, progress.part(0.01, 0.45))
         _name_faults(records.pieces, answers, progress)

@@ -1,7 +1,7 @@
-"""The two tasks that Dask runs: deal a piece's records out by user, and find one share's stays.
+"""The two tasks on files: deal a piece's records out by user, and find one share's stays.
 
-Requests and answers are JSON, because a worker may know the package under another name than QGIS
-does. Each task replaces its file whole, so one that is run again does no harm.
+Requests and answers are JSON, because a Dask worker may know the package under another name than
+QGIS does. Each task replaces its file whole, so one that is run again does no harm.
 """
 
 import json

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Array, Floats
 from ..errors import InputError
+from ..libraries import load_problem
 from ..progress import Progress
 from .column import Column
 from .templates import Templates
@@ -109,6 +110,9 @@ def time_zone(name: str) -> dt.tzinfo | None:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
+        if not available_timezones():  # as on Windows without tzdata
+            problem = load_problem("tzdata")
+            raise InputError(f"The time zone '{name}' cannot be looked up. {problem}") from None
         raise InputError(
             f"'{name}' is not a time zone. Set TIME_ZONE to a name such as Asia/Shanghai, "
             "or to an offset such as +08:00."

@@ -79,7 +79,9 @@ def gtfs(city: City, lines: list[BusLine]) -> bytes:
     with zipfile.ZipFile(content, "w") as archive:
         for name, table in tables.items():
             entry = zipfile.ZipInfo(f"{name}.txt")  # undated, so that the bytes repeat
-            archive.writestr(entry, table.to_csv(index=False), zipfile.ZIP_DEFLATED)
+            archive.writestr(
+                entry, table.to_csv(index=False, lineterminator="\n"), zipfile.ZIP_DEFLATED
+            )
     return content.getvalue()
 
 

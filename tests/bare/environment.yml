@@ -1,4 +1,4 @@
-# A QGIS like the one that planners have on Windows: NumPy 1, and no learners, numba or Dask.
+# The libraries that QGIS 3.40 ships on Windows: NumPy 1, and no learners, numba or Dask.
 name: urbimetry-bare
 channels:
   - conda-forge

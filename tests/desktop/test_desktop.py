@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.install import profile_with
+from profiles import profile_with
 
 pytestmark = pytest.mark.xdist_group("desktop")
 

@@ -14,7 +14,7 @@ from qgis.PyQt.QtCore import Qt
 from cases.mobility import phone_records
 from support import Log, frame, run
 from support.tracks import assert_same_stays
-from urbimetry.core.mobility import dask_runs, file_stays, record_files
+from urbimetry.core.mobility import file_stays, record_files, task_runner
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -90,7 +90,7 @@ def test_a_cancel_on_a_cluster_leaves_nothing(cluster, stays_on):
 
 
 def test_workers_that_lack_the_package_are_named(cluster, stays_on, monkeypatch):
-    monkeypatch.setattr(dask_runs, "_TASK", "urbimetry_absent.tasks:run_task")
+    monkeypatch.setattr(task_runner, "_TASK", "urbimetry_absent.tasks:run_task")
     with pytest.raises(QgsProcessingException, match="cannot load Urbimetry.*Install"):
         stays_on(cluster[0].scheduler.address)
 
@@ -103,7 +103,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, stays_on):
 
 
 def test_an_address_where_no_scheduler_answers_is_named(stays_on, monkeypatch):
-    monkeypatch.setattr(dask_runs, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(task_runner, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -1,7 +1,6 @@
 """How well the potential finds stations that it has not seen, beside plainer ways."""
 
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,9 @@ from ...arrays import Floats, Integers, Mask
 from ...learning.folds import make_folds
 from ...learning.learners import fit
 from ...learning.scores import auc, average_precision, scores_by_class
+from ...libraries import load_problem
 from ...progress import Progress
-from ...threads import in_parallel
+from ...threads import cancellable, in_parallel
 from .cells import TodCells
 from .learners import TodRecipe
 from .potential import held_out_potential
@@ -109,8 +109,8 @@ def compare(
     cells: TodCells, other_grids: list[TodCells], recipe: TodRecipe, progress: Progress
 ) -> TodComparison:
     learners = ["forest", "tree", "xgboost"]
-    if not find_spec("xgboost"):
-        progress.note("XGBoost is not installed, so the report does not compare it.")
+    if problem := cancellable(lambda: load_problem("xgboost"), progress.part(0, 0)):
+        progress.note(f"The report does not compare XGBoost. {problem}")
         learners.pop()
     count = len(learners) + 1 + len(other_grids)
     steps = (progress.part(step / count, (step + 1) / count) for step in range(count))

@@ -1,8 +1,9 @@
-"""A QGIS profile of its own, as on a user's machine."""
+"""A QGIS profile of its own, as on a user's machine. Unlike `support`, this needs no library."""
 
 import json
 import os
 import subprocess
+from pathlib import Path
 
 
 def profile_with(folder, plugin_name):
@@ -21,9 +22,8 @@ def profile_with(folder, plugin_name):
 
 def qgis_process(folder, *arguments, inputs=None, **environment):
     """In that profile, with the checkout off the import path."""
-    path = [
-        entry for entry in os.environ["PYTHONPATH"].split(os.pathsep) if "profiles" not in entry
-    ]
+    entries = [environment.get("PYTHONPATH", ""), *os.environ["PYTHONPATH"].split(os.pathsep)]
+    path = [entry for entry in entries if entry and not Path(entry, "urbimetry").exists()]
     environment |= {"QGIS_CUSTOM_CONFIG_PATH": str(folder), "PYTHONPATH": os.pathsep.join(path)}
     return subprocess.run(
         ["qgis_process", *arguments, *([] if inputs is None else ["-"])],
@@ -31,12 +31,12 @@ def qgis_process(folder, *arguments, inputs=None, **environment):
         env=os.environ | environment,
         cwd=folder,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         check=False,
     )
 
 
-def run_tool(folder, tool, **inputs):
-    finished = qgis_process(folder, "run", f"urbimetry:{tool}", inputs=inputs)
+def run_tool(folder, tool, environment=None, **inputs):
+    finished = qgis_process(folder, "run", f"urbimetry:{tool}", inputs=inputs, **environment or {})
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)["results"]

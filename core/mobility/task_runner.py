@@ -1,16 +1,15 @@
-"""Runs the file tasks on Dask: on threads of this process, or on a cluster."""
+"""Runs the file tasks on threads of this process, or on a Dask cluster."""
 
 import json
 import pkgutil
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from ..errors import Cancelled, InputError
+from ..errors import InputError
 from ..progress import Progress
 from ..threads import cancellable, thread_count
 from .file_tasks import run_task
@@ -24,7 +23,7 @@ _POLL_SECONDS, _CONNECT_SECONDS, _WORKER_SECONDS = 0.01, 10, 60
 
 
 @contextmanager
-def dask_run(scheduler: str, progress: Progress) -> Iterator[Run]:
+def task_runner(scheduler: str, progress: Progress) -> Iterator[Run]:
     """No task starts after the block ends."""
     with _cluster(scheduler, progress) if scheduler else _threads() as submit:
         yield lambda requests, step: _answers(submit(requests), step)
@@ -44,47 +43,19 @@ def _answers(futures: Sequence[Any], progress: Progress) -> Iterator[dict[str, A
 
 @contextmanager
 def _threads() -> Iterator[Callable[[Sequence[str]], Sequence[Any]]]:
-    import dask.threaded
-
-    ended = threading.Event()
-    pool = ThreadPoolExecutor(min(thread_count(), _MOST_THREADS), thread_name_prefix="dask")
-
-    def task(request: str) -> str:
-        if ended.is_set():
-            raise Cancelled
-        return run_task(request)
-
-    def compute(requests: Sequence[str], futures: list[Future[str]]) -> None:
-        # Dask starts with the last key, and answers are wanted from the first.
-        keys = {f"task-{len(requests) - n:09}": future for n, future in enumerate(futures)}
-        graph = {key: (task, request) for key, request in zip(keys, requests, strict=True)}
-        hooks = (None, None, None, lambda key, answer, *_: keys[key].set_result(answer), None)
-        try:
-            dask.threaded.get(graph, list(keys), pool=pool, callbacks=[hooks])
-        except Exception as error:
-            for future in futures:
-                if not future.done():
-                    future.set_exception(error)
-
-    def submit(requests: Sequence[str]) -> list[Future[str]]:
-        # Dask blocks its caller, who must answer Cancel and write the stays as they come.
-        futures: list[Future[str]] = [Future() for _ in requests]
-        threading.Thread(target=compute, args=(requests, futures), daemon=True).start()
-        return futures
-
+    pool = ThreadPoolExecutor(min(thread_count(), _MOST_THREADS), thread_name_prefix="file-task")
     try:
-        yield submit
+        yield lambda requests: [pool.submit(run_task, request) for request in requests]
     finally:
-        ended.set()
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
 def _cluster(
     address: str, progress: Progress
 ) -> Iterator[Callable[[Sequence[str]], Sequence[Any]]]:
-    import dask.utils
     import distributed
+    from dask.utils import apply
 
     connect = partial(distributed.Client, address, timeout=_CONNECT_SECONDS, set_as_default=False)
     try:
@@ -104,7 +75,7 @@ def _cluster(
                 "urbimetry package on each, as the manual shows."
             )
         yield lambda requests: [
-            client.submit(dask.utils.apply, task, [request], pure=False, priority=-place)
+            client.submit(apply, task, [request], pure=False, priority=-place)
             for place, request in enumerate(requests)
         ]
     except (
