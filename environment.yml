@@ -24,6 +24,7 @@ dependencies:
   - pip
   - pip:
       - xgboost-cpu
+      - chardet
       - pytest
       - pytest-xdist
       - pytest-qgis

@@ -7,6 +7,7 @@ from qgis.core import QgsApplication
 
 from .algorithms.libraries import forget_private_libraries, use_private_libraries
 from .algorithms.provider import Provider
+from .layers.drafts import remove_abandoned_drafts
 
 if TYPE_CHECKING:
     from .algorithms.desktop import Desktop
@@ -20,6 +21,7 @@ class Plugin:
     def initProcessing(self) -> None:
         if self.provider is None:
             use_private_libraries()
+            remove_abandoned_drafts()
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
             self.provider.refreshAlgorithms()

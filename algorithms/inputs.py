@@ -26,11 +26,12 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.tables.names import find_name
-from .parameters import Choice, ListParameter, Parameter, advanced, named, optional
+from .parameters import Choice, ListParameter, Parameter, Text, advanced, named, optional
 from .tool import Declaration
 
 if TYPE_CHECKING:
     from ..core.grid import Bounds
+    from ..core.tables.missing_codes import MissingValues
     from ..core.tables.numbers import DecimalMark
     from ..layers.raster_reader import RasterInput
     from ..layers.vector_reader import PointFields, VectorInput
@@ -56,6 +57,18 @@ DECIMAL_MARK = named(
         Choice("Decimal mark", "For numbers stored as text that could be read both ways.", _MARKS)
     ),
 )
+MISSING_VALUES = named(
+    "MISSING_VALUES",
+    advanced(
+        Text(
+            "Codes for missing values",
+            "If empty, usual codes such as -9 and 999 count as unknown where they stand apart. "
+            "Otherwise only those listed do, as in '-9, 99', 'none' or 'age: 99; floor: none'.",
+        )
+    ),
+)
+VALUE_RULES: list[Declaration[Any]] = [DECIMAL_MARK, MISSING_VALUES]
+"""They come with every layer."""
 
 
 class Layer(Parameter["VectorInput"]):
@@ -64,7 +77,7 @@ class Layer(Parameter["VectorInput"]):
         self.kind = kind
 
     def companions(self) -> list[Declaration[Any]]:
-        return [DECIMAL_MARK]
+        return VALUE_RULES
 
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterFeatureSource(self.name, self.label, [self.kind])
@@ -85,12 +98,14 @@ class Layer(Parameter["VectorInput"]):
         )
         if layer is not None:
             job.protect(layer)
+            _require_whole(layer)
         self._check_geometry(source)
         return VectorInput(
             source,
             None if partial else layer,
             job.quiet_progress,
             job.value(DECIMAL_MARK),
+            _missing_values(job),
             self.point_fields(job),
         )
 
@@ -124,13 +139,13 @@ class PointLayer(Layer):
         parts: dict[str, Parameter[Any]] = {"X_FIELD": x, "Y_FIELD": y, "CRS": crs}
         return [
             *(named(self.prefix + name, advanced(optional(part))) for name, part in parts.items()),
-            DECIMAL_MARK,
+            *VALUE_RULES,
         ]
 
     def point_fields(self, job: Job) -> PointFields | None:
         from ..layers.vector_reader import PointFields
 
-        x, y, crs, _ = self.companions()
+        x, y, crs, *_ = self.companions()
         fields = coordinate_fields(x, y, job)
         return PointFields(fields[0], fields[1], job.value(crs) or "") if fields else None
 
@@ -230,6 +245,9 @@ class Extent(Parameter["tuple[Bounds, str]"]):
 
 
 class Raster(Parameter["RasterInput"]):
+    def companions(self) -> list[Declaration[Any]]:
+        return [MISSING_VALUES]
+
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterRasterLayer(self.name, self.label)
 
@@ -244,6 +262,9 @@ class Raster(Parameter["RasterInput"]):
 
 
 class Rasters(ListParameter["RasterInput"]):
+    def companions(self) -> list[Declaration[Any]]:
+        return [MISSING_VALUES]
+
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(
             self.name, self.label, Qgis.ProcessingSourceType.Raster
@@ -257,6 +278,9 @@ class Rasters(ListParameter["RasterInput"]):
 
 
 class Layers(ListParameter["VectorInput"]):
+    def companions(self) -> list[Declaration[Any]]:
+        return VALUE_RULES
+
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(self.name, self.label, ANY_GEOMETRY)
 
@@ -266,8 +290,12 @@ class Layers(ListParameter["VectorInput"]):
         layers = _layer_list(self, job, QgsVectorLayer)
         for layer in layers:
             job.protect(layer)
+            _require_whole(layer)
+        rules = job.value(DECIMAL_MARK), _missing_values(job)
         return [
-            VectorInput(QgsProcessingFeatureSource(layer, job.context), layer, job.quiet_progress)
+            VectorInput(
+                QgsProcessingFeatureSource(layer, job.context), layer, job.quiet_progress, *rules
+            )
             for layer in layers
         ]
 
@@ -290,11 +318,26 @@ def _as_spelt_in(layer: str, fields: list[str], job: Job) -> list[str]:
     return [find_name(name, known) or name for name in fields]
 
 
+def _missing_values(job: Job) -> MissingValues:
+    from ..core.tables.missing_codes import MissingValues
+
+    return MissingValues.parse(job.value(MISSING_VALUES))
+
+
+def _require_whole(layer: QgsVectorLayer) -> None:
+    from ..layers.shapefiles import require_whole
+    from ..layers.sources import file_behind
+
+    path = file_behind(layer)[0]
+    if path is not None and path.suffix.lower() in (".shp", ".dbf"):
+        require_whole(path)
+
+
 def _open_raster(layer: QgsRasterLayer, job: Job) -> RasterInput:
     from ..layers.raster_reader import RasterInput
 
     job.protect(layer)
-    return RasterInput(layer, job.quiet_progress)
+    return RasterInput(layer, job.quiet_progress, _missing_values(job).of(layer.name()))
 
 
 def _layer_list(parameter: Parameter[Any], job: Job, kind: type[QgsMapLayer]) -> list[Any]:

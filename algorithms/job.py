@@ -14,12 +14,16 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
+    QgsVectorLayer,
 )
 
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..layers.destination import Destination, file_behind
+from ..layers.destination import Destination
+from ..layers.drafts import remove_abandoned_drafts
 from ..layers.loaded import layers_showing
+from ..layers.publishing import published
+from ..layers.sources import file_behind, files_read_through
 
 if TYPE_CHECKING:
     from .results import Result
@@ -64,6 +68,11 @@ class Job:
         path, layer_name = file_behind(layer)
         if path is not None:
             self.protect_file(layer.name(), path, layer_name)
+            for file in files_read_through(path):
+                self.protect_file(layer.name(), file)
+        for join in layer.vectorJoins() if isinstance(layer, QgsVectorLayer) else ():
+            if joined := join.joinLayer():
+                self.protect(joined)
 
     def protect_file(self, name: str, path: Path, layer_name: str = "") -> None:
         self._sources.append((name, Destination.of_input(path, layer_name)))
@@ -71,6 +80,7 @@ class Job:
     def run(self) -> dict[str, Any]:
         with gdal.ExceptionMgr(), ogr.ExceptionMgr(), osr.ExceptionMgr():
             try:
+                remove_abandoned_drafts()
                 self._prepare()
                 self.tool.execute()
                 return self._finish()
@@ -115,13 +125,13 @@ class Job:
         for name, result in self._results.items():
             if result.destination is None:
                 continue
-            result.destination.check_writable()
             for owner, place in taken:
                 if result.destination.would_replace(place):
                     raise InputError(
                         f"{name} would overwrite {owner} in '{place.path.name}'. "
                         "Save it under another name."
                     )
+            result.destination.check_writable()
             self._require_no_edits(name, result.destination)
             taken.append((f"the output {name}", result.destination))
         self.progress.advance(0)
@@ -137,8 +147,10 @@ class Job:
     def _finish(self) -> dict[str, Any]:
         for result in self._results.values():
             result.complete()
-        self.progress.advance(1)  # the last moment at which a cancel changes nothing
-        values = {name: result.commit() for name, result in self._results.items()}
+        self.progress.advance(1)
+        places = (result.destination for result in self._results.values())
+        with published([each for each in places if each and each.has_draft], self.progress):
+            values = {name: result.commit() for name, result in self._results.items()}
         if self._whole.feedback is not None:
             self._whole.feedback.setProgress(100)
         return {name: value for name, value in values.items() if value is not None}

@@ -166,15 +166,18 @@ class Switch(Parameter[bool]):
 
 
 class Choice(Parameter[Key], Generic[Key]):
-    """One of the keys of `options`, whose values are the labels. The first is the default."""
+    """One of the keys of `options`, whose values are the labels. By default the first."""
 
-    def __init__(self, label: str, help: str, options: Mapping[Key, str]) -> None:
+    def __init__(
+        self, label: str, help: str, options: Mapping[Key, str], default: Key | None = None
+    ) -> None:
         super().__init__(label, help)
         self.options = options
+        self.default_place = 0 if default is None else list(options).index(default)
 
     def define(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterEnum(
-            self.name, self.label, list(self.options.values()), defaultValue=0
+            self.name, self.label, list(self.options.values()), defaultValue=self.default_place
         )
 
     def read(self, job: Job) -> Key:

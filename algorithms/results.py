@@ -28,13 +28,12 @@ class Result:
 
     def complete(self) -> None:
         """Finish the draft, once the tool's own work is done."""
+        self.has_replaced = self.destination is not None and self.destination.path.exists()
 
     def commit(self) -> str | float | None:
-        """Put the draft in its place, and return the value that QGIS passes on."""
+        """Once the draft is in its place: the value that QGIS passes on."""
         if self.destination is None or not self.destination.has_draft:
             return None
-        self.has_replaced = self.destination.path.exists()
-        self.destination.commit()
         return str(self.destination.path)
 
     def discard(self) -> None:
@@ -101,6 +100,7 @@ class ReportResult(FileResult):
         self._fill = lambda report: fill(report, *args, **kwargs)
 
     def complete(self) -> None:
+        super().complete()
         fill, self._fill = self._fill, None
         if fill is None or self.destination is None:
             return

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING
 from .parameters import Choice, Text, advanced
 
 if TYPE_CHECKING:
-    from ..core.tables.time_text import DateOrder
-    from ..core.tables.times import TimeRules
+    from ..core.tables.date_text import DateOrder
+    from ..core.tables.times import TimeRules, Unmarked
 
 _DATE_ORDERS: dict[DateOrder, str] = {
     "": "From the values",
     "day": "Day first",
     "month": "Month first",
     "year": "Year first",
+}
+_UNMARKED: dict[Unmarked, str] = {
+    "utc": "UTC, if a time zone is given",
+    "local": "Local time",
+    "": "Local time, unless their daily rhythm shows UTC",
 }
 
 
@@ -23,16 +28,17 @@ class TimeSettings:
 
     TIME_ZONE = advanced(
         Text(
-            "Local time zone, for times in UTC",
-            "Where days and hours are local, such as Asia/Shanghai or +08:00. Leave it empty if "
-            "the times are local already.",
+            "Local time zone",
+            "Where days and hours are local, such as Asia/Shanghai or +08:00. Local times do not "
+            "need it.",
         )
     )
     UNMARKED_TIMES = advanced(
         Choice(
-            "With a time zone, times that state no offset are",
+            "Times that state no offset are",
             "Unix times, and times that end in Z or an offset, are not affected.",
-            {"utc": "UTC", "local": "Local time"},
+            _UNMARKED,
+            default="",
         )
     )
     DATE_ORDER = advanced(Choice("Date order", "For dates such as 03/04/2024.", _DATE_ORDERS))
@@ -41,4 +47,5 @@ class TimeSettings:
     def time_rules(self) -> TimeRules:
         from ..core.tables.times import TimeRules
 
-        return TimeRules(self.TIME_ZONE, self.UNMARKED_TIMES == "utc", self.DATE_ORDER)
+        needs_zone = self.UNMARKED_TIMES == "utc" and not self.TIME_ZONE
+        return TimeRules(self.TIME_ZONE, "" if needs_zone else self.UNMARKED_TIMES, self.DATE_ORDER)

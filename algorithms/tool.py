@@ -102,6 +102,23 @@ class Tool(QgsProcessingAlgorithm):
         for declaration in self.declarations():
             declaration.add_to(self)
 
+    def checkParameterValues(
+        self, parameters: dict[Any, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str | None]:
+        """QGIS says "not found" also of a file that is there but that it cannot open."""
+        fine, problem = super().checkParameterValues(parameters, context)
+        for value in () if fine else parameters.values():
+            if (
+                isinstance(value, str)
+                and f"{value} not found" in str(problem)
+                and Path(value).is_file()
+            ):
+                problem = (
+                    f"'{value}' is empty, damaged, or of a kind that QGIS does not open. If it is "
+                    "a table of text, end its name in .csv, whatever separates its values."
+                )
+        return fine, problem
+
     def processAlgorithm(
         self,
         parameters: dict[Any, Any],

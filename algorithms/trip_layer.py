@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterDefinition
 
-from .inputs import DECIMAL_MARK, Crs, Field, Layer, coordinate_fields
+from .inputs import VALUE_RULES, Crs, Field, Layer, coordinate_fields
 from .parameters import Parameter, advanced, named, optional
 from .tool import Declaration
 
@@ -31,7 +31,7 @@ class TripLayer(Parameter["TripInput"]):
             for axis, angle in _AXES.items()
         }
         parts["CRS"] = Crs("CRS of X and Y", "EPSG:4326 for longitude and latitude.")
-        return [*(named(n, advanced(optional(part))) for n, part in parts.items()), DECIMAL_MARK]
+        return [*(named(n, advanced(optional(part))) for n, part in parts.items()), *VALUE_RULES]
 
     def define(self) -> QgsProcessingParameterDefinition:
         return self._layer().define()
@@ -39,7 +39,7 @@ class TripLayer(Parameter["TripInput"]):
     def read(self, job: Job) -> TripInput:
         from ..layers.trip_reader import TripInput
 
-        *fields, crs, _ = self.companions()
+        *fields, crs = self.companions()[: -len(VALUE_RULES)]
         ends = [coordinate_fields(x, y, job) for x, y in (fields[:2], fields[2:])]
         return TripInput(self._layer().read(job), ends, job.value(crs) or "")
 

@@ -128,6 +128,11 @@ class ClassGrid:
         codes = np.frombuffer(bytearray(cells.data).translate(table), np.uint8)
         return cls(codes.reshape(cells.shape), tuple(values))
 
+    def without(self, value: int) -> "ClassGrid":
+        """With this value's cells as nodata."""
+        kept = {each: code for code, each in enumerate(self.values) if each != value}
+        return self.recoded(self.codes, kept)
+
 
 @dataclass(frozen=True)
 class CellSizes:

@@ -51,14 +51,15 @@ class Progress:
             self.feedback.setProgress(100 * position)
         self.check()
 
-    def note(self, text: str) -> None:
-        """Tell the log and the report."""
+    def note(self, text: str, private: str = "") -> None:
+        """Tell the log and the report. People mail reports, so `private` goes to the log alone: put
+        there any value from a row, which might be one person's."""
         if self._is_new(Note(text, warning=False)) and self.feedback is not None:
-            self.feedback.pushInfo(text)
+            self.feedback.pushInfo(f"{text} {private}".rstrip())
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, private: str = "") -> None:
         if self._is_new(Note(text, warning=True)) and self.feedback is not None:
-            self.feedback.pushWarning(text)
+            self.feedback.pushWarning(f"{text} {private}".rstrip())
 
     def left_out(self, count: int, what: str) -> None:
         """Account for rows that take no part: `left_out(3, "fixes with no time")`."""

@@ -30,6 +30,7 @@ LIBRARIES = [
     Library("matplotlib", "matplotlib", "3.7"),
     Library("jinja2", "jinja2", "3.1"),
     Library("tzdata", "tzdata", "2024.1", "some tools"),  # Windows has no time zones for Python
+    Library("chardet", "chardet", "5.2", "some tools"),
     Library("networkx", "networkx", "2.8", "some tools"),
     Library("scikit-learn", "sklearn", "1.4", "some tools"),
     Library("lightgbm", "lightgbm", "4.3", "some learners"),

@@ -3,15 +3,13 @@
 import codecs
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..core.progress import Progress
-from ..core.tables.buffers import offsets_and_bytes
+from ..core.tables.formulas import guarded
 from ..core.threads import stream
 
 _ROWS_PER_TASK = 25_000
@@ -39,23 +37,13 @@ def _encoded(cells: pa.RecordBatch, quoting: str) -> pa.Buffer:
 
 
 def _cells(values: pa.Array) -> pa.Array:
-    if pa.types.is_string(values.type):  # a spreadsheet would run such text
-        offsets, data = offsets_and_bytes(values)
-        raw = data[offsets[0] : offsets[-1]].tobytes()
-        if any(mark in raw for mark in b"=(|!"):
-            quoted = pc.binary_join_element_wise("'", values, "")
-            return pc.if_else(_is_formula(values), quoted, values)
-    elif pa.types.is_binary(values.type):
+    if pa.types.is_string(values.type):
+        return guarded(values)
+    if pa.types.is_binary(values.type):
         return pa.array(
             [None if blob is None else blob.hex() for blob in values.to_pylist()], "string"
         )
-    elif pa.types.is_boolean(values.type) or pa.types.is_floating(values.type):
+    if pa.types.is_boolean(values.type) or pa.types.is_floating(values.type):
         with suppress(pa.ArrowInvalid):  # Arrow would write 53033000100 as 5.30330001e+10
             return values.cast(pa.int64())
     return values
-
-
-def _is_formula(text: pa.Array) -> pa.Array:
-    signed = reduce(pc.or_, (pc.starts_with(text, sign) for sign in "-+@"))
-    calls = reduce(pc.or_, (pc.match_substring(text, mark) for mark in "(|!"))
-    return pc.or_(pc.starts_with(text, "="), pc.and_(signed, calls))

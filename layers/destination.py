@@ -1,27 +1,24 @@
 """Where an output file goes. It is a draft, in a folder of its own, until the run succeeds."""
 
 import os
-import shutil
 import stat
+import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from qgis.core import QgsDataSourceUri, QgsMapLayer, QgsProviderRegistry
+from qgis.core import QgsDataSourceUri, QgsMapLayer
 
-from ..core.errors import InputError
-from .containers import layer_names, replace_layer
-from .drafts import draft_folder, overwrite, remove_or_empty
+from ..core.errors import InputError, listed
+from .containers import layer_names
+from .drafts import DraftFolder
 from .formats import RASTER_DRIVERS
+from .sources import file_behind, is_same_file, owner_of, sidecars_of, uri_parts
 
 _CONTAINERS = (".gpkg", ".sqlite")
+_WORKBOOKS = (".xlsx", ".ods")
 _SQLITE = b"SQLite format 3"
 _LAYER_SUFFIXES = (".shp", ".geojson", ".fgb", ".csv", ".vrt", *(f".{e}" for e in RASTER_DRIVERS))
-_SIDECAR_SUFFIXES = {
-    ".shp": (".shp", ".shx", ".dbf", ".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg"),
-    ".csv": (".csvt",),
-}
-_SIDECAR_ENDINGS = (".aux.xml", ".ovr")
 
 
 @dataclass(frozen=True)
@@ -36,14 +33,14 @@ class Destination:
             parsed = QgsDataSourceUri(uri.removeprefix("ogr:"))
             if parsed.database():
                 return cls(Path(parsed.database()), parsed.table())
-        parts = QgsProviderRegistry.instance().decodeUri("ogr", uri.removeprefix("ogr:"))
-        return cls(Path(parts["path"]), parts.get("layerName") or "")
+        parts = uri_parts("ogr", uri.removeprefix("ogr:"))
+        return cls(Path(parts["path"]), parts.get("layerName", ""))
 
     @classmethod
     def of_input(cls, path: Path, layer_name: str) -> "Destination":
         """A container opened with no layer's name gives its first."""
         place = cls(path, layer_name)
-        if layer_name or not place.is_container or not path.is_file():
+        if layer_name or not place.joins_container:
             return place
         return cls(path, next(iter(layer_names(path)), ""))
 
@@ -56,6 +53,14 @@ class Destination:
         return self.path.suffix.lower() in _CONTAINERS
 
     @property
+    def joins_container(self) -> bool:
+        return self.is_container and self.path.is_file() and self.path.stat().st_size > 0
+
+    @property
+    def sidecars(self) -> list[Path]:
+        return [] if self.is_container else sidecars_of(self.path)
+
+    @property
     def style_file(self) -> Path:
         return self.path.with_suffix(".qml")
 
@@ -65,14 +70,25 @@ class Destination:
         others = (self.path.with_suffix(ending) for ending in _LAYER_SUFFIXES)
         return next((other for other in others if other != self.path and other.exists()), None)
 
-    @cached_property
+    @property
     def draft(self) -> Path:
-        # Beside the target, so that a new file is only renamed, and has its folder's permissions.
-        return draft_folder(self.path.parent, private=self.path.is_file()) / self.path.name
+        return self._folder.path / self.path.name
 
     @property
     def has_draft(self) -> bool:
-        return "draft" in vars(self)
+        return "_folder" in vars(self)
+
+    def drafted(self) -> list[tuple["Destination", dict[Path, Path]]]:
+        """This output, or each file in this folder, with the draft of each of its files."""
+        if self.draft.is_dir():
+            targets = {self.path / draft.name: draft for draft in sorted(self.draft.iterdir())}
+            return [(Destination(target), {target: draft}) for target, draft in targets.items()]
+        drafts = sorted(self.draft.parent.iterdir())
+        return [(self, {self.path.with_name(draft.name): draft for draft in drafts})]
+
+    def discard(self) -> None:
+        if self.has_draft:
+            self._folder.remove()
 
     def check_writable(self) -> None:
         folder = self.path.parent
@@ -81,23 +97,26 @@ class Destination:
         for place in filter(Path.exists, (folder, self.path)):
             if not (os.access(place, os.W_OK) and place.stat().st_mode & stat.S_IWUSR):
                 raise InputError(f"'{place}' is read-only. Save the output elsewhere.")
-        for part in filter(Path.is_file, () if self.is_container else (self.path, *self._sidecars)):
-            try:
-                part.open("r+b").close()
-            except PermissionError:
-                raise InputError(
-                    f"'{part}' is open in another program, such as Excel, or is not yours to "
-                    "change. Close it there, or save the output elsewhere."
-                ) from None
-        if self._joins_container:
+        if self.joins_container:
             with self.path.open("rb") as file:
                 if file.read(len(_SQLITE)) != _SQLITE:
                     raise InputError(f"'{self.path}' is no database. Remove it, or save elsewhere.")
+        elif not self.is_container:
+            for part in filter(Path.is_file, (self.path, *self.sidecars)):
+                self._check_replaceable(part)
+            self._check_no_sheet_is_lost()
 
     def would_replace(self, other: "Destination") -> bool:
-        if not _is_same_file(self.path, other.path):
-            return False
-        return not self.is_container or self.layer_name.casefold() == other.layer_name.casefold()
+        """Any of the files that it is made of, or its layer in a container."""
+        if self.is_container:
+            same_name = self.layer_name.casefold() == other.layer_name.casefold()
+            return same_name and is_same_file(self.path, other.path)
+        own, theirs = [self.path, *self.sidecars], [other.path, *other.sidecars]
+        names = {file.name.casefold() for file in theirs}
+        shared = (file for file in own if file.name.casefold() in names)
+        return is_same_file(self.path, other.path) or any(
+            is_same_file(file, other.path.with_name(file.name)) for file in shared
+        )
 
     def holds(self, layer: QgsMapLayer) -> bool:
         """Whether the layer shows this output, or a file in this folder."""
@@ -105,72 +124,45 @@ class Destination:
         if path is None:
             return False
         if self.path.is_dir():
-            return _is_same_file(self.path, path.parent)
-        same_file = _is_same_file(self.path, path)
-        return same_file and self.would_replace(self.of_input(path, layer_name))
-
-    def commit(self) -> None:
-        if self.draft.is_dir():
-            self.path.mkdir(exist_ok=True)
-            for file in sorted(self.draft.iterdir()):
-                Destination(self.path / file.name)._take([file])
-        else:
-            self._take(sorted(self.draft.parent.iterdir()))
-
-    def _take(self, drafts: list[Path]) -> None:
-        """The draft of this file, with those of its sidecars."""
-        if self._joins_container:
-            replace_layer(self.path, self.layer_name, drafts[0].with_name(self.path.name))
-            return
-        by_target = {self.path.with_name(draft.name): draft for draft in drafts}
-        existing = {target: draft for target, draft in by_target.items() if target.exists()}
-        overwrite(existing)
-        for target in by_target.keys() - existing.keys():
-            if self.path in existing:  # its drafts are private
-                shutil.copyfile(by_target[target], target)
-                shutil.copymode(self.path, target)
-            else:
-                by_target[target].rename(target)
-        for sidecar in set(self._sidecars) - by_target.keys():  # they describe the old content
-            remove_or_empty(sidecar)
-
-    def discard(self) -> None:
-        if self.has_draft:
-            shutil.rmtree(self.draft.parent, ignore_errors=True)
+            return is_same_file(self.path, path.parent)
+        return is_same_file(self.path, path) and self.would_replace(self.of_input(path, layer_name))
 
     def uri(self) -> str:
-        """What QGIS opens the committed layer by."""
+        """What QGIS opens the finished layer by."""
         if not self.is_container:  # a shapefile with no geometry is only its table
             return str(self.path if self.path.exists() else self.path.with_suffix(".dbf"))
-        names = layer_names(self.path)
-        alone = names in ([self.layer_name], [self.layer_name, "layer_styles"])
-        return (
-            str(self.path)
-            if alone and not self.named_layer
-            else f"{self.path}|layername={self.layer_name}"
-        )
+        alone = layer_names(self.path) in ([self.layer_name], [self.layer_name, "layer_styles"])
+        if alone and not self.named_layer:
+            return str(self.path)
+        return f"{self.path}|layername={self.layer_name}"
 
-    @property
-    def _sidecars(self) -> list[Path]:
-        """The files that may belong with it. A shapefile with no geometry has no .shp."""
-        suffixes = _SIDECAR_SUFFIXES.get(self.path.suffix.lower(), ())
-        beside = [self.path.with_name(self.path.name + ending) for ending in _SIDECAR_ENDINGS]
-        return [*map(self.path.with_suffix, suffixes), *beside]
+    @cached_property
+    def _folder(self) -> DraftFolder:
+        # Beside the target, so that a new file is only renamed, and has its folder's permissions.
+        return DraftFolder(self.path.parent, private=self.path.is_file())
 
-    @property
-    def _joins_container(self) -> bool:
-        return self.is_container and self.path.is_file() and self.path.stat().st_size > 0
+    def _check_replaceable(self, part: Path) -> None:
+        if owner := owner_of(part, besides=self.path):
+            raise InputError(
+                f"'{self.path.name}' would overwrite '{part.name}', which is a part of "
+                f"'{owner.name}'. Save the output under another name."
+            )
+        try:
+            part.open("r+b").close()
+        except PermissionError:
+            raise InputError(
+                f"'{part}' is open in another program, such as Excel, or is not yours to change. "
+                "Close it there, or save the output elsewhere."
+            ) from None
 
-
-def file_behind(layer: QgsMapLayer) -> tuple[Path | None, str]:
-    """The layer's file if it has one, and its name within that if it states one."""
-    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    return Path(parts["path"]) if parts.get("path") else None, parts.get("layerName") or ""
-
-
-def _is_same_file(one: Path, other: Path) -> bool:
-    """Also through a link, or in another case where the disk ignores case."""
-    try:
-        return one.samefile(other)
-    except (OSError, ValueError):  # as where either is yet to be written
-        return one.resolve() == other.resolve()
+    def _check_no_sheet_is_lost(self) -> None:
+        """GDAL could keep the other sheets' values, but not their formulas and formats."""
+        if self.path.suffix.lower() not in _WORKBOOKS or not zipfile.is_zipfile(self.path):
+            return
+        sheets = layer_names(self.path)
+        others = [name for name in sheets if name.casefold() != self.layer_name.casefold()]
+        if others and (self.named_layer or len(sheets) > 1):
+            raise InputError(
+                f"'{self.path.name}' holds the sheet(s) {listed(others)}, which would be lost. "
+                "Save the output as a workbook of its own, or in a GeoPackage."
+            )

@@ -1,55 +1,77 @@
-"""Draft files, and how they take the place of others, also of those that are open.
+"""Folders for drafts and working files, which outlive their run only until the next one.
 
-Windows lets nobody replace or remove an open file, as that of every loaded layer is, but GDAL and
-Qt let others write to theirs. So an existing file is overwritten where it is, on every system. It
-then also keeps its owner and its permissions.
+A run that is killed cannot remove them, and they may hold people's records. So each is locked by
+its process and listed in the QGIS profile, and a later run removes those whose process is gone.
 """
 
 import secrets
 import shutil
-from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 
-_BYTES_PER_COPY = 2**20
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QLockFile
+
+_PREFIX = ".urbimetry-"
 
 
-def draft_folder(parent: Path, *, private: bool = False) -> Path:
-    """Only for drafts that will be copied out may it be private: on Windows a file that is moved
-    keeps the access list of the folder that it was made in."""
-    folder = parent / f".urbimetry-{secrets.token_hex(4)}"
-    folder.mkdir(0o700 if private else 0o777)
-    return folder
+class DraftFolder:
+    def __init__(self, parent: Path, *, private: bool = False) -> None:
+        """It may be private only if nothing is to be moved out of it: on Windows a file keeps the
+        access list of the folder that it was made in."""
+        for other in parent.glob(f"{_PREFIX}*"):
+            _remove_if_abandoned(other)
+        self._folder = parent.absolute() / f"{_PREFIX}{secrets.token_hex(4)}"
+        self._folder.mkdir(0o700 if private else 0o777)
+        self._lock = process_lock(self._folder / "lock")
+        self._lock.tryLock(0)
+        self.path = self._folder / "files"
+        self.path.mkdir()
+        with suppress(OSError):  # a read-only profile stops no tool
+            _register().mkdir(exist_ok=True)
+            (_register() / self._folder.name).write_text(str(self._folder), encoding="utf-8")
+
+    def remove(self) -> None:
+        self._lock.unlock()
+        _remove(self._folder)
+
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *failure: object) -> None:
+        self.remove()
 
 
-def overwrite(drafts: Mapping[Path, Path]) -> None:
-    """Give each existing file the content of its draft.
-
-    If another program locks one of them, or the disk fills up, they all stay as they were.
-    """
-    with ExitStack() as stack:
-        files = {target: stack.enter_context(target.open("r+b")) for target in drafts}
-        sizes = {target: target.stat().st_size for target in drafts}
-        try:
-            # First the bytes past each file's end, as only they need more room.
-            for target, draft in drafts.items():
-                with draft.open("rb") as source, target.open("ab") as ending:
-                    source.seek(sizes[target])
-                    shutil.copyfileobj(source, ending, _BYTES_PER_COPY)
-        except OSError:
-            for target, file in files.items():
-                file.truncate(sizes[target])
-            raise
-        for target, file in files.items():
-            with drafts[target].open("rb") as source:
-                while file.tell() < sizes[target] and (block := source.read(_BYTES_PER_COPY)):
-                    file.write(block)
-            file.truncate(drafts[target].stat().st_size)
+def process_lock(path: Path) -> QLockFile:
+    """One that holds for as long as its process lives."""
+    lock = QLockFile(str(path))
+    lock.setStaleLockTime(0)
+    return lock
 
 
-def remove_or_empty(path: Path) -> None:
-    """An index or a pyramid that a layer holds open cannot be removed, but emptied it is unused."""
-    try:
-        path.unlink(missing_ok=True)
-    except PermissionError:
-        path.write_bytes(b"")
+def remove_abandoned_drafts() -> None:
+    for entry in _register().glob(f"{_PREFIX}*"):
+        with suppress(OSError, ValueError):
+            folder = Path(entry.read_text(encoding="utf-8"))
+            if folder.name == entry.name and folder.parent.exists():  # or its disk is unplugged
+                _remove_if_abandoned(folder)
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    if not folder.exists():
+        _remove(folder)
+    elif (folder / "files").exists() and (lock := process_lock(folder / "lock")).tryLock(0):
+        lock.unlock()
+        _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    """What a cancelled task still holds open stays listed for the next run."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        with suppress(OSError):
+            (_register() / folder.name).unlink()
+
+
+def _register() -> Path:
+    return Path(QgsApplication.qgisSettingsDirPath(), "urbimetry-drafts")

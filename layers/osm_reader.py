@@ -11,6 +11,7 @@ from ..core.built_environment.osm_xml import in_order
 from ..core.errors import InputError
 from ..core.progress import Progress
 from ..core.threads import cancellable, in_parallel
+from .drafts import DraftFolder
 
 GEOMETRY = "wkb_geometry"
 _KINDS = ("points", "lines", "multipolygons", "multilinestrings", "other_relations")
@@ -30,10 +31,10 @@ def read_osm(
             "other_tags=no",
             f"attributes={','.join(keys.get(kind, ['name']))}",
         ]
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        configuration = Path(folder) / "osmconf.ini"
+    with DraftFolder(Path(tempfile.gettempdir()), private=True) as folder:
+        configuration = folder / "osmconf.ini"
         configuration.write_text("\n".join(settings) + "\n", encoding="utf-8")
-        file = cancellable(lambda: in_order(path, Path(folder), progress), progress.part(0, 0.1))
+        file = cancellable(lambda: in_order(path, folder, progress), progress.part(0, 0.1))
         tables = in_parallel(
             lambda kind: _read_kind(file, path.name, kind, configuration, progress),
             list(keys),

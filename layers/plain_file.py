@@ -3,15 +3,19 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from osgeo import gdal
-from qgis.core import QgsField, QgsProviderRegistry, QgsVectorLayer
+from qgis.core import QgsField, QgsVectorLayer
 
 from ..core.progress import Progress
+from ..core.tables.encodings import UTF_8
 from .fields import DATETIME, GDAL_TAKES_TEXT_DATETIMES, OTHER, Read, arrow_schema, type_of_qgis
+from .shapefiles import unstated_encoding
+from .sources import uri_parts
 
 FEATURES_PER_PART = 500_000
 _BULK_FORMATS = ("GPKG", "ESRI Shapefile", "FlatGeobuf", "GeoJSON", "Parquet")
@@ -36,13 +40,11 @@ class PlainFile:
         if layer is None or layer.providerType() != "ogr" or not shows_its_file(layer):
             return None
         provider = layer.dataProvider()
-        parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
-        extras = {key for key, value in parts.items() if value} - {"path", "layerName", "layerId"}
+        parts = uri_parts("ogr", layer.source())
+        extras = parts.keys() - {"path", "layerName", "layerId"}
         if extras or not Path(parts["path"]).is_file():
             return None
-        encoding = (
-            "utf-8" if provider.encoding() in ("", "System", "UTF-8") else provider.encoding()
-        )
+        encoding = UTF_8 if provider.encoding() in ("", "System", "UTF-8") else provider.encoding()
         within = parts.get("layerName") or parts.get("layerId") or 0
         return cls(Path(parts["path"]), within, layer.storageType(), encoding)
 
@@ -57,16 +59,25 @@ class PlainFile:
             return self._through_pyarrow(fields, count, progress)
         return self._through_gdal(fields, True, count, progress)
 
+    def field_names(self) -> list[str]:
+        """Those of a shapefile whose text QGIS decodes wrongly; otherwise none."""
+        if self.decoded_as in ("", UTF_8):
+            return []
+        with gdal.OpenEx(str(self.path), open_options=[f"ENCODING={self.decoded_as}"]) as dataset:
+            return [field.GetName() for field in dataset.GetLayer(0).schema]
+
     def _through_gdal(
         self, fields: list[QgsField], geometry: bool, count: int, progress: Progress
     ) -> Iterator[Read]:
         awkward = [OTHER] if GDAL_TAKES_TEXT_DATETIMES else [OTHER, DATETIME]
-        if self.format not in _BULK_FORMATS or self.encoding != "utf-8":
+        if self.format not in _BULK_FORMATS:
             return
         if any(type_of_qgis(field) in awkward for field in fields):
             return
-        schema = arrow_schema(fields)
-        with gdal.OpenEx(str(self.path), gdal.OF_VECTOR) as dataset:
+        schema, opening = arrow_schema(fields), self._open_options(progress)
+        if opening is None:
+            return
+        with gdal.OpenEx(str(self.path), gdal.OF_VECTOR, open_options=opening) as dataset:
             layer = dataset.GetLayer(self.layer)
             unwanted = [f.GetName() for f in layer.schema if f.GetName() not in schema.names]
             layer.SetIgnoredFields(unwanted + ([] if geometry else ["OGR_GEOMETRY"]))
@@ -80,13 +91,28 @@ class PlainFile:
             ) as stream:
                 yield from _parts(stream, schema, geometry_name, count, progress)
 
+    def _open_options(self, progress: Progress) -> list[str] | None:
+        """None where the user chose an encoding, which only QGIS then applies."""
+        if self.decoded_as:
+            if self.decoded_as != UTF_8:
+                progress.note(f"'{self.path.name}' is read as {self.decoded_as} text.")
+            return [f"ENCODING={self.decoded_as}"]
+        return [] if self.encoding == UTF_8 else None
+
+    @cached_property
+    def decoded_as(self) -> str:
+        """The encoding of a shapefile that neither it nor the user states; otherwise empty."""
+        is_open = self.format == "ESRI Shapefile" and self.encoding in (UTF_8, "ISO-8859-1")
+        return unstated_encoding(self.path) if is_open else ""
+
     def _through_pyarrow(
         self, fields: list[QgsField], count: int, progress: Progress
     ) -> Iterator[Read]:
         """GDAL would hold every byte it has read, and make text of date-times at 1 µs a row."""
-        from pyarrow import parquet
+        from ..core.tables.parquet import open_parquet
 
-        stored, schema = parquet.read_schema(self.path), arrow_schema(fields)
+        with open_parquet(self.path) as file:
+            stored, schema = file.schema_arrow, arrow_schema(fields)
         about = json.loads((stored.metadata or {}).get(b"geo", b"{}"))
         geometry = about.get("primary_column")
         encoding = about.get("columns", {}).get(geometry, {}).get("encoding")
@@ -97,7 +123,7 @@ class PlainFile:
             stored.field(f.name) if pa.types.is_timestamp(stored.field(f.name).type) else f
             for f in schema
         )
-        with parquet.ParquetFile(self.path, pre_buffer=False) as file:
+        with open_parquet(self.path) as file:
             batches = file.iter_batches(_batch_size(), columns=[*schema.names, geometry])
             yield from _parts(batches, schema, geometry, count, progress)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from osgeo import gdal
@@ -13,16 +13,19 @@ from ..core.errors import InputError
 from ..core.grid import NO_CLASS, ClassGrid, GeoTransform, Grid
 from ..core.progress import Progress
 from ..core.ranges import starts
+from ..core.tables.missing_codes import numbers_among
 from ..core.threads import slices
 from .crs import reference, same_crs, transform, wkt_of
+from .legends import class_names
 from .resampling import resampled
+from .sources import uri_parts
 from .space import share_crs
 
 MOST_CELLS_IN_MEMORY = 500_000_000
 MOST_CELLS_RESAMPLED = 5_000_000_000
 _CELLS_PER_BLOCK = 4_200_000
 _FILLER = 1e38  # ArcGIS marks nodata with the lowest float, and does not always say so
-_USUAL_NODATA = (-9999, -32767, -32768, -99999)
+_USUAL_NODATA = (-999, -9999, -32767, -32768, -99999)
 _STOCK_NAME = re.compile(r"((layer|band)[ _]?\d+)?", re.IGNORECASE)
 
 Place = tuple[slice, slice]
@@ -30,13 +33,19 @@ Place = tuple[slice, slice]
 
 
 class RasterInput:
-    def __init__(self, layer: QgsRasterLayer, progress: Progress) -> None:
+    def __init__(
+        self, layer: QgsRasterLayer, progress: Progress, codes: Sequence[str] | None = None
+    ) -> None:
+        """`codes` are the values that the user names as missing. With None the cells decide."""
+        self.named_codes = None if codes is None else numbers_among(codes)
         self.name = layer.name()
         self.crs = wkt_of(layer.crs())
         self.progress = progress
         if layer.providerType() != "gdal":
             raise self.error("it is not a file of values. Export it as a GeoTIFF.")
-        self._dataset = gdal.Open(layer.source())
+        options = uri_parts("gdal", layer.source()).get("openOptions", [])
+        name = layer.source().partition("|option:")[0]
+        self._dataset = gdal.OpenEx(name, gdal.OF_RASTER, open_options=options)
         self._placing: GeoTransform = self._dataset.GetGeoTransform(can_return_null=True)
         if self._placing is None:
             raise self.error("its cells have no coordinates. Georeference or warp it first.")
@@ -49,6 +58,7 @@ class RasterInput:
             if self._dataset.GetRasterBand(band).GetColorInterpretation() != gdal.GCI_AlphaBand
         ]
         self._user_nodata = {band: provider.userNoDataValues(band) for band in self.bands}
+        self.class_names = class_names(layer, self._dataset)
         self._keeps_nodata = {band: provider.useSourceNoDataValue(band) for band in self.bands}
 
     @property
@@ -150,7 +160,8 @@ class RasterInput:
         cells, nodata = stored.ravel(), source.GetNoDataValue()
         # Only where a run of equal cells starts, which leaves few to count.
         values = np.flatnonzero(np.bincount(cells.compress(starts(cells)))).tolist()
-        codes = {v: v for v in values if v != nodata or not self._keeps_nodata[band]}
+        unknown = [*(self.named_codes or ()), nodata if self._keeps_nodata[band] else None]
+        codes = {value: value for value in values if value not in unknown}
         return ClassGrid.recoded(stored, codes) if len(codes) < NO_CLASS else None
 
     def _distinct_classes(self, cells: Floats) -> tuple[Integers, Integers]:
@@ -197,7 +208,9 @@ class RasterInput:
             block[source.GetMaskBand().ReadAsArray(*_area(place)) == 0] = np.nan
         self._dataset.FlushCache()  # or GDAL holds up to 5% of the machine's memory
         block[(block > _FILLER) | (block < -_FILLER)] = np.nan
-        if (lowest := np.fmin.reduce(block, axis=None)) in _USUAL_NODATA:
+        if self.named_codes is not None:
+            block[np.isin(block, np.array(self.named_codes, block.dtype))] = np.nan
+        elif (lowest := np.fmin.reduce(block, axis=None)) in _USUAL_NODATA:
             block[block == lowest] = np.nan
             if not self._user_nodata[band]:
                 self.progress.warn(f"Layer '{self.name}': {lowest:.0f} is taken as nodata.")

@@ -10,8 +10,16 @@ from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSource, QgsVectorLa
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..core.progress import Progress
+from ..core.tables.formulas import unguarded
 from ..core.tables.numbers import UsualMark, mark_shown_by
-from ..core.tables.sheet import HEADER_SEARCH_ROWS, blanks_as_null, data_rows, find_header
+from ..core.tables.sheet import (
+    HEADER_SEARCH_ROWS,
+    Header,
+    blanks_as_null,
+    data_rows,
+    find_header,
+    note_rows_under_header,
+)
 from .feature_reader import features_of
 from .features import renamed
 
@@ -42,18 +50,19 @@ class Spreadsheet:
         """Numbers that stayed text in a sheet were often written for another language."""
         return mark_shown_by(v for row in self.top for v in row if isinstance(v, str)) or "unknown"
 
-    def header(self, wanted: list[str]) -> tuple[list[str], int]:
-        """The names of the fields, and how many of the first features are no data."""
+    def header(self, wanted: list[str]) -> Header:
+        """Its rows are counted in features, and QGIS took the sheet's first row for the names."""
         rows = [["" if _UNNAMED.fullmatch(name) else name for name in self.shown_names]]
         rows += [[_cell_text(value) for value in values] for values in self.top]
-        names, rows_above = find_header(rows, wanted)
-        return names if rows_above > 1 else self.shown_names, max(rows_above - 1, 0)
+        names, above_data, under = find_header(rows, wanted)
+        return Header(names if above_data > 1 else self.shown_names, max(above_data - 1, 0), under)
 
     def data(self, columns: pa.Table, wanted: list[str], name: str, progress: Progress) -> pa.Table:
         """From all the features: the rows of data, under the header's names."""
-        names, above_data = self.header(wanted)
-        below = blanks_as_null(columns).slice(above_data)
-        return data_rows(renamed(below, names), f"Layer '{name}'", progress)
+        header, where = self.header(wanted), f"Layer '{name}'"
+        note_rows_under_header(header.rows_under, where, progress)
+        below = blanks_as_null(columns).slice(header.rows_above_data)
+        return unguarded(data_rows(renamed(below, header.names), where, progress))
 
 
 def _cell_text(value: object) -> str:

@@ -9,16 +9,26 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import shapely
+from qgis.core import Qgis, QgsWkbTypes
 
-from ..core.arrays import Floats, Geometries
+from ..core.arrays import Floats, Geometries, Integers, Mask
 from ..core.errors import InputError
 from ..core.geometry.coordinates import centroids
 from ..core.progress import Progress
 from ..core.tables.categories import to_ids, to_labels
 from ..core.tables.column import Column
+from ..core.tables.local_clock import LocalClock, require_plain_unit, zone_at
+from ..core.tables.missing_codes import (
+    MissingValues,
+    likely_codes,
+    without_coded_classes,
+    without_codes,
+)
 from ..core.tables.numbers import DecimalMark, UsualMark, holds_numbers, plain_numbers, to_numbers
+from ..core.tables.panels import codes_of, group_field
+from ..core.tables.placeholders import without_placeholders
 from ..core.tables.time_text import DAY
-from ..core.tables.times import TimeRules, Times, local_zone, to_times
+from ..core.tables.times import Readings, TimeRules, Times
 from ..core.threads import in_parallel, slices
 from .crs import LONLAT, same_crs, transform
 from .space import Space
@@ -42,8 +52,12 @@ class Table:
     aliases: dict[str, str] = field(default_factory=dict)
     decimal_mark: DecimalMark = ""
     usual_mark: UsualMark = ""
+    missing: MissingValues = field(default_factory=MissingValues)
     counts_from_1904: bool = False
     """A workbook from an old Mac, whose dates GDAL gives four years and a day too early."""
+    coded: dict[str, Mask] = field(default_factory=dict)
+    """For each field that has been read and holds codes for "missing", their rows."""
+    _settled_rules: dict[TimeRules, TimeRules] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.stored_shapes.wkb) if self.stored_shapes else len(self.columns)
@@ -58,12 +72,23 @@ class Table:
     def column(self, name: str) -> Column:
         self.progress.check()  # converting one column after another adds up
         values = self.columns[self.actual_names.get(name, name)]
-        return Column(values, f"Layer '{self.name}', field '{name}'", self.progress)
+        return Column(values, f"Layer '{self.name}', field '{name}'", self.progress, name)
 
-    def numbers(self, name: str, *, allow_empty: bool = False) -> Floats:
-        values = to_numbers(self.column(name), self.decimal_mark, self.usual_mark)
+    def numbers(
+        self, name: str, *, allow_empty: bool = False, known: tuple[float, float] | None = None
+    ) -> Floats:
+        """NaN where unknown. Values in the `known` range are real, however like codes they look."""
+        column = self.column(name)
+        stored = to_numbers(column, self.decimal_mark, self.usual_mark)
+        values = without_codes(stored, self.missing.of(name), column, known)
+        if values is not stored:
+            self.coded[name] = np.isnan(values) & ~np.isnan(stored)
         self._require_values(name, allow_empty or not np.isnan(values).all())
         return values
+
+    def coordinates_in(self, x: str, y: str) -> Floats:
+        """Rows of x and y. Any small number may be a coordinate."""
+        return np.column_stack([self.numbers(name, known=(-180, 180)) for name in (x, y)])
 
     def weights(self, name: str | None) -> Floats:
         """Numbers that cannot be negative; ones where no field is given."""
@@ -78,8 +103,15 @@ class Table:
             )
         return values
 
-    def labels(self, name: str, *, allow_empty: bool = False) -> pd.Categorical:
-        labels = to_labels(self.column(name))
+    def labels(
+        self, name: str, *, allow_empty: bool = False, known: Sequence[str] = ()
+    ) -> pd.Categorical:
+        """The `known` classes are real, however like codes they look."""
+        column = self.column(name)
+        stored = to_labels(column)
+        labels = without_coded_classes(stored, self.missing.of(name), column, known)
+        if labels is not stored:
+            self.coded[name] = labels.isna() & ~stored.isna()
         self._require_values(name, allow_empty or len(labels.categories) > 0)
         return labels
 
@@ -88,8 +120,31 @@ class Table:
         self._require_values(name, allow_empty or len(ids.categories) > 0)
         return ids
 
-    def times(self, name: str, rules: TimeRules, date_field: str | None = None) -> Times:
-        times = to_times(self.column(name), rules, self.column(date_field) if date_field else None)
+    def people(
+        self, name: str, *, allow_empty: bool = False, most_rows: float = np.inf
+    ) -> pd.Categorical:
+        """The ids of people, cards or households, with none for a stand-in such as 0."""
+        ids, where = self.ids(name, allow_empty=allow_empty), self.column(name).where
+        return without_placeholders(ids, where, self.progress, most_rows)
+
+    def likely_people(self) -> Integers:
+        """Each row's person, as far as the values show. Otherwise every row is one."""
+        name = group_field(self.columns, ())
+        return codes_of(self.columns[name]) if name else np.arange(len(self))
+
+    def times(
+        self, name: str, rules: TimeRules, date_field: str | None = None, place_zone: str = ""
+    ) -> Times:
+        """All fields are on the clock of the first that is read. `place_zone` is a feed's."""
+        column, dates = self.column(name), self.column(date_field) if date_field else None
+        if dates is not None:
+            require_plain_unit(column)
+        readings = Readings.of(column, rules.date_order, dates)
+        clock = LocalClock(column.where, lambda: place_zone or self._zone_of_place(), self.progress)
+        if rules not in self._settled_rules:
+            self._settled_rules[rules] = clock.settled(rules, readings.unmarked_hours())
+        rules = self._settled_rules[rules]
+        times = readings.times(rules)
         self._require_values(name, not np.isnan(times.seconds).all())
         if self.counts_from_1904 and np.nanmax(times.seconds) > 2 * DAY:
             raise self.error(
@@ -97,17 +152,9 @@ class Table:
                 "Save the sheet as 'CSV UTF-8'.",
                 name,
             )
-
-        def longitude() -> float:
-            if not (self.crs and self.has_geometry):
-                raise self.error(
-                    "the times are in UTC, and nothing shows where they are local. Set TIME_ZONE, "
-                    "as to Asia/Shanghai, or to UTC if that is the local time.",
-                    name,
-                )
-            return self.longitude()
-
-        return replace(times, zone=local_zone(times.zone, rules, longitude, self.progress))
+        zone = clock.zone(times.zone, rules)
+        clock.tell(zone, rules, bool(readings.unmarked_hours().any()))
+        return replace(times, zone=zone)
 
     def variables(self, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:
         """A frame of floats, and of categories for the fields so named and those of words."""
@@ -116,7 +163,9 @@ class Table:
             if name in categorical:
                 return None
             values = plain_numbers(self.column(name), self.decimal_mark, self.usual_mark)
-            return None if values is None or np.isnan(values).all() else values
+            if values is None or np.isnan(values).all() or self.missing.of(name):
+                return None
+            return None if likely_codes(values) else values
 
         # The other fields write to the log, so they are read in turn.
         columns: dict[str, Any] = dict(
@@ -139,6 +188,12 @@ class Table:
         if self.stored_shapes is not None:
             return bool(self.stored_shapes.wkb.null_count < len(self))
         return self.coordinates is not None
+
+    @property
+    def holds_polygons(self) -> bool:
+        """Then its rows are zones, and no people."""
+        kind = self.stored_shapes and QgsWkbTypes.geometryType(self.stored_shapes.declared)
+        return kind == Qgis.GeometryType.Polygon
 
     @property
     def shapes(self) -> Shapes | None:
@@ -212,6 +267,9 @@ class Table:
         if xy is None:
             xy = centroids(self._own_geometries)
         return xy
+
+    def _zone_of_place(self) -> str:
+        return zone_at(self.longitude()) if self.crs and self.has_geometry else ""
 
     def _require_values(self, name: str, present: bool) -> None:
         if not present:

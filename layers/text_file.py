@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,7 +14,9 @@ from qgis.core import QgsField, QgsProviderRegistry, QgsVectorLayer
 
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..core.tables.delimited import Layout, find_layout, read_delimited
+from ..core.tables.delimited import file_encoding, find_layout, read_delimited
+from ..core.tables.encodings import UTF_8
+from ..core.tables.layout import Layout
 from ..core.threads import cancellable
 from .fields import DATETIME, TEXT, Read, arrow_schema, type_of_qgis
 from .plain_file import PlainFile, shows_its_file
@@ -28,7 +31,8 @@ _FOLLOWED |= {"spatialIndex", "subsetIndex", "watchFile", "xField", "yField"}
 @dataclass(frozen=True)
 class TextFile:
     path: Path
-    encoding: str = "utf-8"
+    chosen_encoding: str = UTF_8
+    """In the layer's properties. UTF-8 is also what QGIS assumes where nobody chose."""
 
     @classmethod
     def behind(cls, layer: QgsVectorLayer | None) -> "TextFile | None":
@@ -39,15 +43,19 @@ class TextFile:
         untyped = all(type_of_qgis(field) is TEXT for field in layer.fields().toList())
         return cls(file.path, file.encoding) if untyped else None
 
-    def layout(self, wanted: Sequence[str]) -> Layout:
-        return find_layout(self.path, wanted, self.encoding)
-
-    def read(self, layout: Layout, names: Sequence[str] | None, progress: Progress) -> pa.Table:
+    @cached_property
+    def encoding(self) -> str:
         if (size := self.path.stat().st_size) > MOST_BYTES:
             raise InputError(
                 f"'{self.path.name}' holds {size / 1e9:,.0f} GB of text; the limit is "
                 f"{MOST_BYTES / 1e9:.0f} GB. Split it, for example by day."
             )
+        return file_encoding(self.path) if self.chosen_encoding == UTF_8 else self.chosen_encoding
+
+    def layout(self, wanted: Sequence[str]) -> Layout:
+        return find_layout(self.path, wanted, self.encoding)
+
+    def read(self, layout: Layout, names: Sequence[str] | None, progress: Progress) -> pa.Table:
         return cancellable(lambda: read_delimited(self.path, layout, names, progress), progress)
 
 

@@ -59,9 +59,9 @@ class TripInput:
 
 
 def _coordinates(trips: Table, fields: list[str]) -> Floats:
-    x, y = (trips.numbers(name) for name in fields)
+    xy = trips.coordinates_in(*fields)
+    x, y = xy.T
     stands_for_unknown = (x == y) & (x <= 0)  # such as 0, 0 or -99, -99
-    xy = np.column_stack([x, y])
     xy[np.isnan(x + y) | stands_for_unknown] = np.nan
     return xy
 

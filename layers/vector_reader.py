@@ -5,26 +5,26 @@ comes feature by feature from QGIS. The two ways give the same table.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
-import numpy as np
 from qgis.core import (
     Qgis,
+    QgsField,
     QgsProcessingFeatureSource,
-    QgsProviderRegistry,
     QgsVectorLayer,
 )
 
 from ..core.errors import InputError, listed
 from ..core.progress import Progress
+from ..core.tables.missing_codes import MissingValues
 from ..core.tables.names import find_cut_name, find_name
 from ..core.tables.numbers import DecimalMark
 from . import plain_file
 from .crs import wkt_of
 from .feature_reader import read_features
 from .plain_file import PlainFile
+from .sources import file_behind
 from .spreadsheet import Spreadsheet
 from .table import Table
 from .text_file import TextFile, read_text_layer
@@ -47,16 +47,16 @@ class VectorInput:
     """None where the source is only a part of its layer, such as the selection."""
     progress: Progress
     decimal_mark: DecimalMark = ""
+    missing: MissingValues = field(default_factory=MissingValues)
     point_fields: PointFields | None = None
 
     @property
     def name(self) -> str:
         """QGIS names a layer given by path after its file, even if that holds several."""
         if self.layer is not None and self.layer.project() is None:
-            registry = QgsProviderRegistry.instance()
-            parts = registry.decodeUri(self.layer.providerType(), self.layer.source())
-            if parts.get("layerName") and Path(parts.get("path") or "").stem == self.layer.name():
-                return str(parts["layerName"])
+            path, layer_name = file_behind(self.layer)
+            if layer_name and path and path.stem == self.layer.name():
+                return layer_name
         return self.source.sourceName()
 
     @property
@@ -91,24 +91,24 @@ class VectorInput:
             raise table.error(
                 "it has no features. Check its filter and selection, or choose another layer."
             )
-        table.decimal_mark = self.decimal_mark
+        table.decimal_mark, table.missing = self.decimal_mark, self.missing
         if xy:
-            table.coordinates = np.column_stack([table.numbers(xy.x), table.numbers(xy.y)])
+            table.coordinates = table.coordinates_in(xy.x, xy.y)
             table.crs = xy.crs or table.crs
         return table
 
     def read_parts(self, *fields: str | None) -> Iterator[Table]:
         """As `read`, but a large file comes in parts, so that it need not fit in memory."""
-        crs, file, done = wkt_of(self.source.sourceCrs()), PlainFile.behind(self.layer), 0
+        crs, file, done = wkt_of(self.source.sourceCrs()), self._file, 0
         count = self.source.featureCount() if file and crs and not self.point_fields else 0
         if file and count >= 2 * plain_file.FEATURES_PER_PART:
             actual = self._resolve(list(filter(None, fields)), self.field_names)
-            chosen = [f for f in self.source.fields().toList() if f.name() in actual.values()]
+            chosen = [f for f in self._fields if f.name() in actual.values()]
             for columns, wkb in file.read_parts(chosen, count, self.progress):
                 name = f"{self.name}, after feature {done:,}" if done else self.name
                 table = Table(name, columns, crs, self.progress, actual_names=actual)
                 table.stored_shapes = Shapes(wkb, crs, self.source.wkbType())
-                table.decimal_mark = self.decimal_mark
+                table.decimal_mark, table.missing = self.decimal_mark, self.missing
                 done += len(table)
                 yield table
         if not done:
@@ -118,6 +118,17 @@ class VectorInput:
                 f"Layer '{self.name}' cannot be read after feature {done:,}. Save it again, as "
                 "a GeoPackage."
             )
+
+    @cached_property
+    def _file(self) -> PlainFile | None:
+        return PlainFile.behind(self.layer)
+
+    @cached_property
+    def _fields(self) -> list[QgsField]:
+        fields = self.source.fields().toList()
+        for each, name in zip(fields, self._file.field_names() if self._file else (), strict=False):
+            each.setName(name)
+        return fields
 
     @cached_property
     def _text_file(self) -> TextFile | None:
@@ -132,7 +143,7 @@ class VectorInput:
     def _header(self, wanted: list[str]) -> list[str]:
         if self._text_file:
             return self._text_file.layout(wanted).names
-        return self._sheet.header(wanted)[0] if self._sheet else self.source.fields().names()
+        return self._sheet.header(wanted).names if self._sheet else [f.name() for f in self._fields]
 
     def _read_text(self, file: TextFile, wanted: list[str], whole: bool) -> Table:
         layout = file.layout(wanted)
@@ -146,12 +157,8 @@ class VectorInput:
     def _read_layer(self, wanted: list[str], whole: bool, geometry: bool) -> Table:
         sheet, actual = self._sheet, self._resolve(wanted, self._header(wanted))
         everything = whole or sheet or not (wanted or geometry)
-        fields = [
-            field
-            for field in self.source.fields().toList()
-            if everything or field.name() in actual.values()
-        ]
-        file = PlainFile.behind(self.layer)
+        fields = [each for each in self._fields if everything or each.name() in actual.values()]
+        file = self._file
         if file and (count := self.source.featureCount()) * (len(fields) + 1) > MOST_VALUES:
             raise InputError(
                 f"Layer '{self.name}' has {count:,} features, and {MOST_VALUES:,} values is the "
@@ -162,6 +169,12 @@ class VectorInput:
             or read_text_layer(self.layer, fields, geometry, self.progress)
             or read_features(self.source, fields, geometry, self.is_unordered, self.progress)
         )
+        read = len(columns if wkb is None else wkb)
+        if file and file.format == "FlatGeobuf" and read < count:
+            raise InputError(
+                f"Layer '{self.name}' ends after {read:,} of its {count:,} features. Copy or "
+                "download it again."
+            )
         crs = wkt_of(self.source.sourceCrs())
         return Table(
             self.name,
@@ -170,7 +183,7 @@ class VectorInput:
             self.progress,
             stored_shapes=None if wkb is None else Shapes(wkb, crs, self.source.wkbType()),
             actual_names=actual,
-            aliases={field.name(): field.alias() for field in fields if field.alias()},
+            aliases={each.name(): each.alias() for each in fields if each.alias()},
             usual_mark=sheet.usual_mark if sheet else "",
             counts_from_1904=bool(sheet and sheet.counts_from_1904),
         )

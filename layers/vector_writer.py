@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from osgeo import ogr
+import pyarrow.compute as pc
+from osgeo import gdal, ogr
 from qgis.core import (
     QgsFeature,
     QgsFeatureSink,
@@ -19,9 +20,10 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.progress import Progress
+from ..core.tables.formulas import guarded_for_ods
 from ..core.tables.names import SHAPEFILE_BYTES, unique_names
 from ..core.tables.time_text import offset_seconds
-from ..core.threads import no_garbage_collection, slices
+from ..core.threads import cancellable, no_garbage_collection, slices
 from .crs import reference
 from .csv_writer import write_csv
 from .features import Features, renamed
@@ -35,7 +37,9 @@ from .fields import (
 
 TABLE_FORMATS = ("CSV", "XLSX", "ODS")
 _ROWS_PER_BATCH = 50_000
+_VALUES_PER_BATCH = 250_000  # between looks for a cancel
 _MOST_ROWS = {"XLSX": 1_048_575, "ODS": 1_048_575}
+_MOST_DIGITS = {"ESRI Shapefile": 18, "XLSX": 15, "ODS": 15}
 MOST_FIELDS = {"ESRI Shapefile": 255, "GPKG": 1_998, "SQLite": 1_998}
 _driver_for = cache(QgsVectorFileWriter.driverForExtension)  # it asks every driver
 
@@ -64,6 +68,18 @@ def write_file(
         parts = chain([features], (_fitted(rows, driver, path) for rows in more))
         write_csv(path, features.columns.column_names, (part.columns for part in parts), progress)
         return features
+    write = partial(_write_through_gdal, features, more, path, layer_name, progress)
+    if driver in TABLE_FORMATS:  # GDAL writes a workbook as it closes it, in one long call
+        cancellable(write, progress)
+    else:
+        write()
+    return features
+
+
+def _write_through_gdal(
+    features: Features, more: Iterable[Features], path: Path, layer_name: str, progress: Progress
+) -> None:
+    driver = file_format(path)
     columns, shapes = features.columns, features.shapes
     geometry_name = unique_names([*columns.column_names, "geom"])[-1]
     key = driver == "GPKG" and columns.column_names[0].lower() == "fid"
@@ -77,7 +93,11 @@ def write_file(
         "ESRI Shapefile": ["ENCODING=UTF-8"],
         "FlatGeobuf": ["SPATIAL_INDEX=NO"],  # the index would reorder the features
     }.get(driver, [])
-    with ogr.GetDriverByName(driver).CreateDataSource(str(path)) as dataset:
+    with (
+        gdal.ExceptionMgr(),
+        ogr.ExceptionMgr(),
+        ogr.GetDriverByName(driver).CreateDataSource(str(path)) as dataset,
+    ):
         crs = reference(shapes.crs) if shapes and shapes.crs else None
         layer = dataset.CreateLayer(layer_name, crs, _ogr_type(features), options)
         stamp_types = {}
@@ -106,12 +126,11 @@ def write_file(
                 columns = columns.append_column(
                     pa.field(geometry_name, part.shapes.wkb.type, metadata=mark), part.shapes.wkb
                 )
-            for batch in columns.to_batches(_ROWS_PER_BATCH):
+            for batch in columns.to_batches(max(1, _VALUES_PER_BATCH // columns.num_columns)):
                 progress.check()
                 layer.WritePyArrow(batch, options=write_options)
             written += len(columns)
         layer.CommitTransaction()
-    return features
 
 
 def _zone_flag(zone: str | None) -> int:
@@ -157,11 +176,23 @@ def _fitted(features: Features, driver: str, path: Path, rows_before: int = 0) -
         columns = renamed(columns, unique_names((n.strip() for n in names), SHAPEFILE_BYTES))
     for place, field in enumerate(columns.schema):
         has_time = pa.types.is_time(field.type) or type_of_arrow(field) is DATETIME
-        if has_time and driver in ("ESRI Shapefile", "CSV"):
+        too_long = field.type == pa.int64() and _has_too_many_digits(columns[place], driver)
+        if too_long or (has_time and driver in ("ESRI Shapefile", "CSV")):
             columns = columns.set_column(place, field.name, columns[place].cast(pa.string()))
+        elif field.type == pa.string() and driver == "ODS":
+            text = guarded_for_ods(columns[place].combine_chunks())
+            columns = columns.set_column(place, field, text)
     return replace(
         features, columns=columns, shapes=None if driver in TABLE_FORMATS else features.shapes
     )
+
+
+def _has_too_many_digits(integers: pa.ChunkedArray, driver: str) -> bool:
+    """Such a format would give them back as reals, in which long ids look alike."""
+    if driver not in _MOST_DIGITS:
+        return False
+    extremes = pc.min_max(integers).as_py().values()
+    return any(len(str(number or 0)) > _MOST_DIGITS[driver] for number in extremes)
 
 
 def _ogr_type(features: Features) -> int:

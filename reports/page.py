@@ -41,6 +41,7 @@ _PLOT_STYLE: dict[Any, Any] = {
     "svg.hashsalt": "urbimetry",
     "text.parse_math": False,  # a $ in a class name stays a $
 }
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 _plotting = threading.Lock()  # Matplotlib's settings are shared by all threads
 
 
@@ -155,7 +156,7 @@ def _as_svg(figure: "Figure") -> str:
         figure.set_layout_engine(None)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
-    return base64.b64encode(svg.getvalue()).decode()
+    return base64.b64encode(_NOT_IN_XML.sub(b"", svg.getvalue())).decode()
 
 
 @cache

@@ -10,8 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _CONDA_NAMES = {"matplotlib": "matplotlib-base", "tzdata": "python-tzdata"}
-# XGBoost always comes from pip, and conda-forge has no Arrow this old that fits its QGIS.
-_FROM_PIP = {"pyarrow": "pyarrow", "xgboost": "xgboost-cpu"}
+# XGBoost and chardet always come from pip, and conda-forge has no Arrow this old for its QGIS.
+_FROM_PIP = {"pyarrow": "pyarrow", "xgboost": "xgboost-cpu", "chardet": "chardet"}
 
 
 def lowest_environment() -> str:

@@ -11,6 +11,7 @@ from ...core.built_environment.limits import check_values
 from ...core.built_environment.raster_overlay import raster_amounts
 from ...core.errors import InputError
 from ...layers.cell_sizes import ground_cell_sizes
+from ...layers.class_maps import read_class_maps
 from ...layers.raster_reader import RasterInput
 from ...layers.space import Space
 from ...layers.table import Table
@@ -60,7 +61,7 @@ def _features(land: Table, space: Space) -> tuple[Geometries | Floats, Integers]
 
 
 def _from_raster(tool: "LandUseMix", zones: Table, raster: RasterInput) -> tuple[Floats, list[str]]:
-    space, grid, cells = tool.space(zones, raster), raster.grid, raster.classes()
+    space, grid, (cells,) = tool.space(zones, raster), raster.grid, read_class_maps([raster])
     if not cells.values:
         raise raster.error("every cell is nodata. Choose another raster.")
     types = pd.Categorical([str(value) for value in cells.values], map(str, cells.values))

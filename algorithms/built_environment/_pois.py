@@ -11,6 +11,7 @@ from ...core.built_environment.cells import cells_over, extent_of
 from ...core.errors import InputError
 from ...core.geometry.duplicates import repeated
 from ...core.geometry.overlay import Overlay, zone_sums
+from ...core.geometry.strays import strays
 from ...core.progress import Progress
 from ...core.tables.names import folded
 from ...layers.space import Space
@@ -19,6 +20,8 @@ from ._zones import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
 
 if TYPE_CHECKING:
     from .poi_tfidf import PoiTfIdf
+
+_STRAY_CELLS = 4
 
 
 def count_pois(
@@ -36,7 +39,11 @@ def count_pois(
     if zones:
         cells = _within(zone_shapes(zones, space), boundary, part(0.2, 0.4))
     else:
-        area = extent_of(xy, tool.progress) if boundary is None else boundary
+        area = boundary
+        if area is None:
+            far = strays(xy, least_gap=_STRAY_CELLS * tool.CELL_SIZE)
+            causes["far from all the rest (a BOUNDARY can take them in)"] = far
+            area = extent_of(xy[~far] if far.any() else xy)
         cells = cells_over(area, tool.CELL_SIZE, tool.CELL_SHAPE == "hexagon", part(0.2, 0.4))
     if tool.NAME_FIELD:
         ids = pois.ids(tool.NAME_FIELD, allow_empty=True)  # labels would sort them, slowly

@@ -35,8 +35,9 @@ def read_simulation(given: SimulationSettings, progress: Progress) -> Simulation
     rasters = dict.fromkeys([given.POTENTIAL, given.DEMAND_MAP, *(r for r, _ in drivers)])
     area = StudyArea.of(given.START, [*rasters, given.RESTRICTED], progress)
 
-    cover = area.cover(given.START)
-    later = area.cover(given.DEMAND_MAP) if given.DEMAND_MAP else None
+    maps = [given.START, *filter(None, [given.DEMAND_MAP])]
+    cover, *others = area.covers(maps, [*urban, *(model.scheme.classes if model else ())])
+    later = others[0] if others else None
     if model:
         model.check_cell_size(area.sizes.metres)
         area.warn_of_new_classes(given.START, cover, model.scheme.classes, "the model")

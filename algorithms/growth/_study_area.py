@@ -15,6 +15,7 @@ from ...core.growth.polygons import covered
 from ...core.progress import Progress
 from ...core.tables.names import folded, unique_names
 from ...layers.cell_sizes import ground_cell_sizes
+from ...layers.class_maps import read_class_maps
 from ...layers.raster_reader import RasterInput
 from ...layers.space import Located, Space, share_crs, working_space
 from ...layers.table import Table
@@ -62,8 +63,20 @@ class StudyArea:
                 f"limit is {MOST_BYTES / 1e9:.0f} GB. Clip it or use larger cells."
             )
 
-    def cover(self, raster: RasterInput) -> ClassGrid:
-        cover = raster.classes(onto=self.grid)
+    def covers(self, rasters: Sequence[RasterInput], real: Sequence[int]) -> list[ClassGrid]:
+        """The template first. The `real` values are classes, however like a border they lie."""
+        covers = read_class_maps(rasters, self.grid, real)
+        for raster, cover in zip(rasters, covers, strict=True):
+            self._require_land_cover(raster, cover)
+        first = covers[0]
+        if len(first.values) == 1 and first.values[0] in real and (first.codes == NO_CLASS).any():
+            raise self.template.error(
+                f"every cell is of class {first.values[0]} or nodata, and nodata cannot change. If "
+                "it stands for land that is not urban, make it 0 with 'Fill NoData cells'."
+            )
+        return covers
+
+    def _require_land_cover(self, raster: RasterInput, cover: ClassGrid) -> None:
         if not cover.values:
             raise self._no_data(raster)
         if len(cover.values) > MOST_CLASSES:
@@ -77,11 +90,10 @@ class StudyArea:
                 f"it holds {extreme}, which is too large for a class. If that marks nodata, say so "
                 "in the layer's properties, under Transparency."
             )
-        return cover
 
     def states(self, urban: list[int], *rasters: RasterInput) -> tuple[Scheme, list[Integers]]:
         """The maps, the template first, under one scheme of classes."""
-        covers = [self.cover(raster) for raster in rasters]
+        covers = self.covers(rasters, urban)
         for raster, cover in zip(rasters[1:], covers[1:], strict=True):
             self.warn_of_new_classes(raster, cover, covers[0].values, f"'{rasters[0].name}'")
         scheme = self.scheme(urban, [value for cover in covers for value in cover.values])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...core.arrays import Floats, Integers, Mask
 from ...core.errors import InputError, listed
-from ...core.learning.model import Model, as_matrix, note_gaps
+from ...core.learning.model import Model, Variable, as_matrix, note_gaps
 from ...core.tables.categories import match_labels
 from ...core.tables.names import find_name
 from ...layers.table import Table
@@ -49,15 +49,15 @@ def read_for_model(
     """The whole layer, to pass through, with the model's variables as a matrix."""
     names = names_here(model, field_map)
     table = layer.read(*names.values(), *others, whole=True)
-    frame = pd.DataFrame(
-        {
-            v.name: (table.labels if v.categories else table.numbers)(
-                names[v.name], allow_empty=True
-            )
-            for v in model.variables
-        },
-        copy=False,
-    )
+
+    def read(variable: Variable) -> pd.Categorical | Floats:
+        """What training met is real here too."""
+        name = names[variable.name]
+        if variable.categories:
+            return table.labels(name, allow_empty=True, known=variable.categories)
+        return table.numbers(name, allow_empty=True, known=(variable.low, variable.high))
+
+    frame = pd.DataFrame({each.name: read(each) for each in model.variables}, copy=False)
     x, given = as_matrix(model.variables, frame), frame.notna().to_numpy()
     if not given.any():
         raise table.error(
@@ -70,7 +70,8 @@ def read_for_model(
             unknown = listed(frame[name][unseen[:, column]].unique())
             table.progress.warn(
                 f"Layer '{table.name}', field '{names[name]}': {count:,} row(s) hold categories "
-                f"that the model does not know ({unknown}). They count as unknown."
+                "that the model does not know. They count as unknown.",
+                private=f"They are {unknown}.",
             )
         elif not given[:, column].any():
             table.progress.warn(f"Layer '{table.name}', field '{names[name]}' is empty (NULL).")
@@ -79,11 +80,14 @@ def read_for_model(
 
     segments = None
     if model.segment_field:
-        labels = table.labels(names[model.segment_field], allow_empty=True)
+        labels = table.labels(names[model.segment_field], allow_empty=True, known=model.segments)
         segments = match_labels(labels, model.segments)
         if count := (segments < 0).sum():
             table.progress.warn(
                 f"The pooled model predicts {count:,} row(s) that are in none of the segments "
                 f"({listed(model.segments)})."
             )
-    return ModelInputs(table, x, segments, model.outside(x) | unseen, usable)
+    unfamiliar = model.outside(x) | unseen
+    for column, name in enumerate(model.names):
+        unfamiliar[:, column] |= table.coded.get(names[name], False)
+    return ModelInputs(table, x, segments, unfamiliar, usable)

@@ -36,7 +36,7 @@ class LearningSettings:
         Field(
             "Group field",
             "Such as the household. A group's rows are held out together, so that no model is "
-            "scored on people whom it has met.",
+            "scored on people whom it has met. If empty, it is found from the values.",
         )
     )
     WEIGHT_FIELD = optional(Field("Weight field", "Survey weights, for fitting and for scores."))

@@ -86,7 +86,7 @@ class TrainModel(LearningSettings, Tool):
             "min_leaf": self.MIN_LEAF,
         }
         plan = plan_for(self.LEARNER, self.SEED, self.TUNE, self.DEPTHS, self.progress, **fixed)
-        table, problem = read_problem(self, whole=True, segment_field=self.SEGMENT_FIELD)
+        table, problem = read_problem(self, self.SEGMENT_FIELD)
         (learner,) = applicable([self.LEARNER], problem, self.progress)
         groups = variable_groups(self.VARIABLE_GROUPS, problem.names)
         trained = train(problem, learner, plan, self.progress, with_linear=self.REPORT.wanted)

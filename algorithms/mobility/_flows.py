@@ -103,7 +103,7 @@ def _link_stays(
     for table in chain([first], parts):
         table.crs = first.crs
         log.add(
-            table.ids(user),
+            table.people(user),
             table.times(start, tool.time_rules),
             table.times(end, tool.time_rules) if end else None,
             named_places(table.ids(place), table.xy(space))
@@ -140,7 +140,7 @@ def _link_trips(
         origins,
         destinations,
         table.weights(tool.COUNT_FIELD),
-        table.ids(person).codes if person else np.full(len(table), -1),
+        table.people(person).codes if person else np.full(len(table), -1),
         table.times(time, tool.time_rules).local_seconds() if time else np.zeros(len(table)),
     )
     return link_trips(links, places, periods, progress), places, space, table.crs

@@ -8,6 +8,7 @@ import shapely
 
 from ...core.arrays import Floats, Mask
 from ...core.errors import InputError
+from ...core.geometry.strays import strays
 from ...core.grid import Bounds, Grid
 from ...core.mobility.interpolation import Estimates, Samples
 from ...core.mobility.surface_fit import SurfaceFit, fit_surface
@@ -62,6 +63,12 @@ class SurfaceFrame:
         dtype: str = "float32",
     ) -> SurfaceFit:
         """Fit and write one surface. `source` names the values in errors and warnings."""
+        if (far := self._strays(xy, values)).any():
+            progress.warn(
+                f"{source}: left out {far.sum():,} point(s) far from all the rest. An EXTENT or "
+                "MASK around them takes them in."
+            )
+            xy, values = xy[~far], values[~far]
         samples, settings = Samples.of(xy, values, source, progress), self.settings
         grid = self._grid(samples, source)
         strips, recipe = strips_of(grid), settings.surface_recipe(0 if at_least_zero else -np.inf)
@@ -92,6 +99,16 @@ class SurfaceFrame:
                 for place, writer in writers.items():
                     writer.put(block[place], rows.start)
         return fit
+
+    def _strays(self, xy: Floats, values: Floats) -> Mask:
+        """But for those in the area that the user asked for."""
+        far = strays(np.where(np.isnan(values)[:, None], np.nan, xy))
+        asked = (
+            self.mask if self.mask is not None or self.extent is None else shapely.box(*self.extent)
+        )
+        if asked is not None:
+            far[far] = ~shapely.intersects_xy(asked, xy[far])
+        return far
 
     def _grid(self, samples: Samples, source: str) -> Grid:
         template, size = self.settings.TEMPLATE, self.settings.CELL_SIZE

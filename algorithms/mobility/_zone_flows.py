@@ -43,7 +43,7 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
         zones.at(end.xy(space), progress.part(0.2 + 0.3 * n, 0.5 + 0.3 * n))
         for n, end in enumerate(points)
     ]
-    travellers = table.ids(person, allow_empty=True) if person else None
+    travellers = table.people(person, allow_empty=True) if person else None
     flows = sum_flows(
         zones.ids.categories,
         (origins, destinations),

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ..job import Job
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
+_PLAIN_ENDINGS = (".txt", ".dat", ".txt.gz")
+"""Only where there are no others: beside a CSV, such a file is a note on it."""
 
 
 class RecordFiles(Parameter[list[Path]]):
@@ -34,11 +36,13 @@ class RecordFiles(Parameter[list[Path]]):
             if file.is_file()
             and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
         ]
-        files = [file for file in found if file.name.lower().endswith(_ENDINGS)]
-        if not files:
-            raise InputError(f"The folder '{path}' holds no CSV or Parquet files. Choose another.")
+        for endings in (_ENDINGS, _PLAIN_ENDINGS):
+            if files := [file for file in found if file.name.lower().endswith(endings)]:
+                break
+        else:
+            raise InputError(f"The folder '{path}' holds no text or Parquet files. Choose another.")
         job.progress.left_out(
-            len(found) - len(files), f"file(s) whose names do not end in {', '.join(_ENDINGS)}"
+            len(found) - len(files), f"file(s) whose names do not end in {', '.join(endings)}"
         )
         for file in files:
             job.protect_file(file.name, file)

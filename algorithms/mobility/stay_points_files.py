@@ -42,6 +42,7 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
         from ...core.mobility.file_stays import Records, stays_of_files
         from ...core.mobility.record_columns import RecordColumns
         from ...layers.crs import LONLAT
+        from ...layers.drafts import DraftFolder
         from ...reports.mobility.stays import stays_report
         from ._stays import in_crs, write_stays
 
@@ -60,7 +61,10 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
         folder = self.WORK_FOLDER or Path(QgsProcessingUtils.tempFolder())
         crs = LONLAT if records.web_mercator else self.CRS
         work = self.progress.part(0.02, 1)
-        with stays_of_files(records, rules, self.SCHEDULER, folder, work) as parts:
+        with (
+            DraftFolder(folder, private=True) as scratch,
+            stays_of_files(records, rules, self.SCHEDULER, scratch, work) as parts,
+        ):
             summary = write_stays(self.OUTPUT, parts, self.CRS, crs)
         summary.tell(self.progress)
         self.REPORT.write(stays_report, summary)

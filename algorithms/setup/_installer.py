@@ -9,7 +9,7 @@ from ...core.errors import InputError
 from ...core.libraries import import_order, is_missing, load_advice, outdated, package_folder
 from ...core.progress import Progress
 from ...core.requirements import Library, pip_requirements
-from ...layers.drafts import draft_folder
+from ...layers.drafts import DraftFolder
 from ..libraries import missing_libraries, private_folder, use_private_libraries, wanted_libraries
 from ._pip import Pip, PipRefused
 from ._python import Python, find_python
@@ -25,8 +25,7 @@ def install_missing(for_cluster: bool, progress: Progress) -> int:
     if missing:
         progress.note(f"Missing: {', '.join(library.name for library in missing)}.")
     private_folder().parent.mkdir(parents=True, exist_ok=True)
-    scratch = draft_folder(private_folder().parent)
-    try:
+    with DraftFolder(private_folder().parent) as scratch:
         python, draft = Python(find_python(), scratch), scratch / "libraries"
         if missing:
             pip = Pip.find(python, private_folder().parent)
@@ -34,8 +33,6 @@ def install_missing(for_cluster: bool, progress: Progress) -> int:
         untried = [library for library in wanted if library not in problems]
         problems |= _try_loading(untried, python, draft, progress.part(0.7, 1))
         count = _keep(draft) if set(missing) - set(problems) else 0
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
     kept = f"{count} package(s) were installed in '{private_folder()}'."
     progress.note(kept if count or missing else "Every library is there already.")

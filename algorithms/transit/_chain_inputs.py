@@ -19,6 +19,7 @@ from ...core.transit.journeys import TransferRules
 from ...core.transit.network import TransitNetwork, with_gates, with_rail
 from ...core.transit.periods import on_clock
 from ...core.transit.stop_lists import network_of_taps, without_strays
+from ...core.transit.tap_types import TapType
 from ...layers.table import Table
 from ._id_map import ADVICE, IdMapTable
 from ._network import NO_NETWORK, NetworkSource
@@ -62,7 +63,7 @@ class ChainInputs:
         elif tool.TAP_STOP_FIELD:
             raise InputError(f"The taps name their stops (TAP_STOP_FIELD). {NO_NETWORK}")
         else:
-            boarding = ~tables.exits[: len(table)]
+            boarding = tables.types[: len(table)] == TapType.BOARDING
             self.network, stop = network_of_taps(table.name, lines, xy, boarding)
             line, xy = lines.codes, taken(self.network.xy, stop)
         self.network = with_rail(self.network, split_list(tool.RAIL_LINES))
@@ -163,7 +164,7 @@ class ChainInputs:
     ) -> pd.DataFrame:
         tool, tables = self._tool, self.tables
         table = tables.table
-        unnamed = tables.exits[: len(table)] & (stop < 0) & np.isfinite(xy[:, 0])
+        unnamed = (tables.types[: len(table)] == TapType.EXIT) & (stop < 0) & np.isfinite(xy[:, 0])
         stop = stop.copy()
         stop[unnamed] = self.network.nearest_stops(xy[unnamed], tool.STOP_DISTANCE)
         taps = pd.DataFrame(
@@ -184,7 +185,8 @@ class ChainInputs:
             card=tables.cards.codes,
             seconds=tables.times.seconds,
             local=tables.times.local_seconds(),
-            is_exit=tables.exits,
+            is_exit=tables.types == TapType.EXIT,
+            is_ride=tables.types != TapType.NO_RIDE,
         )
 
     def _rail_taps(self, rail: Table) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...core.arrays import Array, Integers
+from ...core.arrays import Array
 from ...core.choice.formula import Formula, Values, field_or_formula, parse_formula
 from ...core.choice.model import LogitModel
 from ...core.choice.pairing import AVAILABLE, Pairing
@@ -20,11 +20,13 @@ from ...core.choice.terms import CONSTANT, Specification
 from ...core.errors import listed
 from ...core.tables.names import find_name
 from ...core.tables.numbers import holds_numbers
+from ...core.tables.panels import group_field_of_choices
 from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
 from .logit_settings import LogitSettings
 
 _USED_BOTH_WAYS = "it is used both as a number and as 'text'. Write numbers without quotes."
+_ANY = (-np.inf, np.inf)
 _MEANINGS = {"available": "what is available", "person": "who chose", "weight": "each weight"}
 
 
@@ -46,14 +48,17 @@ def read_choices(tool: LogitSettings) -> tuple[ChoiceSituations, Values, Specifi
     formulas = [parse_formula(formula) for _, formula, _ in specification.further_terms]
     named = specification.named_fields
     used = [*fields.values(), *named, *(name for each in formulas for name in each.fields)]
-    table = source.read(*used, geometry=False)
-    sets = _read_sets(table, fields)
+    table = source.read(*used, *(() if "person" in fields else source.field_names), geometry=False)
+    long_table = _long_table(table, fields)
+    if "person" not in fields:
+        long_table = _with_found_people(long_table, table, [table.actual_names[n] for n in used])
+    sets = choice_sets(long_table, table.progress)
     variables = table.variables([n for n in named if not any(n in f.numbers for f in formulas)])
-    values = {name: column.values[sets.rows] for name, column in variables.items()}
     for name in variables.select_dtypes(float):
         if any(name in formula.words for formula in formulas):
             raise table.error(_USED_BOTH_WAYS, name)
-    return sets, values | _read_values(table, formulas, sets.rows), specification
+    values = {name: column.values for name, column in variables.items()}
+    return *_without_coded(sets, table, values | _read_values(table, formulas)), specification
 
 
 def read_rows(
@@ -70,8 +75,19 @@ def read_rows(
     formulas += [change.condition for change in changes if change.condition]
     used = [*fields.values(), *(name for each in formulas for name in each.fields)]
     table = source.read(*used, zone_field, whole=True)
-    sets = _read_sets(table, fields)
-    return table, sets, _read_values(table, formulas, sets.rows)
+    sets = choice_sets(_long_table(table, fields), table.progress)
+    return table, *_without_coded(sets, table, _read_values(table, formulas))
+
+
+def _without_coded(
+    sets: ChoiceSituations, table: Table, values: Values
+) -> tuple[ChoiceSituations, Values]:
+    """The observations with no code for "missing" in an available row, and their values."""
+    for name in values:
+        if name in table.coded and (coded := table.coded[name][sets.rows]).any():
+            count, sets = len(sets), sets.without(coded)
+            table.progress.left_out(count - len(sets), f"observations with no '{name}'")
+    return sets, {name: column[sets.rows] for name, column in values.items()}
 
 
 def _with_usual_fields(
@@ -92,14 +108,29 @@ def _with_usual_fields(
     return fields
 
 
-def _read_sets(table: Table, fields: dict[str, str]) -> ChoiceSituations:
+def _long_table(table: Table, fields: dict[str, str]) -> LongTable:
     readers: dict[str, Callable[[str], Any]] = {
         "observation": partial(_observations, table),
-        "person": table.ids,
+        "person": table.people,
         "weight": table.weights,
     }
     columns = {role: readers.get(role, table.labels)(name) for role, name in fields.items()}
-    return choice_sets(LongTable(table.name, fields, **columns), table.progress)
+    return LongTable(table.name, fields, **columns)
+
+
+def _with_found_people(long_table: LongTable, table: Table, used: list[str]) -> LongTable:
+    observation = long_table.observation.codes
+    name = group_field_of_choices(table.columns, observation, used)
+    if name is None:
+        return long_table
+    table.progress.note(
+        f"Choices with the same '{name}' are taken as one person's, and the robust errors allow "
+        "for that. PERSON_FIELD overrules this."
+    )
+    people, of_observation = table.people(name), np.full(observation.max() + 2, -1)
+    np.maximum.at(of_observation, observation, people.codes)
+    person = pd.Categorical.from_codes(of_observation[observation], dtype=people.dtype)
+    return replace(long_table, person=person)
 
 
 def _observations(table: Table, name: str) -> pd.Categorical:
@@ -112,9 +143,7 @@ def _observations(table: Table, name: str) -> pd.Categorical:
     return table.ids(name)
 
 
-def _read_values(
-    table: Table, formulas: Sequence[Formula], rows: Integers | slice
-) -> dict[str, Array | pd.Categorical]:
+def _read_values(table: Table, formulas: Sequence[Formula]) -> dict[str, Array | pd.Categorical]:
     numbers = dict.fromkeys(name for formula in formulas for name in formula.numbers)
     words = dict.fromkeys(name for formula in formulas for name in formula.words)
     for name in (*numbers, *words):
@@ -123,8 +152,12 @@ def _read_values(
             raise table.error(f"it has no field '{name}'. Choose one of {offered}.")
         if name in numbers and name in words:
             raise table.error(_USED_BOTH_WAYS, name)
-    values = {name: table.numbers(name, allow_empty=True)[rows] for name in numbers}
-    return values | {name: table.labels(name)[rows] for name in words}
+    tested = {name for formula in formulas for name in formula.tested}
+    values = {
+        name: table.numbers(name, allow_empty=True, known=_ANY if name in tested else None)
+        for name in numbers
+    }
+    return values | {name: table.labels(name) for name in words}
 
 
 def _further_terms(rows: Iterable[list[str]], fields: Sequence[str]) -> list[tuple[str, str, str]]:
@@ -145,7 +178,7 @@ def read_paired(table: Table, pairing: Pairing) -> tuple[Table, dict[str, dict[s
     formulas = {text: parse_formula(text) for text in sources if text not in whole}
     wanted = (name for formula in formulas.values() for name in formula.fields)
     table.actual_names |= {name: find_name(name, names) or name for name in wanted} | whole
-    values = _read_values(table, list(formulas.values()), slice(None))
+    values = _read_values(table, list(formulas.values()))
 
     numbers = {text: formula(values, len(table)) for text, formula in formulas.items()}
     numbers |= {

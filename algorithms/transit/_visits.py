@@ -49,7 +49,7 @@ class VisitTable:
                 self._stops, table.column("stop"), network.stops.index, stops, advice=advice
             ),
         }
-        rules = replace(rules, unmarked_is_utc=False)  # such times were written on the local clock
+        rules = replace(rules, unmarked="local")  # such times were written on the local clock
         arrival, departure = (
             on_clock(read_times(table, name, rules, feed_zone), clock)
             for name in ("arrival", "departure")

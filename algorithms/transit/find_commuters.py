@@ -44,6 +44,7 @@ class FindCommuters(Tool, _Cards, TapSettings, RailSettings, PeriodSettings):
 
     def execute(self) -> None:
         from ...core.transit.commuters import find_commuters
+        from ...core.transit.tap_types import TapType
         from ...reports.transit.commuters import commuters_report
         from ._taps import TapTables
 
@@ -54,8 +55,9 @@ class FindCommuters(Tool, _Cards, TapSettings, RailSettings, PeriodSettings):
         taps = TapTables.read(self, self.INPUT.read(*fields, whole=True), rail)
         if taps.is_undated:
             raise taps.table.error("it holds no dates. Give them as DATE_FIELD.", self.TIME_FIELD)
-        local = taps.times.local_seconds()[~taps.exits] + taps.resolution / 2
-        ids, cards = taps.cards.categories, taps.cards.codes[~taps.exits]
+        boarding = taps.types == TapType.BOARDING
+        local = taps.times.local_seconds()[boarding] + taps.resolution / 2
+        ids, cards = taps.cards.categories, taps.cards.codes[boarding]
         result = find_commuters(cards, local, len(ids), periods, shares, self.progress)
 
         self.OUTPUT.write({"card": ids, **result.cards})

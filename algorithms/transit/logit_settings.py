@@ -21,7 +21,8 @@ class LogitSettings:
         Field(
             "Person field",
             "For people who chose several times. Robust errors then allow for that, and a person "
-            "keeps the same random coefficients (a panel).",
+            "keeps the same random coefficients (a panel). If empty, one that is found from the "
+            "values serves for the errors alone.",
         )
     )
     VARIABLES = Fields(

@@ -17,7 +17,7 @@ class TapSettings:
             Field(
                 "Tap type field",
                 "Where exits are rows of their own. By default a field that says in and out, on "
-                "and off, or entry and exit.",
+                "and off, or entry and exit. Top-ups and the like are no rides.",
             )
         )
     )

@@ -11,6 +11,7 @@ from ...core.tables.categories import match_labels
 from ...core.tables.names import find_name
 from ...core.tables.numbers import holds_numbers
 from ...core.tables.time_text import DAY
+from ...core.tables.time_units import time_unit
 from ...core.zones import bands as banding
 from ...core.zones import departure_times
 from ...core.zones import survey_cleaning as cleaning
@@ -38,20 +39,16 @@ def read_classes(tool: TravelProfile, table: Table, name: str) -> pd.Categorical
     return labels
 
 
-def _numbers(table: Table, name: str) -> Floats:
-    return cleaning.without_nines(table.numbers(name), name, table.progress)
-
-
 def read_amounts(table: Table, name: str) -> Floats:
-    values = _numbers(table, name)
+    values = table.numbers(name)
     if count := (values < 0).sum():
         table.progress.warn(f"{count:,} negative values of '{name}' count as unknown.")
     return np.where(values < 0, np.nan, values)
 
 
 def read_hours(tool: TravelProfile, table: Table, name: str) -> Floats | None:
-    numbers = _numbers(table, name) if holds_numbers(table.column(name)) else None
-    unit = numbers is not None and (tool.TIME_UNIT or departure_times.time_unit(numbers))
+    numbers = table.numbers(name) if holds_numbers(table.column(name)) else None
+    unit = numbers is not None and (tool.TIME_UNIT or time_unit(numbers))
     if numbers is None or not unit:
         hours = table.times(name, tool.time_rules).local_seconds() % DAY / 3600
         if np.nanmax(hours) == 0:
@@ -86,7 +83,7 @@ def read_bands(
     ]
     bands = {}
     for name in dict.fromkeys([*amounts, *finely_graded, *given]):
-        values = amounts[name] if name in amounts else _numbers(table, name)
+        values = amounts[name] if name in amounts else table.numbers(name)
         limits = given.get(name) or usual.get(name, banding.round_limits)(values)
         bands[name] = banding.banded(values, limits)
         if tool.CLEANED.wanted:

@@ -72,4 +72,8 @@ class TravelProfile(CleaningSettings, Tool):
 
         self.OUTPUT.write(modes.rename_axis("mode").reset_index())
         self.CLEANED.extend(table, bands, Plain(), rows=survey.rows.nonzero()[0])
-        self.REPORT.write(travel_report, survey, modes)
+        if self.REPORT.wanted:
+            shown = survey.without_rare_answers(table.likely_people())
+            if shown.mode is not survey.mode:
+                modes = mode_table(shown, self.progress.part(0.8, 0.9))
+            self.REPORT.write(travel_report, shown, modes)

@@ -29,7 +29,7 @@ def cells_over(area: Geometries, size: float, hexagons: bool, progress: Progress
         raise InputError(
             f"Cells of {size:g} m over {(east - west) / 1000:,.1f} x {(north - south) / 1000:,.1f} "
             f"km would number {count:,.0f}; the limit is {MOST_CELLS:,}. Choose a larger CELL_SIZE "
-            "or, if stray points stretch the area, give a BOUNDARY."
+            "or give a BOUNDARY."
         )
     if not hexagons:
         step, stride, corners = np.array([size, size]), (1, 1), _SQUARE
@@ -52,13 +52,7 @@ def cells_over(area: Geometries, size: float, hexagons: bool, progress: Progress
     return np.concatenate(in_parallel(reached, parts, progress))
 
 
-def extent_of(xy: Floats, progress: Progress) -> Geometries:
+def extent_of(xy: Floats) -> Geometries:
     """The points' bounding box, which takes in the cells north-east of its edges too."""
     (west, south), (east, north) = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
-    usual = np.ptp(np.nanquantile(xy[:: 1 + len(xy) // 10_000], (0.01, 0.99), axis=0), axis=0)
-    if max(east - west, north - south) > 3 * usual.max() + 1000:
-        progress.warn(
-            "A few POIs lie far from the rest. They stretch the grid, and its empty cells raise "
-            "every weight. Remove them or give a BOUNDARY."
-        )
     return shapely.box([west], south, east + 2 * _MARGIN, north + 2 * _MARGIN)

@@ -21,8 +21,11 @@ class Design:
     """For estimation the chosen row, and for prediction the likeliest."""
     weights: Floats
     person_starts: Integers
+    is_panel: bool = True
+    """Whether a person's choices share their random coefficients."""
     first_row: int = 0
-    first_person: int = 0
+    first_draw: int = 0
+    """The place of a block's first person or, outside a panel, of its first observation."""
 
     @classmethod
     def of(cls, matrix: Floats, sets: ChoiceSituations, reference: Integers) -> "Design":
@@ -31,7 +34,10 @@ class Design:
         for place, column in enumerate(matrix.T):
             x[:, place] = column - column[against]
         weights = sets.weights / sets.weights.mean()
-        return cls(x, sets.alternative, sets.starts, reference, weights, sets.person_starts)
+        is_panel = "person" in sets.table.fields
+        return cls(
+            x, sets.alternative, sets.starts, reference, weights, sets.person_starts, is_panel
+        )
 
     @cached_property
     def owner(self) -> Integers:
@@ -64,8 +70,9 @@ class Design:
             self.reference[begin:end] - top,
             self.weights[begin:end],
             self.person_starts[first : last + 1] - begin,
+            self.is_panel,
             int(top),
-            first,
+            first if self.is_panel else int(begin),
         )
 
 

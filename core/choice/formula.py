@@ -56,6 +56,8 @@ class Formula:
     """The fields that it calculates with."""
     words: dict[str, list[str]]
     """The fields that it compares with text, and that text."""
+    tested: set[str]
+    """The fields that it compares with a number, and so may itself sort out the codes of."""
     _calculate: _Step
 
     @property
@@ -120,7 +122,7 @@ def parse_formula(text: str) -> Formula:
             f"{MOST_CHARACTERS} characters of fields, numbers, + - * / ^, ln, sqrt, exp and "
             """conditions, as in cost / "household income" or time * (purpose = 'work')."""
         ) from None
-    return Formula(list(reader.numbers), reader.words, calculate)
+    return Formula(list(reader.numbers), reader.words, reader.tested, calculate)
 
 
 class _Reader:
@@ -130,6 +132,7 @@ class _Reader:
         self.names: dict[str, str] = {}
         self.numbers: dict[str, None] = {}
         self.words: dict[str, list[str]] = {}
+        self.tested: set[str] = set()
 
     def as_python(self, token: re.Match[str]) -> str:
         text = token[0]
@@ -183,6 +186,8 @@ class _Reader:
                 self.words.setdefault(name, []).append(label)
                 return lambda values: _is_label(values[name], label)
             case _ if type(test) in _CONDITIONS:
+                sides = (side for side in (left, right) if isinstance(side, ast.Name))
+                self.tested.update(self.names.get(side.id, "") for side in sides)
                 return _condition(_CONDITIONS[type(test)], self.step(left), self.step(right))
         raise ValueError
 

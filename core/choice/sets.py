@@ -106,6 +106,18 @@ class ChoiceSituations:
         result[self.rows] = values
         return result
 
+    def without(self, faulty: Mask) -> "ChoiceSituations":
+        """Without the observations of these rows."""
+        table, rows = self.table, self.rows[faulty]
+        key = table.observation.codes.astype(np.int64)
+        if table.person is not None:
+            key += _filled_in(table.person.codes, key) * np.int64(len(table.observation.categories))
+        codes = np.where(np.isin(key, key[rows]), -1, table.observation.codes)
+        if (codes < 0).all():
+            raise InputError(f"Layer '{table.name}': every observation has a missing value.")
+        observation = pd.Categorical.from_codes(codes, dtype=table.observation.dtype)
+        return choice_sets(replace(table, observation=observation), Progress())
+
     def refuse(self, faulty: Mask, problem: str, field: str | None = None) -> None:
         """Stop at the first faulty row. `{alternative}` in the problem stands for its name."""
         if not faulty.any():

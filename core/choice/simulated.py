@@ -37,16 +37,16 @@ def mixed_likelihood(block: Design, mixing: Mixing, draws: Floats, count: int) -
     lognormal = mixing.random[mixing.signs != 0]
     factor[lognormal] = 1 + random + np.arange(len(lognormal))
 
-    weights = np.add.reduceat(block.weights, block.person_starts[:-1])
-    weights /= np.diff(block.person_starts)
+    sharing = block.person_starts if block.is_panel else np.arange(len(block.starts))
+    weights = np.add.reduceat(block.weights, sharing[:-1]) / np.diff(sharing)
     scores, hessian = np.empty((len(weights), len(column))), np.zeros((len(column), len(column)))
     log_likelihood = _panel_likelihood(
         (block.x, block.x @ mixing.fixed, block.starts, block.reference),
         (mixing.random, mixing.means[mixing.random], mixing.spreads, mixing.signs),
-        block.person_starts,
+        sharing,
         weights,
         draws,
-        (block.first_person + np.arange(len(weights))) * count % _SEQUENCE_LENGTH,
+        (block.first_draw + np.arange(len(weights))) * count % _SEQUENCE_LENGTH,
         column,
         factor,
         np.ones((factor.max() + 1, count)),
@@ -55,7 +55,10 @@ def mixed_likelihood(block: Design, mixing: Mixing, draws: Floats, count: int) -
         hessian,
     )
     hessian += np.tril(hessian, -1).T
-    return Evaluation.of(log_likelihood, scores * weights[:, None], hessian)
+    scores *= weights[:, None]
+    if not block.is_panel:
+        scores = np.add.reduceat(scores, block.person_starts[:-1])
+    return Evaluation.of(log_likelihood, scores, hessian)
 
 
 def mixed_prediction(

@@ -40,7 +40,8 @@ def zone_of_id(
     if len(strays):
         source.progress.warn(
             f"{source.where}: no zone for {strays.sum():,} {what} whose id is not in '{zones}' "
-            f"({len(strays):,} ids): {listed(strays.index, 20)}."
+            f"({len(strays):,} ids).",
+            private=f"They are {listed(strays.index, 20)}.",
         )
     return zone
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Floats, Integers
+from .choices import Choices
 
 MOST_CATEGORIES = 200
 DEEPEST = 60
@@ -25,6 +26,9 @@ class Examples:
     """Rows of one unit (a household, a block) are held out together. By default, runs of rows."""
     category_counts: Sequence[int] = ()
     """For each column, its number of categories; 0 where it holds numbers."""
+    people: Integers | None = None
+    """Each row's person, where the rows may be people's, so that a model must give none away."""
+    choices: Choices | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -36,6 +40,8 @@ class Examples:
             y=self.y[rows],
             weights=None if self.weights is None else self.weights[rows],
             units=None if self.units is None else self.units[rows],
+            people=None if self.people is None else self.people[rows],
+            choices=self.choices and self.choices.take(rows),
         )
 
     def without_variables(self) -> "Examples":
@@ -74,6 +80,15 @@ class Examples:
     def spread(self) -> float:
         """Of a regression's target; 1 for classes."""
         return 1.0 if self.class_count else float(self.y.std()) or 1.0
+
+    @property
+    def centre(self) -> float:
+        """Of a regression's target; 0 for classes."""
+        return 0.0 if self.class_count else float(self.mean[0])
+
+    def standardised(self, y: Array) -> Array:
+        """For libraries, which hold a target in 32 bits and ignore gains under a millionth."""
+        return y if self.class_count else (y - self.centre) / self.spread
 
     @property
     def base(self) -> Floats:

@@ -1,7 +1,5 @@
 """Which rows are held out together. Rows form units, and whole units are dealt to folds."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers
-from ..tables.names import folded
 
 Scheme = Literal["decide", "blocks", "runs", "random", "split"]
 
@@ -17,12 +14,6 @@ NEVER_HELD_OUT = -1
 _RUNS_PER_FOLD = 10
 _SHORTEST_RUN = 40  # rows; several households' trips
 _BLOCKS_PER_FOLD = 5
-_GROUP_NAMES = [
-    re.compile(rf"({who})[ _.]?(id|no|nr|num|number)")
-    for who in ("household|hh", "person|respondent|individual|user")
-]
-_FEWEST_GROUPS = 20
-_LARGEST_GROUP = 0.2  # of the rows
 
 
 @dataclass(frozen=True)
@@ -87,22 +78,6 @@ def make_folds(
         return Folds(np.where(held, 0, NEVER_HELD_OUT), units, 1, f"one 70/30 split by {by}")
     count = min(count, found)
     return Folds(deal(units, count, seed, classes), units, count, f"{count} folds by {by}")
-
-
-def likely_group_fields(names: Sequence[str], variables: Sequence[str]) -> list[str]:
-    """Those named like the id of a household, and then like that of a person.
-
-    One such as `hh_num` that is among the model's variables is a count.
-    """
-    counts = {name for name in map(folded, variables) if not name.endswith("id")}
-    others = [name for name in names if folded(name) not in counts]
-    return [name for pattern in _GROUP_NAMES for name in others if pattern.fullmatch(folded(name))]
-
-
-def are_groups(ids: Integers) -> bool:
-    """A few values that many rows share, such as a person's number in the household, are not."""
-    sizes = np.unique(ids[ids >= 0], return_counts=True)[1]
-    return len(sizes) > _FEWEST_GROUPS and sizes.max() <= _LARGEST_GROUP * len(ids)
 
 
 def deal(units: Integers, count: int, seed: int = 1, classes: Integers | None = None) -> Integers:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..libraries import load_problem
+from ..privacy import FEWEST_PEOPLE
 from ..progress import Progress
 from ..threads import in_parallel
 from .combined import Blend, Stack, fit_stack
@@ -136,7 +137,12 @@ class Trainer:
 
     def to_try(self, learner: str) -> list[LearnerSettings]:
         given = default_settings(learner, self.examples) | self.changes
-        return [LearnerSettings(**given | tried) for tried in self.candidates.get(learner, [{}])]
+        tried = [LearnerSettings(**given | each) for each in self.candidates.get(learner, [{}])]
+        if self.examples.people is None or "min_leaf" in self.changes:
+            return tried
+        # A leaf gives away where its rows lie, and their mean answer.
+        fewest = min(FEWEST_PEOPLE, len(self.examples) // 10)
+        return [replace(each, min_leaf=max(each.min_leaf, fewest)) for each in tried]
 
     def trial(self, learner: str, candidate: int) -> Trial:
         if (learner, candidate) not in self._tried:

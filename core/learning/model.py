@@ -1,5 +1,6 @@
 """The saved model: a predictor, with the fields that it reads and the target that it gives."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
 from ..model_file import stored
+from ..privacy import blurred
 from ..progress import Progress
 from ..tables.categories import match_labels
 from ..threads import in_parallel, slices
@@ -130,8 +132,11 @@ class Model:
             )
 
 
-def describe(frame: pd.DataFrame) -> list[Variable]:
-    """Of a field with very many categories, the commonest are kept and the rest are unknown."""
+def describe(frame: pd.DataFrame, people: Integers | None = None) -> list[Variable]:
+    """Of a field with very many categories, the commonest are kept and the rest are unknown.
+
+    Given each row's person, the range and the quantiles hold nobody's own number.
+    """
     variables = []
     for name, column in frame.items():
         categories: list[str] = []
@@ -141,11 +146,17 @@ def describe(frame: pd.DataFrame) -> list[Variable]:
                 (counts > 0) & (counts.rank(method="first", ascending=False) <= MOST_CATEGORIES)
             ]
             categories = [str(label) for label in kept.index]
-        values = np.sort(_numbers(column, categories))
-        known = values[~np.isnan(values)]
-        low, high = (float(known[0]), float(known[-1])) if len(known) else (0.0, 0.0)
-        places = (np.arange(_QUANTILES) + 0.5) / _QUANTILES * len(values)
-        variables.append(Variable(str(name), categories, low, high, values[places.astype(int)]))
+        numbers = _numbers(column, categories)
+        order = np.argsort(numbers)
+        known = order[: np.count_nonzero(~np.isnan(numbers))]
+        low, high = numbers[known[[0, -1]]].tolist() if len(known) else (0.0, 0.0)
+        places = ((np.arange(_QUANTILES) + 0.5) / _QUANTILES * len(order)).astype(int)
+        quantiles = numbers[order[places]]
+        if people is not None and len(known) and not categories:
+            low, high = _rounded_outwards(low, high)
+            places = places[places < len(known)]
+            quantiles[: len(places)] = blurred(numbers[known], places, people[known])
+        variables.append(Variable(str(name), categories, low, high, quantiles))
     return variables
 
 
@@ -166,6 +177,14 @@ def note_gaps(frame: pd.DataFrame, progress: Progress) -> None:
 
 def category_counts(variables: Sequence[Variable]) -> list[int]:
     return [len(variable.categories) for variable in variables]
+
+
+def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
+    """To two digits of their difference."""
+    digits = 1 - math.floor(math.log10(high - low)) if high > low else 0
+    scale = 10.0**digits
+    lowest, highest = math.floor(low * scale) / scale, math.ceil(high * scale) / scale
+    return min(low, round(lowest, digits)), max(high, round(highest, digits))
 
 
 def _are_names(texts: list[str]) -> bool:

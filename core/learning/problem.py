@@ -35,6 +35,10 @@ class Problem:
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
 
+    @property
+    def scored_classes(self) -> list[str]:
+        return self.examples.choices.names if self.examples.choices else self.classes
+
     def model(
         self, learner: str, predictor: Predictor, by_segment: Sequence[Predictor] = ()
     ) -> Model:

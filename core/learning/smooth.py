@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..model_file import stored
+from ..privacy import blurred
 from ..threads import slices
 from .examples import Examples
 from .links import LINKS, apply_link, require
@@ -50,7 +51,8 @@ class Encoding:
             elif not len(known) or known.min() == known.max():
                 points, inputs = np.zeros(1), np.zeros(1)
             elif by_rank:
-                points, inputs = _rank_scale(known)
+                people = None if examples.people is None else examples.people[~np.isnan(values)]
+                points, inputs = _rank_scale(known, people)
             else:
                 points, inputs = np.array([known.mean()]), np.array([1 / known.std()])
             knots.append(points)
@@ -151,13 +153,17 @@ def likeness(inputs: Floats, centres: Floats, gamma: float) -> Floats:
     return np.exp(exponent, out=exponent)
 
 
-def _rank_scale(known: Floats) -> tuple[Floats, Floats]:
+def _rank_scale(known: Floats, people: Integers | None) -> tuple[Floats, Floats]:
     """Knots and levels that bring the values near a bell curve. A 0/1 variable keeps its step."""
     from scipy.special import ndtri
 
-    sample = np.sort(known[:: -(-len(known) // _ROWS_FOR_KNOTS)])
-    inner = sample[np.linspace(0, len(sample) - 1, _KNOTS).astype(int)]
-    knots = np.unique([known.min(), *inner, known.max()])
+    rows = np.arange(0, len(known), -(-len(known) // _ROWS_FOR_KNOTS))
+    rows = np.union1d(rows, [known.argmin(), known.argmax()])
+    rows = rows[np.argsort(known[rows])]
+    sample, places = known[rows], np.linspace(0, len(rows) - 1, _KNOTS).astype(int)
+    knots = np.unique(sample[places] if people is None else blurred(sample, places, people[rows]))
+    if len(knots) == 1:  # all but a few share one value
+        return knots, np.zeros(1)
     if len(knots) == 2:
         levels = np.array([0.0, 1.0])
     else:

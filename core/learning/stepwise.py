@@ -54,9 +54,9 @@ class LightGbm:
         }
         rows = lightgbm.Dataset(
             train.x,
-            train.y,
+            train.standardised(train.y),
             weight=train.relative_weights,
-            init_score=np.repeat(train.base, len(train)),
+            init_score=np.repeat(train.standardised(train.base), len(train)),
             categorical_feature=np.flatnonzero(train.categories).tolist(),
             params=options,
         )
@@ -70,12 +70,13 @@ class LightGbm:
     def held_out(self) -> Floats:
         if self._booster.current_iteration() > self._scored:
             added = self._booster.predict(self._x, self._scored, raw_score=True, num_threads=1)
-            self._raw = self._raw + added.reshape(self._raw.shape)
+            self._raw = self._raw + self._train.spread * added.reshape(self._raw.shape)
             self._scored = self._booster.current_iteration()
         return apply_link(self._train.link, self._raw)
 
     def predictor(self) -> TreeEnsemble:
-        return from_lightgbm(self._booster, self._train.base)
+        trees = from_lightgbm(self._booster, self._train.base)
+        return replace(trees, value=self._train.spread * trees.value)
 
 
 class XgBoost:
@@ -90,13 +91,12 @@ class XgBoost:
             "logistic": "binary:logistic",
             "softmax": "multi:softprob",
         }
-        # XGBoost makes no split that gains under a millionth, so it gets no small unit.
         self._rows, self._held = (
             xgboost.DMatrix(
                 part.x,
-                part.y / train.spread,
+                train.standardised(part.y),
                 weight=part.relative_weights,
-                base_margin=np.tile(train.base / train.spread, (len(part), 1)),
+                base_margin=np.tile(train.standardised(train.base), (len(part), 1)),
                 feature_types=["c" if count else "q" for count in train.categories],
                 enable_categorical=True,
                 nthread=1,
@@ -131,7 +131,9 @@ class XgBoost:
 
     def held_out(self) -> Floats:
         raw = self._booster.predict(self._held, output_margin=True, strict_shape=True)
-        return apply_link(self._train.link, self._train.spread * raw.astype(float))
+        return apply_link(
+            self._train.link, self._train.centre + self._train.spread * raw.astype(float)
+        )
 
     def predictor(self) -> TreeEnsemble:
         trees = from_xgboost(self._booster, self._train.base)
@@ -170,7 +172,7 @@ class NeuralNetwork:
             if train.class_count:
                 self._network.partial_fit(inputs, y.astype(int), classes=range(train.class_count))
             else:
-                self._network.partial_fit(inputs, (y - train.mean) / train.spread)
+                self._network.partial_fit(inputs, train.standardised(y))
 
     def held_out(self) -> Floats:
         return self.predictor().predict(self._x)
@@ -178,7 +180,6 @@ class NeuralNetwork:
     def predictor(self) -> Perceptron:
         *weights, last_weights = (layer.astype(float) for layer in self._network.coefs_)
         *biases, last_bias = (layer.astype(float) for layer in self._network.intercepts_)
-        centre = 0 if self._train.class_count else self._train.mean
         weights.append(last_weights * self._train.spread)
-        biases.append(last_bias * self._train.spread + centre)
+        biases.append(last_bias * self._train.spread + self._train.centre)
         return Perceptron(self._encoding, weights, biases, self._train.link)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
+from ..privacy import FEWEST_PEOPLE
 from ..progress import Progress
 from ..threads import slices
 from .examples import Examples, LearnerSettings
@@ -10,7 +11,6 @@ from .linear import fit_layer, minimise
 from .smooth import Encoding, KernelMachine, likeness
 
 _MOST_CENTRES = 500
-_ROWS_PER_CENTRE = 4
 _MOST_ROWS = 200_000
 _ROWS_PER_BLOCK = 4096
 
@@ -22,7 +22,7 @@ def fit_svm(examples: Examples, settings: LearnerSettings, progress: Progress) -
         examples = examples.take(rng.choice(len(examples), _MOST_ROWS, replace=False))
     encoding = Encoding.of(examples, by_rank=True)
     inputs, weights = encoding.apply(examples.x), examples.relative_weights
-    centres = _centres(inputs, rng)
+    centres = _centres(inputs, examples.people, rng)
     gamma = float(0.5 / (settings.reach**2 * (inputs.var(axis=0).sum() or 1)))
 
     sizes, axes = np.linalg.eigh(likeness(centres, centres, gamma))
@@ -84,10 +84,28 @@ def _shortfalls(margins: Floats, examples: Examples) -> tuple[Floats, Floats]:
     return short, short - own * np.einsum("ij->i", short)[:, None]
 
 
-def _centres(inputs: Floats, rng: np.random.Generator) -> Floats:
-    """Each is the mean of a drawn row and its nearest, so the model holds nobody's own record."""
-    count = int(np.clip(len(inputs) // _ROWS_PER_CENTRE, 1, _MOST_CENTRES))
-    sample = inputs[rng.permutation(len(inputs))[: 10 * _MOST_CENTRES]]
-    remoteness = (sample**2).sum(axis=1) - 2 * sample[:count] @ sample.T
-    neighbours = min(_ROWS_PER_CENTRE, len(sample))
-    return sample[np.argpartition(remoteness, neighbours - 1)[:, :neighbours]].mean(axis=1)
+def _centres(inputs: Floats, people: Integers | None, rng: np.random.Generator) -> Floats:
+    """Each is the mean of five people's rows that lie close together. No row is in two, so no sum
+    or difference of centres gives one back."""
+    rows = rng.permutation(len(inputs))[: 10 * _MOST_CENTRES]
+    sample, owners = inputs[rows], rows if people is None else people[rows]
+    owners = np.where(owners < 0, -1 - np.arange(len(rows)), owners)
+    lengths = (sample**2).sum(axis=1)
+    centres: list[Floats] = []
+    for drawn in range(len(rows)):
+        if len(centres) == _MOST_CENTRES:
+            break
+        if np.isinf(lengths[drawn]):
+            continue
+        distances = lengths - sample @ (2 * sample[drawn])
+        members: list[int] = []
+        while len(members) < FEWEST_PEOPLE and np.isfinite(
+            distances[nearest := distances.argmin()]
+        ):
+            members.append(nearest)
+            distances[owners == owners[nearest]] = np.inf
+        if len(members) < FEWEST_PEOPLE:
+            break
+        lengths[members] = np.inf  # used
+        centres.append(sample[members].mean(axis=0))
+    return np.array(centres or [sample.mean(axis=0)])

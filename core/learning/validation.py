@@ -34,10 +34,17 @@ class CrossValidation:
         return self.examples.class_count > 0 and self.learner != "hard vote"
 
     def scored(self, rows: Mask | bool = True) -> tuple[Floats, Floats, Floats, Integers]:
-        """The targets, predictions, weights and folds of those of these rows that were held out."""
-        held = (self.folds.of_row >= 0) & rows
-        y, weights = self.examples.y, self.examples.relative_weights
-        return y[held], self.predicted[held], weights[held], self.folds.of_row[held]
+        """The targets, predictions, weights and folds of those of these rows that were held out.
+
+        Of a long table they are those of each choice, with the alternatives as the classes.
+        """
+        held = np.flatnonzero((self.folds.of_row >= 0) & rows)
+        y, predicted = self.examples.y[held], self.predicted[held]
+        choices = self.examples.choices.take(held) if self.examples.choices and len(y) else None
+        if choices and (found := choices.by_choice(y == 1, predicted[:, 1])):
+            chosen, predicted = found
+            y, held = choices.alternative[chosen], held[chosen]
+        return y, predicted, self.examples.relative_weights[held], self.folds.of_row[held]
 
     def scores(self, rows: Mask | bool = True) -> dict[str, float]:
         y, predicted, weights, folds = self.scored(rows)
@@ -58,6 +65,13 @@ def guess(examples: Examples, folds: Folds) -> CrossValidation:
     predicted = np.full((len(examples), max(1, examples.class_count)), np.nan)
     bare = examples.without_variables()
     for fold in range(folds.count):
+        if examples.choices:
+            rows, alternative = folds.of_row == fold, examples.choices.alternative
+            weights = np.where(rows, 0, examples.relative_weights)
+            chosen, offered = (np.bincount(alternative, w) for w in (weights * examples.y, weights))
+            share = ((chosen + 0.5) / (offered + 1))[alternative[rows]]
+            predicted[rows] = np.column_stack([1 - share, share])
+            continue
         mean = bare.take(folds.of_row != fold).mean
         predicted[folds.of_row == fold] = [1 - mean[0], *mean] if bare.class_count == 2 else mean
     return CrossValidation("guess", examples, folds, predicted)

@@ -3,6 +3,7 @@
 One pass deals the records into shares by user, on disk. A second finds the stays of each share.
 """
 
+import datetime as dt
 import math
 import shutil
 import tempfile
@@ -21,10 +22,12 @@ import pyarrow as pa
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..privacy import Tally
 from ..progress import Progress
-from ..tables.times import local_zone, time_zone
+from ..tables.encodings import UTF_8
+from ..tables.local_clock import LocalClock, zone_at
+from ..tables.times import time_zone
 from .file_tasks import as_json
-from .privacy import Tally
 from .record_columns import RecordColumns, Witness
 from .record_files import Piece, cut_file
 from .stay_types import StayRules, Stays, StaySummary
@@ -61,6 +64,8 @@ class Records:
         for done, path in enumerate(files):
             progress.advance(done / len(files))
             pieces += cut_file(path, columns.names)
+        for encoding in {piece.layout.encoding for piece in pieces if piece.layout} - {UTF_8}:
+            progress.note(f"Text that is not UTF-8 is read as {encoding}.")
         for piece in pieces:
             for chunk in piece.chunks(head=True):
                 if len(sample := _sample(piece, chunk.columns, columns)):
@@ -84,14 +89,23 @@ def stays_of_files(
         _working_folder(work_folder, expected * _WORKING_BYTES_A_RECORD) as folder,
         task_runner(scheduler, progress.part(0, 0.01)) as run,
     ):
+        where = f"Column '{records.columns.time}'"
+        clock = LocalClock(where, lambda: zone_at(records.longitude), progress)
         answers = _split(records, folder, shares, run, progress.part(0.01, 0.45))
+        hours = np.sum([chunk["unmarked_hours"] for answer in answers for chunk in answer], axis=0)
+        time_rules = clock.settled(records.columns.rules, hours)
+        if time_rules.unmarked == "utc" != records.columns.rules.unmarked:
+            records = replace(records, columns=replace(records.columns, rules=time_rules))
+            answers = _split(records, folder, shares, run, progress.part(0.45, 0.45))
         _name_faults(records.pieces, answers, progress)
         chunks = [chunk for answer in answers for chunk in answer]
+        zone = clock.zone(_usual_zone(chunks, records.columns), time_rules)
+        clock.tell(zone, time_rules, hours.any())
         detect = {
             "task": "detect",
             "folder": str(folder),
             "files": [chunk["file"] for chunk in chunks],
-            "zone": _zone(chunks, records, progress),
+            "zone": str(zone or ""),
             "metres_per_unit": records.metres_per_unit,
             "web_mercator": records.web_mercator,
             "rules": rules,
@@ -134,7 +148,7 @@ def _working_folder(parent: Path, needed_bytes: int) -> Iterator[Path]:
             f"The working files need about {needed_bytes / 1e9:.1f} GB, but '{parent}' has "
             f"{free / 1e9:.1f} GB free. Set WORK_FOLDER to a folder with more room."
         )
-    folder = Path(tempfile.mkdtemp(prefix=".urbimetry-", dir=parent.resolve()))
+    folder = Path(tempfile.mkdtemp(dir=parent.resolve()))
     try:
         yield folder
     finally:
@@ -168,9 +182,7 @@ def _name_faults(pieces: Sequence[Piece], answers: Sequence[Any], progress: Prog
         progress.warn(f"In all, {count:,} {what}. Those records are left out.")
 
 
-def _zone(chunks: Sequence[dict[str, Any]], records: Records, progress: Progress) -> str:
-    """The zone of most records."""
-    columns = records.columns
+def _usual_zone(chunks: Sequence[dict[str, Any]], columns: RecordColumns) -> dt.tzinfo | None:
     zones: Counter[str] = Counter()
     for chunk in chunks:
         zones += Counter({chunk["zone"]: chunk["timed"]})
@@ -179,12 +191,9 @@ def _zone(chunks: Sequence[dict[str, Any]], records: Records, progress: Progress
     if "" in zones and len(zones) > 1:
         raise InputError(
             f"Some times in column '{columns.time}' state an offset from UTC, and others do not. "
-            "Set TIME_ZONE and UNMARKED_TIMES."
+            "Set TIME_ZONE."
         )
-    stated = time_zone(zones.most_common(1)[0][0])
-    if zone := local_zone(stated, columns.rules, lambda: records.longitude, progress):
-        progress.note(f"Days and hours are those of {zone} (see TIME_ZONE).")
-    return str(zone or "")
+    return time_zone(zones.most_common(1)[0][0])
 
 
 def _stays(path: Path, totals: dict[str, Any]) -> Stays:

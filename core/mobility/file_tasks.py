@@ -21,12 +21,13 @@ from ..geometry.earth import from_web_mercator
 from ..progress import Progress
 from ..tables.categories import to_ids
 from ..tables.column import Column
-from ..tables.delimited import Layout
+from ..tables.delimited import Rows
+from ..tables.layout import Layout
 from ..tables.numbers import UsualMark
 from ..tables.times import TimeRules, Times, time_zone
 from .record_columns import Faults, RecordColumns, Witness, column_of
-from .record_files import Chunk, Piece
-from .shares import compact, deal
+from .record_files import Piece
+from .shares import deal, plain_ids
 from .stay_types import Fixes, StayRules
 from .stays import find_stays
 
@@ -75,18 +76,18 @@ def _split(
 
 
 def _records(
-    chunk: Chunk, how: RecordColumns, usual_mark: UsualMark, witnesses: list[Witness]
+    chunk: Rows, how: RecordColumns, usual_mark: UsualMark, witnesses: list[Witness]
 ) -> tuple[pa.RecordBatch, dict[str, Any]]:
     table = chunk.columns
     faults: Faults = {}
     if chunk.overfull:
         fault = {"count": len(chunk.overfull), "row": chunk.overfull[0]}
         faults["line(s) have more values than the header"] = fault
-    times, own_witnesses = how.times(table, faults, witnesses)
+    times, own_witnesses, unmarked_hours = how.times(table, faults, witnesses)
     x, y = how.xy(table, usual_mark, faults)
     mark = how.decimal_mark or usual_mark
     ids = {"user": how.user} | ({"place": how.place} if how.place else {})
-    columns = {key: _plain_ids(column_of(table, name), mark) for key, name in ids.items()}
+    columns = {key: plain_ids(column_of(table, name), mark) for key, name in ids.items()}
     records = pa.record_batch(columns | {"seconds": times.seconds, "x": x, "y": y})
     if all(values.null_count for values in table.columns):
         filled = reduce(pc.or_, (values.is_valid() for values in table.columns))
@@ -95,21 +96,10 @@ def _records(
         "rows": len(table),
         "timed": np.count_nonzero(np.isfinite(times.seconds)),
         "zone": str(times.zone or ""),
+        "unmarked_hours": unmarked_hours,
         "faults": faults,
         "witnesses": own_witnesses,
     }
-
-
-def _plain_ids(column: Column, mark: UsualMark) -> pa.Array:
-    """As integers or text. Making ids of them waits until each user's rows are together."""
-    ids = column.values.combine_chunks()
-    ids = compact(ids) if column.is_text else ids
-    if pa.types.is_integer(ids.type):
-        return ids
-    respelt = "+." if mark == "," else "+"  # as in 1.2E+04 and 12.000
-    if column.is_text and not any(pc.any(pc.match_substring(ids, s)).as_py() for s in respelt):
-        return ids
-    return pa.array(to_ids(column, mark)).cast(pa.string())
 
 
 def _detect(

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
+from ..privacy import Tally
 from ..progress import Progress
 from ..tables.periods import Period
 from .links import LinkCounts, whole_if_possible
 from .places import Places
-from .privacy import Tally
 
 Decay = Literal["exponential", "power", "Gaussian"]
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Integers
+from ..privacy import Tally
 from ..progress import Progress
 from ..tables.periods import Period
 from ..threads import cancellable
 from .places import Places
-from .privacy import Tally
 
 DISTANCE_EDGES = (1, 2, 5, 10, 20, 50)
 """Kilometres between the classes of a summary."""

@@ -6,21 +6,22 @@ witnesses of all is read again with them.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress
 from ..tables.column import Column
+from ..tables.date_text import DateOrder
 from ..tables.numbers import DecimalMark, UsualMark, to_numbers
 from ..tables.text import as_text
 from ..tables.time_text import DAY
-from ..tables.times import TimeRules, Times, to_times
+from ..tables.times import Readings, TimeRules, Times
 
 Faults = dict[str, dict[str, Any]]
 """For each kind of fault: its `count`, its first `row`, and perhaps an `example`."""
@@ -44,7 +45,7 @@ class _Lenient(Column):
 def column_of(table: pa.Table, name: str, faults: Faults | None = None) -> Column:
     """With `faults` to collect them, unreadable values never stop the work."""
     parts = table[name], f"column '{name}'", Progress()
-    return Column(*parts) if faults is None else _Lenient(*parts, faults)
+    return Column(*parts) if faults is None else _Lenient(*parts, faults=faults)
 
 
 @dataclass(frozen=True)
@@ -74,56 +75,53 @@ class RecordColumns:
 
     def times(
         self, table: pa.Table, faults: Faults | None = None, witnesses: Sequence[Witness] = ()
-    ) -> tuple[Times, list[Witness]]:
-        """The times, read beside these witnesses, and their own."""
+    ) -> tuple[Times, list[Witness], Integers]:
+        """The times, read beside these witnesses; their own; and those with no offset by hour."""
         size, telling = len(table), []
         if witnesses:
             told = self._table_of(witnesses)
             table = pa.concat_tables([table.select(told.column_names).cast(told.schema), told])
         try:
-            times = self._read(table, self.rules, faults)
+            readings = self._read(table, self.rules.date_order, faults)
         except InputError:  # dates that fit both orders are day first until the others are heard
-            times, other = (
-                self._read(table, replace(self.rules, date_order=order), faults)
-                for order in ("day", "month")
-            )
-            gaps = np.nan_to_num(np.abs(times.seconds - other.seconds))
-            if not gaps.any() or (np.isnan(times.seconds) != np.isnan(other.seconds)).any():
+            readings, other = (self._read(table, order, faults) for order in ("day", "month"))
+            gaps = np.nan_to_num(np.abs(readings.clock - other.clock))
+            if not gaps.any() or (np.isnan(readings.clock) != np.isnan(other.clock)).any():
                 raise
             telling = [int(gaps.argmax())]
         own = [
             (
                 [as_text(table[n].slice(row, 1))[0].as_py() for n in self._time_names],
-                times.seconds[row],
+                readings.clock[row],
             )
-            for row in telling + self._telling_rows(table, times)
+            for row in telling + self._telling_rows(table, readings.clock)
         ]
-        return times.at(times.seconds[:size]), own
+        times = readings.times(self.rules)
+        return times.at(times.seconds[:size]), own, readings.unmarked_hours()
 
     def misread(self, witnesses: Sequence[Witness]) -> Mask:
         """Which witnesses read otherwise among the others than in their own piece."""
         try:
-            together = self._read(self._table_of(witnesses), self.rules, {})
+            together = self._read(self._table_of(witnesses), self.rules.date_order, {})
         except InputError as error:
             raise InputError(f"The records' {error}") from None
-        misread: Mask = np.abs(together.seconds - [seconds for _, seconds in witnesses]) > 0
+        misread: Mask = np.abs(together.clock - [seconds for _, seconds in witnesses]) > 0
         return misread
 
-    def _telling_rows(self, table: pa.Table, times: Times) -> list[int]:
-        """Those with the latest day of a month, and the latest time of day."""
-        rows = np.flatnonzero(np.isfinite(times.seconds))
+    def _telling_rows(self, table: pa.Table, seconds: Floats) -> list[int]:
+        """Those with the latest day of a month and time of day, and the least like hhmm(ss)."""
+        rows = np.flatnonzero(np.isfinite(seconds))
         if not len(rows) or (not self.date and str(table[self.time][rows[0]])[:4].isdigit()):
             return []  # the year comes first, or they are Unix times
-        if self.rules.zone:  # what tells is the value as it was written
-            times = replace(self, rules=replace(self.rules, zone="")).times(table, {})[0]
-        days, clock = np.divmod(times.local_seconds()[rows], DAY)
+        days, clock = np.divmod(seconds[rows], DAY)
         dates = pd.Series(days).drop_duplicates()
         latest = dates.index[pd.to_datetime(dates.to_numpy(), unit="D").day.argmax()]
-        return [rows[latest], rows[clock.argmax()]]
+        tellers = (clock, clock // 60 % 100, clock % 100) if self.date else (clock,)
+        return [rows[latest], *(rows[teller.argmax()] for teller in tellers)]
 
-    def _read(self, table: pa.Table, rules: TimeRules, faults: Faults | None) -> Times:
+    def _read(self, table: pa.Table, order: DateOrder, faults: Faults | None) -> Readings:
         time, *date = (column_of(table, name, faults) for name in self._time_names)
-        return to_times(time, rules, *date)
+        return Readings.of(time, order, *date)
 
     def _table_of(self, witnesses: Sequence[Witness]) -> pa.Table:
         texts = zip(*(texts for texts, _ in witnesses), strict=True)

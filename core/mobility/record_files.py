@@ -1,38 +1,28 @@
 """CSV and Parquet files of any size, cut into pieces that are read one by one."""
 
-import csv
 import gzip
 import io
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 
 from ..errors import InputError, listed
-from ..tables.delimited import Layout, find_layout
+from ..tables.delimited import Rows, parse_lines
+from ..tables.encodings import UTF_8, encoding_of
+from ..tables.layout import Layout, layout_of, naming_errors
 from ..tables.names import find_name
 from ..tables.numbers import UsualMark
+from ..tables.parquet import open_parquet
 
 ROWS_PER_CHUNK = 2_000_000
 BYTES_PER_PIECE = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory
 _HEAD_ROWS, _HEAD_BYTES = 2000, 200_000
-_MOST_LINES_OF_A_RECORD = 20
 _TYPICAL_COMPRESSION = 6
-
-
-@dataclass(frozen=True)
-class Chunk:
-    columns: pa.Table
-    """Under the names that were asked for. Each line of a text file is a row."""
-    overfull: Sequence[int] = ()
-    """Rows that had more values than the header, and are now empty."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +54,11 @@ class Piece:
             except InputError as error:
                 raise InputError(f"File '{self.name}', {error}") from None
 
-    def chunks(self, numbers: Sequence[str] = (), head: bool = False) -> Iterator[Chunk]:
-        """Text stays text, except clean `numbers`. With `head` they are small, for a first look."""
+    def chunks(self, numbers: Sequence[str] = (), head: bool = False) -> Iterator[Rows]:
+        """Under the names that were asked for, with a row for each line of text.
+
+        Text stays text, except clean `numbers`. With `head` they are small, for a first look.
+        """
         with _naming_errors(Path(self.path)):
             if self.layout is None:
                 yield from self._parquet_chunks(_HEAD_ROWS if head else ROWS_PER_CHUNK)
@@ -75,32 +68,21 @@ class Piece:
                 file.seek(self.start)
                 while data := file.read(min(size, self.end - file.tell())):
                     data += b"" if data.endswith(b"\n") else file.readline()
-                    data = data if b"\n" in data else data.replace(b"\r", b"\n")  # from a Mac
                     yield self._text_chunk(data, self.layout, numbers)
 
-    def _parquet_chunks(self, size: int) -> Iterator[Chunk]:
+    def _parquet_chunks(self, size: int) -> Iterator[Rows]:
         groups, columns = range(self.start, self.end), list(set(self.names.values()))
-        with pyarrow.parquet.ParquetFile(self.path, pre_buffer=False) as file:
+        with open_parquet(self.path) as file:
             for batch in file.iter_batches(size, groups, columns, use_threads=False):
-                yield Chunk(self._as_asked(batch))
+                yield Rows(self._as_asked(batch))
 
-    def _text_chunk(self, data: bytes, layout: Layout, numbers: Sequence[str]) -> Chunk:
-        options = replace(layout, lines_above_data=0).arrow_options([*set(self.names.values())])
-        options["read_options"].use_threads = options["parse_options"].ignore_empty_lines = False
-        options["parse_options"].newlines_in_values = False
-        as_text = dict.fromkeys(layout.names, pa.string())
-        try:
-            typed = {self.names[name]: pa.float64() for name in numbers}
-            options["convert_options"].column_types = as_text | typed
-            table = pyarrow.csv.read_csv(pa.BufferReader(data), **options)
-            # A stray quote swallows the lines after it.
-            if b'"' not in data or len(table) == data.count(b"\n", 0, -1) + 1:
-                return Chunk(self._as_asked(table))
-        except pa.ArrowInvalid:
-            options["convert_options"].column_types = as_text
-        data, overfull = _evened(data, layout)
-        table = pyarrow.csv.read_csv(pa.BufferReader(data), **options)
-        return Chunk(self._as_asked(table), overfull)
+    def _text_chunk(self, data: bytes, layout: Layout, numbers: Sequence[str]) -> Rows:
+        encoding = encoding_of([data]) if layout.encoding == UTF_8 else layout.encoding
+        with naming_errors(f"File '{self.name}'", encoding):
+            data = data if encoding == UTF_8 else data.decode(encoding).encode()
+        wanted, typed = list(set(self.names.values())), [self.names[name] for name in numbers]
+        rows = parse_lines(data, layout, wanted, typed, as_piece=True)
+        return replace(rows, columns=self._as_asked(rows.columns))
 
     def _as_asked(self, table: Any) -> pa.Table:
         columns = {asked: table[name] for asked, name in self.names.items()}
@@ -121,16 +103,14 @@ def cut_file(path: Path, wanted: Sequence[str]) -> list[Piece]:
 def _naming_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except UnicodeError:
-        raise InputError(f"File '{path.name}' is not UTF-8 text. Save it as such.") from None
-    except (OSError, EOFError, csv.Error, pa.ArrowException) as error:
+    except (OSError, EOFError, pa.ArrowException) as error:
         raise InputError(
             f"File '{path.name}' cannot be read ({error}). Mend it, or move it away."
         ) from None
 
 
 def _cut_parquet(path: Path, wanted: Sequence[str]) -> list[Piece]:
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with open_parquet(path) as file:
         names, about = _resolve(path, wanted, file.schema_arrow.names), file.metadata
     pieces, start, rows = [], 0, 0
     for group in range(about.num_row_groups):
@@ -143,19 +123,17 @@ def _cut_parquet(path: Path, wanted: Sequence[str]) -> list[Piece]:
 
 def _cut_text(path: Path, wanted: Sequence[str]) -> list[Piece]:
     size, zipped = path.stat().st_size, path.suffix.lower() == ".gz"
-    with _open(path) as file, tempfile.TemporaryDirectory() as folder:
-        head = (file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)).splitlines(keepends=True)
-        if head and b"\0" in head[0]:
+    with _open(path) as file:
+        head = file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)
+        if b"\0" in head[:100]:  # the lines of UTF-16 cannot be found without decoding it all
             raise InputError(
-                f"File '{path.name}' is neither UTF-8 text nor Parquet. Save it as one of those, "
-                "or open it in Stay points, which takes any layer."
+                f"File '{path.name}' is UTF-16, or neither text nor Parquet. Save it as UTF-8, or "
+                "open it in Stay points, which takes any layer."
             )
-        unzipped = Path(folder) / path.name
-        unzipped.write_bytes(b"".join(head))
-        layout = find_layout(unzipped, wanted)
+        layout = layout_of(head, path.name, wanted, encoding_of([head]))
         names = _resolve(path, wanted, layout.names)
-        line_bytes = file.tell() / len(head)
-        edges = [sum(map(len, head[: layout.lines_above_data]))]
+        line_bytes = len(head) / len(head.splitlines())
+        edges = [layout.data_start(head)]
         if zipped:  # it can only be read from its start
             rows = round(_TYPICAL_COMPRESSION * size / line_bytes)
             return [Piece(str(path), names, edges[0], 2**62, rows, layout)]
@@ -181,31 +159,3 @@ def _resolve(path: Path, wanted: Sequence[str], names: Sequence[str]) -> dict[st
             )
         found[name] = match
     return found
-
-
-def _evened(data: bytes, layout: Layout) -> tuple[bytes, list[int]]:
-    """Every line with as many values as the header, and the lines that had too many.
-
-    A record of several lines stands in its first, and leaves the others empty.
-    """
-    mark, width, overfull = layout.separator, len(layout.names), []
-    lines = data.decode().replace("\r", "").removesuffix("\n").split("\n")
-    for number, line in enumerate(lines):
-        if line.count(mark) == width - 1 and '"' not in line:
-            continue
-        cells, length = _record(lines[number : number + _MOST_LINES_OF_A_RECORD], mark, width)
-        if any(map(str.strip, cells[width:])):
-            overfull.append(number)
-            cells = []
-        quoted = ('"' + cell.replace('"', '""') + '"' for cell in (cells + [""] * width)[:width])
-        lines[number : number + length] = [mark.join(quoted), *[""] * (length - 1)]
-    return "\n".join(lines).encode(), overfull
-
-
-def _record(lines: list[str], mark: str, width: int) -> tuple[list[str], int]:
-    """The first record's values, and how many lines it takes: one, unless its quotes fit."""
-    reader = csv.reader(lines, delimiter=mark, strict=True)
-    with suppress(csv.Error):
-        if len(cells := next(reader)) == width:
-            return cells, reader.line_num
-    return next(csv.reader(lines[:1], delimiter=mark)), 1

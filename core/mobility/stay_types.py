@@ -6,9 +6,9 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
+from ..privacy import Tally
 from ..progress import Progress
 from ..tables.times import Times
-from .privacy import Tally
 
 ACTIVITIES = ("other", "home", "work")
 LENGTH_EDGES = (30, 60, 120, 240, 480, 720)
@@ -20,6 +20,7 @@ _CAUSES = (
     "fixes at the same time as another of their user",
     "fixes that jump away and back at an impossible speed",
     "fixes that bounce to another tower and back",
+    "fixes of ids that are in several places at once, and so stand for no one person",
 )
 
 

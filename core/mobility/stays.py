@@ -9,14 +9,17 @@ import pandas as pd
 
 from ..arrays import Floats, Integers, Mask
 from ..geometry.earth import to_lonlat
+from ..privacy import Tally
 from ..progress import Progress
 from ..tables.time_text import DAY
 from ..threads import in_parallel
 from . import stay_kernels as loops
 from .activities import label_activities
-from .privacy import Tally
 from .stay_types import ACTIVITIES, LENGTH_EDGES, Fixes, StayRules, Stays, StaySummary
-from .tracks import Tracks, track_batches
+from .tracks import Tracks, shared_tracks, track_batches
+
+_OF_NO_PERSON = 4
+"""A fix's fate, after those that the kernels give."""
 
 
 def find_stays(fixes: Fixes, rules: StayRules, progress: Progress) -> Stays:
@@ -73,6 +76,8 @@ def _batch_stays(
     limits = distance, duration, rules.top_speed / 3.6, 60.0 * rules.ping_pong
     loops.mark_false_excursions(times, at, tracks.starts, fate, *limits)
     people = tracks.people
+    if (shared := shared_tracks(times, at, tracks.starts)).any():
+        fate[np.repeat(shared, np.diff(tracks.starts))] = _OF_NO_PERSON
     if fate.any():
         kept = np.flatnonzero(fate == loops.KEPT)
         rows, times, at, people = rows[kept], times[kept], at.take(kept, axis=0), people[kept]
@@ -96,7 +101,7 @@ def _batch_stays(
         len(starts) - 1 if count else 0,
         int(np.count_nonzero(departure > 2 * DAY)),
         int(np.count_nonzero(np.mod([arrival, departure], DAY) * np.mod(local, DAY))),
-        np.bincount(fate, minlength=4)[1:],
+        np.bincount(fate, minlength=_OF_NO_PERSON + 1)[1:],
         Tally.of(activity, len(ACTIVITIES), owners),
         Tally.of(lengths, len(LENGTH_EDGES) + 1, owners),
         Tally.of(np.floor(local[0] / 3600).astype(np.int64) % 24, 24, owners),

@@ -1,8 +1,8 @@
 """Runs the file tasks on threads of this process, or on a Dask cluster."""
 
 import json
+import operator
 import pkgutil
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -16,10 +16,12 @@ from .file_tasks import run_task
 
 Run = Callable[[Sequence[str], Progress], Iterator[dict[str, Any]]]
 """Takes requests, and gives their answers in the same order."""
+Wait = Callable[[], str]
+"""Gives an answer once it is there."""
 
 _TASK = "urbimetry.core.mobility.file_tasks:run_task"
 _MOST_THREADS = 8  # each holds a few hundred MB
-_POLL_SECONDS, _CONNECT_SECONDS, _WORKER_SECONDS = 0.01, 10, 60
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
 
 
 @contextmanager
@@ -29,23 +31,20 @@ def task_runner(scheduler: str, progress: Progress) -> Iterator[Run]:
         yield lambda requests, step: _answers(submit(requests), step)
 
 
-def _answers(futures: Sequence[Any], progress: Progress) -> Iterator[dict[str, Any]]:
-    for done, future in enumerate(futures, 1):
-        while not future.done():
-            progress.check()
-            time.sleep(_POLL_SECONDS)
-        answer = json.loads(future.result())
+def _answers(pending: Sequence[Wait], progress: Progress) -> Iterator[dict[str, Any]]:
+    for done, wait in enumerate(pending, 1):
+        answer = json.loads(cancellable(wait, progress.part(0, 0)))
         if "error" in answer:
             raise InputError(answer["error"])
-        progress.advance(done / len(futures))
+        progress.advance(done / len(pending))
         yield answer
 
 
 @contextmanager
-def _threads() -> Iterator[Callable[[Sequence[str]], Sequence[Any]]]:
+def _threads() -> Iterator[Callable[[Sequence[str]], Sequence[Wait]]]:
     pool = ThreadPoolExecutor(min(thread_count(), _MOST_THREADS), thread_name_prefix="file-task")
     try:
-        yield lambda requests: [pool.submit(run_task, request) for request in requests]
+        yield lambda requests: [pool.submit(run_task, request).result for request in requests]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -53,9 +52,8 @@ def _threads() -> Iterator[Callable[[Sequence[str]], Sequence[Any]]]:
 @contextmanager
 def _cluster(
     address: str, progress: Progress
-) -> Iterator[Callable[[Sequence[str]], Sequence[Any]]]:
+) -> Iterator[Callable[[Sequence[str]], Sequence[Wait]]]:
     import distributed
-    from dask.utils import apply
 
     connect = partial(distributed.Client, address, timeout=_CONNECT_SECONDS, set_as_default=False)
     try:
@@ -65,6 +63,14 @@ def _cluster(
             f"No Dask scheduler answers at '{address}' ({error}). Check SCHEDULER, or leave it "
             "empty to work on this computer."
         ) from None
+
+    def answer(future: Any) -> str:
+        """Dask itself would wait for ever for a worker to take the place of the last."""
+        while True:
+            with suppress(distributed.TimeoutError):
+                return str(future.result(_WORKER_SECONDS))
+            client.wait_for_workers(1, 1)
+
     try:
         cancellable(partial(client.wait_for_workers, 1, _WORKER_SECONDS), progress)
         # By name, as the workers know it: in QGIS the package is named after its folder.
@@ -75,7 +81,9 @@ def _cluster(
                 "urbimetry package on each, as the manual shows."
             )
         yield lambda requests: [
-            client.submit(apply, task, [request], pure=False, priority=-place)
+            partial(
+                answer, client.submit(operator.call, task, request, pure=False, priority=-place)
+            )
             for place, request in enumerate(requests)
         ]
     except (

@@ -10,6 +10,8 @@ from ..arrays import Array, Floats, Integers, Mask
 from ..compiled import kernel
 
 _ROWS_PER_BATCH = 100_000
+_STEPS_SAMPLED = 24
+_LEAP_METRES, _PLANE_SPEED = 2000, 300  # m/s
 
 
 @dataclass(frozen=True)
@@ -82,3 +84,15 @@ def _sort_by_time(rows: Integers, times: Floats, starts: Integers) -> None:
                     rows[hole], times[hole] = rows[hole - step], times[hole - step]
                     hole -= step
                 rows[hole], times[hole] = row, time
+
+
+def shared_tracks(times: Floats, at: Floats, starts: Integers) -> Mask:
+    """The tracks that keep leaping faster than a plane, as under an id that many devices share."""
+    lengths = np.diff(starts)
+    shared: Mask = lengths > 2 * _STEPS_SAMPLED
+    places = np.arange(_STEPS_SAMPLED) * (lengths[shared, None] - 1) // _STEPS_SAMPLED
+    steps = starts[:-1][shared, None] + places
+    metres = np.linalg.norm(at[steps + 1] - at[steps], axis=-1)
+    leaps = (metres > _LEAP_METRES) & (metres > _PLANE_SPEED * (times[steps + 1] - times[steps]))
+    shared[shared] = leaps.mean(axis=1) > 1 / 3
+    return shared

@@ -10,9 +10,9 @@ import shapely
 from ..arrays import Array, Floats, Geometries, Integers
 from ..errors import InputError
 from ..geometry.zone_lookup import zone_at
+from ..privacy import Tally
 from ..progress import Progress
 from .links import whole_if_possible
-from .privacy import Tally
 
 MOST_MATRIX_ZONES = 5_000
 _ALONG = np.linspace(0, 1, 13)

@@ -22,17 +22,16 @@ _IN_SPELT_NUMBERS = "0123456789,. 'e+"
 _WITH_DECIMALS = re.compile(r"(?P<whole>-?\d+)[.,]\d+", re.ASCII)
 _ZERO_DECIMALS = (".0", ".00", ",0", ",00")
 _SHORTENED_FROM = 10**11
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
 def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
     """Identifiers as sorted text. 12 and 12.0 are one id; 007 and 7, or a and A, are two."""
-    distinct, codes = column.distinct()
-    if pa.types.is_integer(distinct.type):
+    if pa.types.is_integer(column.values.type):
+        distinct, codes = column.distinct()
         order = pc.sort_indices(distinct).to_numpy()
         return _categorical(codes, np.argsort(order), distinct.take(order).cast(pa.string()))
-    text = _spellings(distinct)
-    if not _all_digits(text):
-        text = _respelt_ids(text, mark, column)
+    text, codes = spelt_ids(column, mark)
     ids = pc.unique(text).drop_null()
     if _all_digits(ids):  # 2 before 10, as if stored as integers
         keys = pa.table({"length": pc.binary_length(ids), "id": ids})
@@ -42,10 +41,23 @@ def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
     return _categorical(codes, pc.index_in(text, ids).fill_null(-1).to_numpy(), ids)
 
 
+def spelt_ids(column: Column, mark: UsualMark) -> tuple[pa.Array, Integers]:
+    """The id that each distinct value stands for, and each row's place among the values."""
+    distinct, codes = column.distinct()
+    _require_exact(distinct, column)
+    text = _spellings(distinct)
+    return text if _all_digits(text) else _respelt_ids(text, mark, column), codes
+
+
 def to_labels(column: Column) -> pd.Categorical:
     """Class labels in natural order. Spellings that differ in case or spacing are one class."""
     distinct, codes = column.distinct()
     spellings = _spellings(distinct).fill_null("").to_pylist()
+    if any(2 * spelling.count(_UNDECODED) > len(spelling) for spelling in spellings):
+        raise column.error(
+            "its text is garbled, so different classes look alike. Choose its encoding in the "
+            "layer's properties, under Source, or export it again as UTF-8."
+        )
     counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
     keys = [_label_key(spelling) for spelling in spellings]
     commonest: dict[str, str] = {}
@@ -126,6 +138,17 @@ def _in_full(scientific: str, column: Column) -> str:
             "so different ones look alike. Export the table again with the ids as text."
         )
     return f"{number.normalize():f}"
+
+
+def _require_exact(ids: pa.Array, column: Column) -> None:
+    if not pa.types.is_floating(ids.type):
+        return
+    numbers = np.abs(ids.to_numpy())
+    if numbers[np.isfinite(numbers)].max(initial=0) > 2 ** (np.finfo(numbers.dtype).nmant + 1):
+        raise column.error(
+            "its ids are stored as reals, which cannot hold all their digits, so different ones "
+            "may look alike. Export the table again with the ids as text."
+        )
 
 
 def _label_key(label: str) -> str:

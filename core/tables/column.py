@@ -24,6 +24,7 @@ class Column:
     where: str
     """Opens each message, as in "Layer 'trips', field 'time'"."""
     progress: Progress
+    name: str = ""
 
     @property
     def is_text(self) -> bool:
@@ -62,6 +63,6 @@ class Column:
         if count >= np.isfinite(read).sum():
             raise self.error(f"most values are not {kind}, such as {example}. {advice}")
         self.progress.warn(
-            f"{self.where}: {count:,} value(s) are not {kind} and count as unknown, "
-            f"such as {example}."
+            f"{self.where}: {count:,} value(s) are not {kind} and count as unknown.",
+            private=f"The first is {example}.",
         )

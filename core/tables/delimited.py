@@ -1,142 +1,180 @@
-"""Delimited text files, with any common separator and perhaps a title above the header."""
+"""The one reader of delimited text: users' tables, GTFS files and pieces of large files."""
 
 import csv
-import os
+import io
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.csv
 
 from ..errors import InputError
 from ..progress import Progress
-from .numbers import UsualMark, mark_shown_by
-from .sheet import blanks_as_null, closes_table, data_rows, find_header, row_naming, usual_width
+from .encodings import UTF_8, encoding_of
+from .formulas import unguarded
+from .layout import HEAD_BYTES, Layout, layout_of, naming_errors
+from .sheet import closes_table, data_rows, note_rows_under_header
 
-_SAMPLE_LINES = 200
-_SEPARATORS = ",;\t|"
+_BYTES_PER_BLOCK = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory
 _SPREADSHEET_BYTES = 20_000_000
 _FOOTER_BYTES = 10_000
-_RAGGED_ROWS_PER_PART = 2_000
+_MOST_LINES_OF_A_RECORD = 500
 
 
 @dataclass(frozen=True)
-class Layout:
-    separator: str
-    lines_above_data: int
-    names: list[str]
-    usual_mark: UsualMark
-    encoding: str
-
-    def arrow_options(self, columns: Sequence[str] | None = None) -> dict[str, Any]:
-        """Arguments for pyarrow's CSV readers that give these columns, as text."""
-        return {
-            "read_options": pyarrow.csv.ReadOptions(
-                skip_rows=self.lines_above_data, column_names=self.names, encoding=self.encoding
-            ),
-            "parse_options": pyarrow.csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True
-            ),
-            "convert_options": pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(self.names, pa.string()),
-                include_columns=list(columns or self.names),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        }
+class Rows:
+    columns: pa.Table
+    overfull: Sequence[int] = ()
+    """The lines, counted from 0, that had more values than the header. They give empty rows."""
 
 
-def find_layout(path: Path, wanted: Sequence[str], encoding: str = "utf-8") -> Layout:
-    with _as_text(path, encoding) as file:
-        lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
-        marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
-        splits = {mark: _split(lines, mark) for mark in marks or ","}
+def file_encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        return encoding_of(iter(lambda: file.read(HEAD_BYTES) + file.readline(), b""))
 
-    def fit(separator: str) -> tuple[bool, int, int]:
-        rows = [row for row, _ in splits[separator]]
-        width, count = usual_width(rows)
-        return row_naming(rows, wanted) is not None, count * (width > 1), width
 
-    separator = max(splits, key=fit)
-    rows = [row for row, _ in splits[separator]]
-    if not any(map(any, rows)):
-        raise InputError(f"'{path.name}' is empty. Choose a file with a header and rows.")
-    names, rows_above = find_header(rows, wanted)
-    lines_above = splits[separator][rows_above - 1][1] if rows_above else 0
-    return Layout(separator, lines_above, names, _usual_mark(rows, separator), encoding)
+def find_layout(path: Path, wanted: Sequence[str], encoding: str = UTF_8) -> Layout:
+    with path.open("rb") as file:
+        return layout_of(file.read(HEAD_BYTES), path.name, wanted, encoding)
 
 
 def read_delimited(
     path: Path, layout: Layout, columns: Sequence[str] | None, progress: Progress
 ) -> pa.Table:
-    """The columns as text. Rows that are short of cells get NULLs."""
+    """The rows of data of a table that a person or a spreadsheet may have laid out, as text."""
     # Only whole rows show which are empty or a total, and only spreadsheets write those.
     whole = not columns or path.stat().st_size < _SPREADSHEET_BYTES or _has_footer(path, layout)
-    try:
-        table = pyarrow.csv.read_csv(path, **layout.arrow_options(None if whole else columns))
-    except (pa.ArrowInvalid, UnicodeError):
-        table, whole = _read_ragged(path, layout, progress), True
+    with path.open("rb") as file:
+        table = read_rows(file, f"'{path.name}'", layout, None if whole else columns, progress)
+    note_rows_under_header(layout.rows_under_header, f"'{path.name}'", progress)
     table = data_rows(table, f"'{path.name}'", progress) if whole else table
-    return table.select(list(columns)) if columns else table
+    return unguarded(table.select(list(columns)) if columns else table)
 
 
-@contextmanager
-def _as_text(path: Path, encoding: str) -> Iterator[TextIO]:
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            yield file
-    except UnicodeError as error:
-        raise InputError(
-            f"'{path.name}' is not {encoding.upper()} text. Save it as 'CSV UTF-8', or choose its "
-            "encoding in the layer's properties."
-        ) from error
-    except csv.Error as error:
-        raise InputError(f"'{path.name}' is not a readable text table ({error}).") from error
+def read_rows(
+    file: BinaryIO, name: str, layout: Layout, columns: Sequence[str] | None, progress: Progress
+) -> pa.Table:
+    """Every row below the header, as text. Rows that are short of cells get NULLs."""
+    parts = [pa.schema(dict.fromkeys(columns or layout.names, pa.string())).empty_table()]
+    with naming_errors(name, layout.encoding):
+        if layout.encoding != UTF_8:
+            progress.note(f"{name} is read as {layout.encoding} text.")
+            file = io.BytesIO(file.read().decode(layout.encoding).encode())
+        file.seek(layout.data_start(file.read(HEAD_BYTES)))
+        for block in _blocks(file):
+            progress.check()
+            rows = parse_lines(block, layout, columns or layout.names)
+            if rows.overfull:
+                start = file.tell() - len(block)
+                file.seek(0)
+                line = len(file.read(start).splitlines()) + rows.overfull[0]
+                raise InputError(
+                    f"Line {line + 1:,} of {name} has more values than the header's "
+                    f"{len(layout.names)}. Put quotes around values that contain "
+                    f"'{layout.separator}'."
+                )
+            parts.append(rows.columns)
+    return pa.concat_tables(parts[1:] or parts)
+
+
+def parse_lines(
+    data: bytes,
+    layout: Layout,
+    columns: Sequence[str],
+    numbers: Sequence[str] = (),
+    *,
+    as_piece: bool = False,
+) -> Rows:
+    """Whole lines of UTF-8. The columns are text, but for those of the `numbers` that are clean.
+
+    A piece of a large file is read on one thread, and gives a row for every line, so that a row's
+    number tells its line.
+    """
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")  # from an old Mac
+    as_text = dict.fromkeys(layout.names, pa.string())
+
+    def parse(text: bytes, types: dict[str, pa.DataType], *, multiline: bool) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(column_names=layout.names, use_threads=not as_piece),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator,
+                newlines_in_values=multiline,
+                ignore_empty_lines=not as_piece,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(columns),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+
+    for types in (as_text | dict.fromkeys(numbers, pa.float64()), as_text)[: 1 + bool(numbers)]:
+        with suppress(pa.ArrowInvalid):
+            table = parse(data, types, multiline=False)
+            # A stray quote swallows the lines after it.
+            if b'"' not in data or len(table) == data.count(b"\n", 0, -1) + 1:
+                return Rows(table)
+    data, overfull = _evened(data.decode(), layout)
+    return Rows(parse(data, as_text, multiline=True), overfull)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Of whole lines, which do not end within quotes."""
+    while block := file.read(_BYTES_PER_BLOCK):
+        ending = [file.readline()]
+        quotes = (block.count(b'"') if b'"' in block else 0) + ending[0].count(b'"')
+        while quotes % 2 and ending[-1] and len(ending) < _MOST_LINES_OF_A_RECORD:
+            ending.append(file.readline())
+            quotes += ending[-1].count(b'"')
+        yield b"".join([block, *ending]) if ending[0] else block
+
+
+def _evened(text: str, layout: Layout) -> tuple[bytes, list[int]]:
+    """Every line with as many values as the header, and the lines that had too many.
+
+    A record of several lines stands in its first, and leaves the others empty.
+    """
+    mark, width, overfull = layout.separator, len(layout.names), []
+    cell = '(?:"[^"]*(?:""[^"]*)*"|[^"{0}][^{0}]*|)'.format(re.escape(mark))
+    well_formed = re.compile(f"{cell}(?:{re.escape(mark)}{cell}){{{width - 1}}}")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    for number, line in enumerate(lines):
+        if (
+            well_formed.fullmatch(line)
+            if '"' in line
+            else line.count(mark) == width - 1 or not line
+        ):
+            continue
+        cells, length = _record(lines, number, mark, width)
+        if any(map(str.strip, cells[width:])):
+            overfull.append(number)
+            cells = []
+        cells = [cell if cell.strip() else "" for cell in cells] + [""] * width
+        quoted = ('"' + cell.replace('"', '""') + '"' for cell in cells[:width])
+        lines[number : number + length] = [mark.join(quoted), *[""] * (length - 1)]
+    return "\n".join([*lines, ""]).encode(), overfull
+
+
+def _record(lines: list[str], start: int, mark: str, width: int) -> tuple[list[str], int]:
+    """The values that start at this line, and how many lines they take: one, unless quotes fit."""
+    following = (lines[number] + "\n" for number in range(start, len(lines)))
+    reader = csv.reader(islice(following, _MOST_LINES_OF_A_RECORD), delimiter=mark, strict=True)
+    with suppress(csv.Error):
+        if len(cells := next(reader)) <= width and reader.line_num > 1:
+            return cells, reader.line_num
+    return next(csv.reader([lines[start]], delimiter=mark, skipinitialspace=True)), 1
 
 
 def _has_footer(path: Path, layout: Layout) -> bool:
     with path.open("rb") as file:
-        file.seek(-_FOOTER_BYTES, os.SEEK_END)
+        file.seek(max(0, path.stat().st_size - _FOOTER_BYTES))
         ending = file.read().decode(layout.encoding, errors="replace")
     last_line = ending.rstrip(f" \r\n{layout.separator}").rpartition("\n")[2]
     return closes_table(last_line.lstrip(layout.separator).split(layout.separator)[0].strip('"'))
-
-
-def _split(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Each row, with the number of lines read up to its end."""
-    reader = csv.reader(lines, delimiter=separator)
-    return [(row, reader.line_num) for row in reader]
-
-
-def _usual_mark(rows: list[list[str]], separator: str) -> UsualMark:
-    cells = (cell for row in rows for cell in row)
-    if separator == ",":  # a quoted "1,5" may be a decimal or a list, so it settles nothing
-        return "." if mark_shown_by(c for c in cells if "," in c) in ("", ".") else ""
-    return mark_shown_by(cells) or ("unknown" if separator == ";" else "")
-
-
-def _read_ragged(path: Path, layout: Layout, progress: Progress) -> pa.Table:
-    """The slower reading for rows of unequal length, which pyarrow can only skip."""
-    width, parts = len(layout.names), []
-    schema = pa.schema(dict.fromkeys(layout.names, pa.string()))
-    with _as_text(path, layout.encoding) as file:
-        reader = csv.reader(islice(file, layout.lines_above_data, None), delimiter=layout.separator)
-
-        def fitted(row: list[str]) -> list[str]:
-            if any(cell.strip() for cell in row[width:]):
-                raise InputError(
-                    f"Line {reader.line_num + layout.lines_above_data:,} of '{path.name}' has "
-                    f"{len(row)} values but the header has {width}. Put quotes around values "
-                    f"that contain '{layout.separator}'."
-                )
-            return (row + [""] * width)[:width]
-
-        rows = (row if len(row) == width else fitted(row) for row in reader)
-        while part := list(islice(rows, _RAGGED_ROWS_PER_PART)):
-            progress.check()
-            parts.append(pa.table(list(zip(*part, strict=True)), schema=schema))
-    return blanks_as_null(pa.concat_tables(parts or [schema.empty_table()]))

@@ -25,10 +25,11 @@ _NUMBER_CHARACTERS = re.compile("[-+\u2212 0-9.,'\u2019e%()$£€¥]+")
 _RESPELLINGS = [
     (re.compile("\u2212"), "-"),
     (re.compile("(?<=[0-9])[ '\u2019](?=[0-9]{3}(?![0-9e]))"), ""),  # between thousands
-    (re.compile(r"^\((.*\d.*)\)$|^([\d.,]+)-$"), r"-\1\2"),  # as accountants write negatives
+    (re.compile(r"^\((.*\d.*)\)$|^(\$?[\d.,]+)-$"), r"-\1\2"),  # as accountants write negatives
     (re.compile(r"^(-?)[$£€¥] ?| ?[$£€¥]$"), r"\1"),
 ]
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_AT_LEAST, _AT_MOST = re.compile(r"^(\$?\d[\d.,]*)\+$"), re.compile(r"\$?\d[\d.,]*-")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -49,9 +50,16 @@ def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: UsualMark = "
         raise column.error("it does not hold numbers. Choose another field.")
 
     distinct, codes = column.distinct()
-    templates = Templates.of(lower_case(distinct)).respelt(_tidy)
+    written = Templates.of(lower_case(distinct))
+    templates = written.respelt(lambda template: _tidy(_AT_LEAST.sub(r"\1", template)))
     mark = mark or _decimal_mark(templates, usual_mark, column)
     numbers = _parse(templates, mark)
+    if (bounds := _bounds(written, numbers)).any():
+        numbers[bounds] = np.abs(numbers[bounds])
+        column.progress.note(
+            f"{column.where}: {np.append(bounds, False)[codes].sum():,} value(s) such as "
+            f"'{written.first(bounds)}' are bounds, and count as the number itself."
+        )
     blank = templates.map(BLANKS.__contains__)
     values: Floats = np.append(numbers, np.nan)[codes]
     unreadable = np.append(np.isnan(numbers) & ~blank, False)[codes]
@@ -98,6 +106,14 @@ def _finite(values: pa.Array | pa.ChunkedArray) -> Floats:
     numbers = values.to_numpy(zero_copy_only=False)
     unknown = (numbers > _NO_DATA_FROM) | (numbers < -_NO_DATA_FROM)
     return np.where(unknown, np.nan, numbers) if unknown.any() else np.require(numbers, None, "W")
+
+
+def _bounds(written: Templates, numbers: Floats) -> Mask:
+    """Among distinct values, a census's "250,000+", and its "2,500-" below all the others."""
+    at_most = written.matches(_AT_MOST)
+    if at_most.sum() != 1 or (numbers[~at_most] < -numbers[at_most]).any():
+        at_most[:] = False  # accountants' negatives
+    return (written.matches(_AT_LEAST) | at_most) & np.isfinite(numbers)
 
 
 def _tidy(template: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,8 +19,22 @@ _FOOTER = re.compile(
 )
 _FIGURES = re.compile(r"\s*[-+]?\.?\d[\d\s.,:/eETZ+-]*")
 _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
+_UNIT = re.compile(
+    r"(?i)(?:(?:sq\.? ?|per )?(?:[kc]?m[2²]?|mm|mi(?:les?)?|met(?:re|er)s?|ft|ha|acres?|[smhd]|sec|"
+    r"seconds?|mins?|minutes?|hrs?|hours?|days?|yrs?|years?|kph|mph|deg(?:rees?)?|°[cf]?|k?g|"
+    r"[%$€£¥#]|usd|eur|gbp|cny|yuan|percent|count|number|persons?|people|jobs|trips|hh:mm(?::ss)?"
+    r")[ ./]*)+"
+)
+_QUALTRICS_IDS = '{"ImportId"'
 
 Rows = Sequence[Sequence[str]]
+
+
+class Header(NamedTuple):
+    names: list[str]
+    rows_above_data: int
+    rows_under: int = 0
+    """Of units or questions, between the names and the data."""
 
 
 def row_naming(rows: Rows, wanted: Sequence[str]) -> int | None:
@@ -36,32 +51,41 @@ def usual_width(rows: Rows) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def find_header(rows: Rows, wanted: Sequence[str]) -> tuple[list[str], int]:
-    """The field names, and the number of rows above the data."""
+def find_header(rows: Rows, wanted: Sequence[str]) -> Header:
     header, rows = row_naming(rows, wanted), rows[: 2 * HEADER_SEARCH_ROWS]
     if header is None:
         filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:HEADER_SEARCH_ROWS]]
         header = next((n for n, count in enumerate(filled) if 2 * count > max(filled)), 0)
         if _is_data(rows[header], rows[header + 1 :]):
-            return _names([""] * usual_width(rows)[0]), header
-    units = len(rows) > header + 2 and _is_units(rows[header + 1], rows[header + 2 :])
-    return _names(rows[header]), header + 1 + units
+            return Header(_names([""] * usual_width(rows)[0]), header)
+    under = _rows_under_header(rows[header + 1 :])
+    return Header(_names(rows[header]), header + 1 + under, under)
 
 
-def data_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
-    """Without empty rows, and without closing rows of totals or notes."""
+def note_rows_under_header(count: int, name: str, progress: Progress) -> None:
+    if count:
+        progress.note(f"{name}: passed over {count} row(s) of units or questions under the header.")
+
+
+def filled_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
     if table.num_columns and all(column.null_count for column in table.columns):
         filled = table.filter(reduce(pc.or_, (column.is_valid() for column in table.columns)))
         if len(filled) < len(table):
             progress.note(f"{name}: passed over {len(table) - len(filled):,} empty row(s).")
         table = filled
+    return table
+
+
+def data_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
+    """Without empty rows, and without closing rows of totals or notes."""
+    table = filled_rows(table, name, progress)
     while len(table) > 1:
         last = next(column for column in table.columns if column[-1].is_valid)
         label = last[-1].as_py()
         # A value that other rows share is a category, whatever it is called.
         if not closes_table(str(label)) or pc.index(last, label).as_py() < len(last) - 1:
             break
-        progress.note(f"{name}: passed over the closing row '{label}'.")
+        progress.note(f"{name}: passed over a closing row.", private=f"It starts with '{label}'.")
         table = table.slice(0, len(table) - 1)
     return table
 
@@ -101,12 +125,23 @@ def _is_data(row: Sequence[str], below: Rows) -> bool:
     return bool(tops) and all(map(_FIGURES.fullmatch, tops))
 
 
+def _rows_under_header(rows: Rows) -> int:
+    for count, row in enumerate(rows[:2], 1):
+        if row and all(cell.startswith(_QUALTRICS_IDS) for cell in row):
+            return count
+    return int(len(rows) > 1 and (_is_units(rows[0], rows[1:]) or _is_questions(rows[0], rows[1:])))
+
+
 def _is_units(row: Sequence[str], below: Rows) -> bool:
-    """Words above figures, and nothing else that is not in brackets."""
-    cells = [cell.strip() for cell in row]
-    if not any(cells) or any(map(_FIGURES.fullmatch, cells)):
-        return False
-    return all(
-        over or cell in ("", "-") or _BRACKETED.fullmatch(cell)
-        for cell, over in zip(cells, _over_figures(row, below), strict=True)
+    """Units above figures, and nothing else that is not in brackets."""
+    columns = zip(map(str.strip, row), _over_figures(row, below), strict=True)
+    cells = [(cell, over) for cell, over in columns if cell not in ("", "-")]
+    return bool(cells) and all(
+        _BRACKETED.fullmatch(cell) or (over and _UNIT.fullmatch(cell)) for cell, over in cells
     )
+
+
+def _is_questions(row: Sequence[str], below: Rows) -> bool:
+    """Several words above each column of figures, as survey tools export them."""
+    tops = [cell for cell, over in zip(row, _over_figures(row, below), strict=True) if over]
+    return bool(tops) and all(len(cell.split()) > 1 for cell in tops) and "?" in "".join(row)

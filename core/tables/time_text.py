@@ -4,46 +4,48 @@ A value is split into date, clock and offset. A table has few distinct dates and
 those are read one by one; the clocks are read in bulk.
 """
 
-import datetime as dt
 import re
+import unicodedata
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser as date_parser
 
 from ..arrays import Floats, Mask
 from .column import BLANKS, Column
+from .date_text import DateOrder, day_number, order_shown_by
 from .templates import Templates
 from .text import empty_as_null, lower_case
+from .time_units import LAST_HOUR, seconds_of_day, time_unit
 
-DateOrder = Literal["", "day", "month", "year"]
-"""What comes first in 03/04/2024. Empty: work it out from the values."""
 Reading = tuple[Floats, Floats, Mask]
 """Clock seconds, offset from UTC, and which values are neither times nor blank."""
 
 DAY = 86_400.0
-_EPOCH = dt.date(1970, 1, 1)
 _SPREADSHEET_EPOCH_DAYS = 25_569
 _STAMP = re.compile(
-    r"(?P<date>.*?)[t\s,_]*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<offset>z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)?",
+    r"(?P<before>.*?)[t\s,_]*(?<!\d)(?P<hour>\d\d?)"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?|(?=\s*[ap]m\b))\s*(?P<half>[ap]m)?"
+    r"(?:\s*(?P<offset>z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)"
+    r"(?: utc| ?\([a-z ]+\)|\[[a-z_/]+\])?)?"  # the zone's name, which repeats the offset
+    r"(?:,?\s+(?P<after>.+))?",
     re.ASCII,
 )
 _RESPELLINGS = [
+    (r"\b([ap])\.? ?m\b\.?|(?<=\d)([ap])\. ?m\.?", r"\1\2m"),
+    (r"(?:上午|午前|오전) ?([\d:.]+)", r" \1 am"),
+    (r"(?:下午|午後|오후) ?([\d:.]+)", r" \1 pm"),
+    (r"^(\d\d[a-z]{3}\d\d(?:\d\d)?):", r"\1 "),  # SAS
     (r"^(\d{4})(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)(z|[+-]\d+)?$", r"\1-\2-\3 \4:\5:\6\7"),
     (r"^([1-9]\d{3})(\d\d)(\d\d)(\d\d)(\d\d)$", r"\1-\2-\3 \4:\5"),
-    (r"(:\d\d),(\d+)", r"\1.\2"),
-    (r"\s(\d\d?)[.h](\d\d)(?:\.(\d\d))$", r" \1:\2:\3"),
+    (r"(?<=\d)[ -](\d\d?)[.h](\d\d)\.(\d\d(?:[.,]\d+)?)(?=$| |[ap]m)", r" \1:\2:\3"),  # Oracle
+    (r"(?<=\d) (\d\d?)\.(\d\d)(?=$| ?[ap]m)", r" \1:\2"),
     (r"(^|\s)(\d\d?)h(\d\d)$", r"\1\2:\3"),
+    (r"(:\d\d),(\d+)", r"\1.\2"),
 ]
 _NUMBER = re.compile(r"-?\d+([.,]\d*)?(e\+?\d\d?)?", re.ASCII)
-_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])\s?(\d\d?)[/.-]\s?(\d{4}|\d\d)\.?")
-_YEAR_FIRST = re.compile(
-    r"(\d{4})(?:(\d\d)(\d\d)|\s?[/.年-]\s?(\d\d?)\s?[/.月-]\s?(\d\d?)\s?[日.]?)"
-)
+_WHOLE_DAYS = re.compile(r"(\d+) days?")
 
 
 def read_stamps(values: pa.Array, order: DateOrder, column: Column) -> Reading:
@@ -55,36 +57,33 @@ def read_stamps(values: pa.Array, order: DateOrder, column: Column) -> Reading:
         if reading is not None:
             return reading
 
-    parts = templates.respelt(_with_colons).groups(_STAMP)
-    has_clock = pc.not_equal(parts["hour"], "").to_numpy(zero_copy_only=False)
-    dates = pc.if_else(pa.array(has_clock), parts["date"], templates.text)
-    order = order or _order_shown_by(pc.unique(dates).to_pylist(), column)
-    days = _each_distinct(dates, lambda date: _day_number(date, order))
-    undated = has_clock & pc.equal(dates, "").to_numpy(zero_copy_only=False)
+    dates, time, offset = _split(templates)
+    order = order or order_shown_by(pc.unique(dates).to_pylist(), column)
+    days = _each_distinct(dates, lambda date: day_number(date, order))
     if not np.isfinite(days).any():  # a column of times of day
-        days[undated] = 0
-    clock = days * DAY + np.where(has_clock, _clock_seconds(parts), 0)
-    offset = _each_distinct(parts["offset"], offset_seconds)
+        days[pc.equal(dates, "").to_numpy(zero_copy_only=False) & ~blank] = 0
+    clock = days * DAY + time
     return clock, offset, np.isnan(clock) & ~blank
 
 
 def read_clock_times(values: pa.Array) -> Reading:
-    """Times of day: 08:15:30, 81530, 815, whole or decimal hours, or fractions of a day."""
+    """Times of day: 08:15:30, or bare numbers in the unit that they show."""
     templates = Templates.of(lower_case(values))
-    parts = templates.respelt(_with_colons).groups(_STAMP)
-    clock, numbers = _clock_seconds(parts), _numbers(templates)
-    if np.isfinite(numbers).sum() > np.isfinite(clock).sum():
-        largest = np.nanmax(numbers)
-        if largest < 48:
-            clock = np.round(numbers * (DAY if largest < 1 else 3600))
-        else:
-            packed = numbers * (100 if largest < 4800 else 1)
-            hour, minute, second = packed // 10_000, packed // 100 % 100, packed % 100
-            valid = (hour < 48) & (minute < 60) & (second < 60)
-            clock = np.where(valid, hour * 3600 + minute * 60 + second, np.nan)
-        clock[numbers < 0] = np.nan
-    offset = _each_distinct(parts["offset"], offset_seconds)
-    return clock, offset, np.isnan(clock) & ~templates.map(BLANKS.__contains__)
+    numbers, blank = _numbers(templates), templates.map(BLANKS.__contains__)
+    if np.isfinite(numbers).sum() > (~blank).sum() / 2:
+        unit = time_unit(numbers)
+        clock = seconds_of_day(numbers, unit) if unit else np.full(len(numbers), np.nan)
+        return clock, np.full(len(numbers), np.nan), np.isnan(clock) & ~blank
+    dates, clock, offset = _split(templates, without_clock=np.nan)
+    clock += DAY * _each_distinct(dates, _days_beside_clock)
+    return clock, offset, np.isnan(clock) & ~blank
+
+
+def bare_numbers(values: pa.Array) -> Floats:
+    """NaN for other values, and for those padded as only a clock is: 0815."""
+    templates = Templates.of(lower_case(values))
+    padded = templates.map(lambda template: template.startswith("09"))
+    return np.full(len(values), np.nan) if padded.any() else _numbers(templates)
 
 
 def offset_seconds(text: str) -> float:
@@ -96,12 +95,37 @@ def offset_seconds(text: str) -> float:
     return (-1 if sign == "-" else 1) * (int(hours) * 3600.0 + int(minutes) * 60)
 
 
-def _with_colons(template: str) -> str:
-    """A clock that is written another way, as in 20240326201500 or 20h15."""
-    if not _STAMP.fullmatch(template):
-        for pattern, replacement in _RESPELLINGS:
-            template = re.sub(pattern, replacement, template, flags=re.ASCII)
+def _split(templates: Templates, without_clock: float = 0) -> tuple[pa.Array, Floats, Floats]:
+    """Each value's date, which is all of its text beside the clock; its clock; and its offset."""
+    parts = templates.respelt(_in_usual_form).groups(_STAMP)
+    dates, has_clock = parts["before"], pc.not_equal(parts["hour"], "")
+    if pc.any(pc.not_equal(parts["after"], "")).as_py():
+        joined = pc.binary_join_element_wise(dates, parts["after"], pa.scalar(" ", dates.type))
+        dates = pc.utf8_trim_whitespace(joined)
+    dates = pc.if_else(has_clock, dates, templates.text)
+    clock = np.where(has_clock, _clock_seconds(parts), without_clock)
+    offset = _each_distinct(parts["offset"], offset_seconds)
+    # 08:15-09:00 is a span of time, not a time and its offset.
+    is_bare = pc.and_(pc.equal(dates, ""), pc.equal(parts["second"], ""))
+    clock[np.asarray(is_bare) & (offset < 0)] = np.nan
+    clock[np.asarray(pc.not_equal(parts["offset"], "")) & np.isnan(offset)] = np.nan
+    return dates, clock, np.where(np.isnan(clock), np.nan, offset)
+
+
+def _in_usual_form(template: str) -> str:
+    """A clock that is written another way, as in 20240326201500, 20h15 or 8:15 p. m."""
+    template = unicodedata.normalize("NFC", template)
+    for pattern, replacement in _RESPELLINGS:
+        template = re.sub(pattern, replacement, template, flags=re.ASCII)
     return template
+
+
+def _days_beside_clock(text: str) -> float:
+    """A date beside a time of day is a filler, such as Access's 1899-12-30."""
+    if match := _WHOLE_DAYS.fullmatch(text):
+        return int(match[1])
+    is_date = any(np.isfinite(day_number(text, order)) for order in ("day", "month"))
+    return 0 if is_date or not text else np.nan
 
 
 def _numbers(templates: Templates) -> Floats:
@@ -124,9 +148,10 @@ def _clock_seconds(parts: dict[str, pa.Array]) -> Floats:
         for name in ("hour", "minute", "second")
     )
     shift = _each_distinct(parts["half"], lambda half: {"a": 0, "p": 12}.get(half[:1], np.nan))
+    valid = ~((shift == 0) & (hour > 12)) & (hour < np.where(np.isnan(shift), LAST_HOUR, 24))
     hour = np.where(np.isnan(shift), hour, hour % 12 + shift)
-    second = np.nan_to_num(second)
-    valid = (hour < 48) & (minute < 60) & (second < 61)  # timetables count on past midnight
+    minute, second = np.nan_to_num(minute), np.nan_to_num(second)
+    valid &= (minute < 60) & (second < 61)
     return np.where(valid, hour * 3600 + minute * 60 + second, np.nan)
 
 
@@ -143,38 +168,3 @@ def _read_counts(numbers: Floats, blank: Mask) -> Reading | None:
             clock, offset = numbers / per_second, np.zeros(len(numbers))
     clock = np.where((clock > 0) & (clock < 7e9), clock, np.nan)
     return clock, offset, np.isnan(clock) & ~blank
-
-
-def _order_shown_by(dates: list[str], column: Column) -> DateOrder:
-    matches = [match for match in map(_NUMERIC_DATE.fullmatch, dates) if match]
-    day_first = [match[0] for match in matches if int(match[1]) > 12 or match[2] == "."]
-    month_first = [match[0] for match in matches if int(match[3]) > 12]
-    undecided = [match[0] for match in matches if int(match[1]) != int(match[3])]
-    # Nobody collects data on the same day of each year: 24/03/26 and 24/03/27 are in 2024.
-    firsts, lasts = ({match[n] for match in matches if len(match[4]) == 2} for n in (1, 4))
-    if len(firsts) < len(lasts) and day_first:
-        problem = f"in '{day_first[0]}' the year could come first"
-    elif bool(day_first) != bool(month_first) or not undecided:
-        return "day" if day_first else "month"
-    elif day_first:
-        problem = f"'{day_first[0]}' puts the day first but '{month_first[0]}' the month"
-    else:
-        problem = f"in '{undecided[0]}' the day or the month could come first"
-    raise column.error(f"{problem}. Set 'Date order' (DATE_ORDER) under the advanced parameters.")
-
-
-def _day_number(text: str, order: DateOrder) -> float:
-    try:
-        if match := _YEAR_FIRST.fullmatch(text):
-            year, month, day = (int(part) for part in match.groups() if part)
-        elif match := _NUMERIC_DATE.fullmatch(text):
-            groups = {"day": (4, 3, 1), "month": (4, 1, 3), "year": (1, 3, 4)}[order]
-            year, month, day = map(int, match.group(*groups))
-            year += 0 if year > 99 else 2000 if year < 69 else 1900
-        elif re.search(r"[a-z]{3}", text) and len(re.findall(r"\d+", text)) == 2:
-            year, month, day = date_parser.parse(text, dayfirst=True, ignoretz=True).timetuple()[:3]
-        else:
-            return np.nan
-        return (dt.date(year, month, day) - _EPOCH).days if 1800 < year < 2200 else np.nan
-    except (ValueError, OverflowError):
-        return np.nan

@@ -2,9 +2,9 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import numpy as np
@@ -12,25 +12,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Floats, Integers
 from ..errors import InputError
 from ..libraries import load_problem
-from ..progress import Progress
 from .column import Column
+from .daily_rhythm import hour_counts
+from .date_text import DateOrder
 from .templates import Templates
-from .time_text import DAY, DateOrder, offset_seconds, read_clock_times, read_stamps
+from .time_text import DAY, offset_seconds, read_clock_times, read_stamps
+
+Unmarked = Literal["", "local", "utc"]
 
 _ADVICE = "Choose a field with dates and times, such as 2024-03-26 08:15:00."
 _ENDS_IN_OFFSET = re.compile(r".*(?P<offset>[Z+-].*)")
-_HOURS_FROM_GREENWICH = 2  # any nearer, and UTC can be the local time
 
 
 @dataclass(frozen=True)
 class TimeRules:
     zone: str = ""
     """Where days and hours are local: a name such as Asia/Shanghai, or an offset such as +08:00."""
-    unmarked_is_utc: bool = True
-    """Whether, once a zone is given, a time with no offset is UTC rather than local."""
+    unmarked: Unmarked = ""
+    """The clock of times that state no offset. Empty: local, unless their rhythm shows UTC."""
     date_order: DateOrder = ""
 
 
@@ -57,47 +59,42 @@ class Times:
         return stamps if self.zone is None else stamps.tz_localize("UTC").tz_convert(self.zone)
 
 
+class Readings(NamedTuple):
+    """Times as they are written."""
+
+    clock: Floats
+    offset: Floats
+    """From UTC, in seconds. NaN where none is stated."""
+    stored_zone: str
+    """That of a column of date-times."""
+
+    @classmethod
+    def of(cls, column: Column, order: DateOrder, dates: Column | None = None) -> "Readings":
+        """A date-time column, or a time-of-day column with the `dates` beside it."""
+        clock, offset = _read(column, order, time_of_day=dates is not None)
+        if dates is not None:
+            clock = np.floor(_read(dates, order, time_of_day=False)[0] / DAY) * DAY + clock
+        return cls(clock, offset, getattr(column.values.type, "tz", None) or "")
+
+    def unmarked_hours(self) -> Integers:
+        """The dated times that state no offset, by hour."""
+        return hour_counts(self.clock, self.offset)
+
+    def times(self, rules: TimeRules) -> Times:
+        zone, marked = time_zone(rules.zone or self.stored_zone), np.isfinite(self.offset)
+        if zone is None and not marked.any():
+            return Times(self.clock, None)
+        if zone is None:
+            zone = dt.timezone(dt.timedelta(seconds=float(pd.Series(self.offset).mode()[0])))
+        seconds = self.clock - np.where(marked, self.offset, 0)
+        if rules.unmarked != "utc" and not marked.all():
+            seconds[~marked] = _from_local_clock(self.clock[~marked], zone)
+        return Times(seconds, zone)
+
+
 def to_times(column: Column, rules: TimeRules, dates: Column | None = None) -> Times:
-    """Read a date-time column, or a time-of-day column with the `dates` beside it."""
-    zone = time_zone(rules.zone or getattr(column.values.type, "tz", None) or "")
-    clock, offset = _read(column, rules.date_order, time_of_day=dates is not None)
-    if dates is not None:
-        clock = np.floor(_read(dates, rules.date_order, time_of_day=False)[0] / DAY) * DAY + clock
-
-    marked = np.isfinite(offset)
-    unmarked = ~marked & np.isfinite(clock)
-    if zone is None and not marked.any():
-        return Times(clock, None)
-    if zone is None:
-        zone = dt.timezone(dt.timedelta(seconds=float(pd.Series(offset).mode()[0])))
-        rules = replace(rules, unmarked_is_utc=False)
-    seconds = clock - np.where(marked, offset, 0)
-    if unmarked.any() and not rules.unmarked_is_utc:
-        seconds[unmarked] = _from_local_clock(clock[unmarked], zone)
-    taken = "UTC" if rules.unmarked_is_utc else "local time"
-    column.progress.note(
-        f"{column.where}: days and hours are those of {zone}"
-        + ("" if rules.zone else " (TIME_ZONE sets another zone)")
-        + (f"; times with no offset are taken as {taken}." if unmarked.any() else ".")
-    )
-    return Times(seconds, zone)
-
-
-def local_zone(
-    zone: dt.tzinfo | None, rules: TimeRules, longitude: Callable[[], float], progress: Progress
-) -> dt.tzinfo | None:
-    """The zone of the times, unless that is UTC in a place where it would turn day into night."""
-    if rules.zone or zone is None or zone.utcoffset(None) != dt.timedelta(0):
-        return zone
-    hours = round(((longitude() + 180) % 360 - 180) / 15)
-    if abs(hours) < _HOURS_FROM_GREENWICH:
-        return zone
-    zone = dt.timezone(dt.timedelta(hours=hours))
-    progress.warn(
-        f"The times are in UTC, which is not the time where the records lie. Days and hours "
-        f"follow their longitude instead, at {zone}. Set TIME_ZONE for the exact zone."
-    )
-    return zone
+    """By the rules as they stand. `local_clock` settles what they leave open."""
+    return Readings.of(column, rules.date_order, dates).times(rules)
 
 
 def time_zone(name: str) -> dt.tzinfo | None:

@@ -66,7 +66,12 @@ class Chains:
 
     @property
     def placed_share(self) -> float:
-        no_boarding = (Status.EXIT_OF_A_RIDE, Status.EXIT_WITH_NO_ENTRY, Status.REPEATED_TAP)
+        no_boarding = (
+            Status.EXIT_OF_A_RIDE,
+            Status.EXIT_WITH_NO_ENTRY,
+            Status.REPEATED_TAP,
+            Status.NOT_A_RIDE,
+        )
         return float(
             (self.status == Status.PLACED).sum() / (~np.isin(self.status, no_boarding)).sum()
         )
@@ -82,7 +87,7 @@ def trip_chains(
     """`taps` has what `stages_of` asks for, and `local`, `vehicle` and `names_vehicle`."""
     periods, errors = rules.periods, pd.Series(dtype=float)
     if visits is not None and rules.most_clock_error and not rules.resolution:
-        seconds = taps.seconds.mask(taps.is_exit).to_numpy()
+        seconds = taps.seconds.mask(taps.is_exit | ~taps.is_ride).to_numpy()
         errors = clock_errors(
             taps.vehicle.to_numpy(), seconds, visits, rules.most_clock_error, progress
         )
@@ -106,7 +111,9 @@ def trip_chains(
         raise InputError(
             f"No tap has a boarding stop: {cause.text}.{coarse} {_WAYS_OUT.get(cause, '')}"
         )
-    riders = ~taps.is_exit.to_numpy() & ~np.isin(status, (Status.NO_TIME, Status.REPEATED_TAP))
+    riders = (taps.is_ride & ~taps.is_exit).to_numpy() & ~np.isin(
+        status, (Status.NO_TIME, Status.REPEATED_TAP)
+    )
     group = (taps.line.to_numpy(int) + 1) * len(PERIODS) + taps.period.to_numpy()
     del taps, visits, local, error
     ends = Alighting(stages, boardings, network, progress.part(0.4, 0.7)).infer(rules.alighting)

@@ -1,24 +1,25 @@
 """The text files of a GTFS feed, in a ZIP or a folder."""
 
-import csv
-import re
+import io
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from ..arrays import Array, Floats, Integers
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.column import Column
+from ..tables.delimited import read_rows
+from ..tables.encodings import encoding_of
+from ..tables.layout import HEAD_BYTES, layout_of
 from ..tables.numbers import to_numbers
-from ..tables.sheet import blanks_as_null, data_rows
+from ..tables.sheet import blanks_as_null, filled_rows
 from ..tables.time_text import read_clock_times
 from ..threads import cancellable
 
@@ -92,57 +93,29 @@ class FeedFiles:
 
     def read(self, name: str, needed: str, others: str = "", *, required: bool = False) -> FeedFile:
         """The fields named in `needed`, and in `others` where present. An absent file is empty."""
-        content = cancellable(lambda: self._content(name), self.progress).lstrip(
-            b"\xef\xbb\xbf \r\n"
-        )
+        content = cancellable(lambda: self._content(name), self.progress)
+        content = b"" if not content[:100].strip(b"\xef\xbb\xbf \r\n") else content
         fields, where = f"{needed} {others}".split(), f"GTFS feed '{self.path.name}', {name}"
         table = pa.schema(dict.fromkeys(fields, pa.string())).empty_table()
         if content:
-            try:
-                table = cancellable(
-                    lambda: self._table(name, content, needed, fields), self.progress
-                )
-            except (pa.ArrowInvalid, csv.Error) as error:
-                raise self.error(
-                    f"{name} is not a UTF-8 CSV table ({error}). Repair it."
-                ) from error
-            table = data_rows(table, where, self.progress)
+            table = cancellable(lambda: self._table(name, content, needed, fields), self.progress)
+            table = filled_rows(table, where, self.progress)
         if required and not len(table):
             problem = f"{name} has no rows" if content else f"it has no {name}"
             raise self.error(f"{problem}. Choose a complete feed.")
         return FeedFile(where, table, self.progress)
 
     def _table(self, name: str, content: bytes, needed: str, fields: list[str]) -> pa.Table:
-        header = re.split(rb"[\r\n]", content[:10_000])[0].decode(errors="replace")
-        names = [cell.strip().lower() for cell in next(csv.reader([header], skipinitialspace=True))]
-        if missing := [field for field in needed.split() if field not in names]:
+        layout = layout_of(content[:HEAD_BYTES], name, needed.split(), encoding_of([content]))
+        layout = replace(layout, names=[field.lower() for field in layout.names])
+        if missing := [field for field in needed.split() if field not in layout.names]:
             raise self.error(f"{name} has no field '{missing[0]}', which GTFS requires. Add it.")
-        uneven: list[str] = []
-
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            uneven.append(row.text)
-            return "skip"
-
-        table = pyarrow.csv.read_csv(
-            # pyarrow refuses a header with no line end.
-            pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
-            pyarrow.csv.ReadOptions(skip_rows=1, column_names=names, use_threads=False),
-            pyarrow.csv.ParseOptions(newlines_in_values=True, invalid_row_handler=set_aside),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(fields, pa.string()),
-                include_columns=fields,
-                include_missing_columns=True,
-            ),
-        )
-        # Agencies leave off the empty values at the end of a row, or add some.
-        rows = list(csv.DictReader(uneven, names, "surplus", skipinitialspace=True))
-        if shifted := [row[names[0]] for row in rows if "".join(row.get("surplus", "")).strip()]:
-            raise self.error(
-                f"in {name}, the row of {listed(shifted, 1)} has more values than the header. Put "
-                "quotes around values that contain a comma."
-            )
-        table = pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
-        return blanks_as_null(pa.table(list(map(pc.utf8_trim_whitespace, table.columns)), fields))
+        present = [field for field in fields if field in layout.names]
+        where = f"GTFS feed '{self.path.name}', {name},"
+        table = read_rows(io.BytesIO(content), where, layout, present, self.progress)
+        absent = pa.nulls(len(table), pa.string())
+        columns = [pc.utf8_trim_whitespace(table[f]) if f in present else absent for f in fields]
+        return blanks_as_null(pa.table(columns, fields))
 
     def _content(self, name: str) -> bytes:
         try:

@@ -62,7 +62,8 @@ def find_ids(
         )
     if len(strangers):
         source.progress.warn(
-            f"{source.where}: {len(strangers):,} id(s) are not in {where}: {listed(strangers)}."
+            f"{source.where}: {len(strangers):,} id(s) are not in {where}.",
+            private=f"They are {listed(strangers)}.",
         )
     return places
 
@@ -98,8 +99,8 @@ def joined_cards(cards: pd.Categorical, others: pd.Categorical, source: Column) 
     known = match_ids(others, cards.categories)
     if (known < 0).all():
         source.progress.warn(
-            f"{source.where}: none of its cards, such as {listed(others.categories)}, is among "
-            f"the other taps' {listed(cards.categories)}, so no ride joins a bus ride."
+            f"{source.where}: none of its cards is among the other taps', so no rides join up.",
+            private=f"They read {listed(others.categories)}, and those {listed(cards.categories)}.",
         )
     new = others.copy()
     new[known >= 0] = None

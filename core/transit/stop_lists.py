@@ -10,6 +10,7 @@ from scipy.spatial import distance_matrix
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError, listed
 from ..geometry.coordinates import along
+from ..geometry.strays import strays
 from ..progress import Progress
 from .network import (
     MOST_STOPS,
@@ -29,8 +30,7 @@ _REGION = 100_000.0
 
 def without_strays(xy: Floats, what: str, progress: Progress) -> Floats:
     """NaN for the points far outside the region, such as the 0, 0 that stands for unknown."""
-    remoteness = np.hypot(*(xy - np.nanmedian(xy, axis=0)).T)
-    stray = remoteness > max(_REGION, 5 * np.nanquantile(remoteness, 0.9, method="lower"))
+    stray = strays(xy, least_gap=_REGION, most_places=0.1)
     if stray.any():
         progress.note(f"{stray.sum():,} {what} far outside the region have no position.")
     return np.where(stray[:, None], np.nan, xy)

@@ -28,6 +28,7 @@ class Status(IntEnum):
     FAR_FROM_THE_LINE = 9
     NO_POSITION = 10
     NO_ALIGHTING_STOP = 11
+    NOT_A_RIDE = 12
 
     @property
     def text(self) -> str:
@@ -37,11 +38,13 @@ class Status(IntEnum):
 def stages_of(taps: pd.DataFrame, resolution: float) -> tuple[pd.DataFrame, Integers]:
     """The boardings in order, each with its exit if there is one, and every tap's status so far.
 
-    `taps` has `card`, `seconds`, `day`, `sequence`, `line` and `is_exit`; `stop`, `x` and `y`;
-    and `exit_seconds`, `exit_stop`, `exit_x` and `exit_y`. The stages keep its index.
+    `taps` has `card`, `seconds`, `day`, `sequence`, `line`, `is_ride` and `is_exit`; `stop`, `x`
+    and `y`; and `exit_seconds`, `exit_stop`, `exit_x` and `exit_y`. The stages keep its index.
     """
     status = np.select(
-        [taps.card < 0, taps.seconds.isna()], [Status.NO_CARD, Status.NO_TIME], Status.PLACED
+        [~taps.is_ride, taps.card < 0, taps.seconds.isna()],
+        [Status.NOT_A_RIDE, Status.NO_CARD, Status.NO_TIME],
+        Status.PLACED,
     )
     order = np.lexsort((taps.sequence, taps.seconds, taps.card))
     taps = taps.take(order[status[order] == Status.PLACED])

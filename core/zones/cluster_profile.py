@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
+from ..privacy import with_rare_pooled
 from .association import cross_table, is_categorical
 from .two_step import Clustering
 
@@ -59,6 +60,13 @@ def profiles(clustering: Clustering, aliases: Mapping[str, str]) -> Profiles:
     descriptions = {number: _description(number, traits) for number in traits}
     tables = (pd.DataFrame(columns, sizes.index) for columns in (means, deviations, scores))
     return Profiles(sizes, shares, descriptions, titles, *tables)
+
+
+def without_rare_answers(clustering: Clustering, people: Integers) -> Clustering:
+    """For a report on clusters of people."""
+    words = clustering.variables.select_dtypes("category")
+    pooled = {name: with_rare_pooled(column.array, people) for name, column in words.items()}
+    return replace(clustering, variables=clustering.variables.assign(**pooled))
 
 
 def _traits(

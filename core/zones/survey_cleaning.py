@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ..arrays import Floats, Mask
-from ..progress import Progress
 from ..tables.categories import match_labels
 from ..tables.names import folded
 
@@ -17,7 +16,6 @@ _ID = "(id|no|nr|num|number|key)"
 _TRIP_ID = re.compile(f"trip{_ID}")
 _PERSON_ID = re.compile(f"(p|per|pers|person|respondent|member|travell?er|individual|user)?{_ID}")
 _HOUSEHOLD_ID = re.compile(f"(h|hh|house|household|family){_ID}")
-_NINES = re.compile(r"99+[6-9]\.0")
 _MOST_SHARED_IDS = 0.1
 _MOST_TRIPS_EACH = 50
 
@@ -72,21 +70,6 @@ def same_trips(table: pa.Table, repeated: Mask, departure: str | None) -> Mask:
     else:
         return np.zeros(len(repeated), bool)
     return repeated & np.all([table[name].is_valid().to_numpy() for name in key], axis=0)
-
-
-def without_nines(values: Floats, field: str, progress: Progress) -> Floats:
-    """Surveys write 999 or 9998 for no answer. It counts so where nothing else comes near it."""
-    rest = values
-    codes: list[float] = []
-    while _NINES.fullmatch(str(top := np.fmax.reduce(rest, initial=0))):
-        rest, codes = rest[rest < top], [*codes, top]
-    codes = [code for code in codes if code > 2 * top > 0]
-    if not codes:
-        return values
-    unknown = np.isin(values, codes)
-    shown = ", ".join(f"{code:.0f}" for code in codes)
-    progress.warn(f"{unknown.sum():,} values of '{field}' are {shown}, and count as unknown.")
-    return np.where(unknown, np.nan, values)
 
 
 def renamed(labels: pd.Categorical, names: Mapping[str, str]) -> pd.Categorical:

@@ -1,11 +1,12 @@
 """How a population travels, from the weighted trips of a survey."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Integers, Mask
+from ..privacy import with_rare_pooled
 from ..progress import Progress
 from ..threads import stream
 
@@ -39,6 +40,12 @@ class Survey:
         """By cause. A row counts under the first that applies."""
         first = np.argmax(list(self.faults.values()), axis=0)[~self.rows]
         return {cause: int((first == place).sum()) for place, cause in enumerate(self.faults)}
+
+    def without_rare_answers(self, people: Integers) -> "Survey":
+        """For a report. `people` are those of the input's rows."""
+        people = people[self.rows]
+        classes = {title: with_rare_pooled(each, people) for title, each in self.classes.items()}
+        return replace(self, mode=with_rare_pooled(self.mode, people), classes=classes)
 
 
 def mode_table(survey: Survey, progress: Progress) -> pd.DataFrame:

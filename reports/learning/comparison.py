@@ -59,7 +59,7 @@ def _spread(report: Report, result: LearnerComparison, titles: dict[str, str]) -
 def _by_class(report: Report, result: LearnerComparison, titles: dict[str, str]) -> None:
     from matplotlib.lines import Line2D
 
-    classes, validations = result.problem.classes, result.validations
+    classes, validations = result.problem.scored_classes, result.validations
     kept = commonest(result.guess, _MOST_CLASSES_SHOWN)
     tables = {
         title: class_table(validations[name], classes).iloc[kept] for name, title in titles.items()

@@ -60,6 +60,8 @@ def introduce(
     title = learner_title(best.learner, bool(problem.classes))
     report.headline({role: title, "Rows": len(problem.examples), **figures})
     text = f"Each row was predicted by a model that had not seen it: {best.folds.description}. "
+    if problem.examples.choices:
+        text += "The scores are those of whole choices, with the alternatives as the classes. "
     if problem.classes:
         text += (
             "GMPCA is the geometric mean of the probability given to the observed class. Share "
@@ -98,7 +100,7 @@ def class_table(validation: CrossValidation, classes: Sequence[str]) -> pd.DataF
 
 def commonest(validation: CrossValidation, most: int) -> Integers:
     """The codes of the classes with most rows, in their own order."""
-    return np.sort(np.argsort(-np.bincount(validation.examples.y), kind="stable")[:most])
+    return np.sort(np.argsort(-np.bincount(validation.scored()[0]), kind="stable")[:most])
 
 
 def show_errors(report: Report, problem: Problem, validation: CrossValidation) -> None:
@@ -114,7 +116,7 @@ def show_errors(report: Report, problem: Problem, validation: CrossValidation) -
         spread.set(xlabel="Observed minus predicted", ylabel="Rows")
         return
 
-    classes = problem.classes
+    classes = problem.scored_classes
     score_table(report, class_table(validation, classes), "Scores by class")
     caption = "Where each observed class was put (% of its row)"
     draw_confusion(report.figure(caption, 2.2 + 0.2 * len(classes)).subplots(), validation, classes)

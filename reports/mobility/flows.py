@@ -10,8 +10,8 @@ import pandas as pd
 
 from ...core.mobility.gravity import GravityNetwork
 from ...core.mobility.links import DISTANCE_EDGES
-from ...core.mobility.privacy import FEWEST_PEOPLE
 from ...core.palette import GREY, RAMPS
+from ...core.privacy import FEWEST_PEOPLE
 from ..page import Report
 from .shared_only import PROMISE, class_names, columns
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.mobility.privacy import FEWEST_PEOPLE, Tally
 from ...core.palette import BLUE, GREY
+from ...core.privacy import FEWEST_PEOPLE, Tally
 from ..page import Report
 
 PROMISE = (
@@ -26,7 +26,7 @@ def columns(
     if not tally.public.any():
         return
     if not tally.public.all():
-        caption += f". Grey: fewer than {FEWEST_PEOPLE} people, so not shown"
+        caption += f". Grey: withheld, so that no count of fewer than {FEWEST_PEOPLE} people shows"
     axes = report.figure(caption, height=2.5).subplots()
     axes.bar(names, np.where(tally.public, tally.amounts, 0), color=BLUE)
     for place in np.flatnonzero(~tally.public):

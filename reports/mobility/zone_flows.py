@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...core.mobility.privacy import FEWEST_PEOPLE
 from ...core.mobility.zone_flows import ZoneFlows
+from ...core.privacy import FEWEST_PEOPLE
 from ..page import Report
 from ..plots import bars, short
 from .shared_only import PROMISE, class_names

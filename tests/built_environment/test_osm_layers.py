@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -141,5 +142,5 @@ def test_helsinki_has_three_stations_and_no_street_furniture(data):
     found = layers(data / "city_helsinki/helsinki.osm.pbf")
     assert sorted(found["STATIONS"]["name"]) == ["Helsingin yliopisto", "Helsinki", "Rautatientori"]
     assert len(found["BUS_STOPS"]) == 92
-    assert not found["POIS"]["type"].str.contains("bench|waste|vending").any()
+    assert not any(re.search("bench|waste|vending", kind) for kind in found["POIS"]["type"])
     assert 12.13 in found["BUILDINGS"].height.tolist()

@@ -86,10 +86,11 @@ def test_a_table_with_coordinates_gives_the_same_weights():
     pd.testing.assert_frame_equal(weights(*FOUR_CELLS, **table, CRS=METRIC), weights(*FOUR_CELLS))
 
 
-def test_a_stray_poi_that_stretches_the_grid_is_pointed_out():
-    log = Log()
-    weights(["a"] * 201, [(n, n) for n in range(200)] + [(9000, 0)], log)
-    assert "lie far from the rest" in log.text
+def test_a_stray_poi_is_counted_and_changes_no_cell():
+    log, town = Log(), [(n, n) for n in range(200)]
+    found = weights(["a"] * 201, [*town, (9000, 0)], log)
+    pd.testing.assert_frame_equal(found, weights(["a"] * 200, town))
+    assert "1 features of 'pois' far from all the rest" in log.text
 
 
 def test_cells_over_a_boundary_in_degrees_are_metres_on_the_ground():

@@ -133,7 +133,7 @@ def test_zones_by_id_and_by_the_start_of_a_line_agree(model):
 def test_ids_with_no_zone_are_counted_and_listed(model):
     log, table = Log(), TRIPS.assign(zone=[12, 12, 99, 99])
     apply(model, table, log=log, ZONES=zones(), ZONE_FIELD="id", ORIGIN_FIELD="zone")
-    assert "1 observations whose id is not in 'districts' (1 ids): '99'" in log.text
+    assert "1 observations whose id is not in 'districts' (1 ids). They are '99'" in log.text
 
 
 @pytest.mark.parametrize(

@@ -210,7 +210,7 @@ def test_markup_in_names_stays_text(tmp_path):
 
 def test_one_wild_value_is_not_taken_for_separation():
     table = made_up()
-    table.loc[table.index[table.chosen == 0][0], "cost"] = 999_999
+    table.loc[table.index[table.chosen == 0][0], "cost"] = 987_654
     assert estimate(table)["table"].estimate.cost == pytest.approx(-0.5, abs=0.15)
 
 

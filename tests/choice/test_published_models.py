@@ -36,11 +36,12 @@ def swissmetro(data, tmp_path_factory):
 
 
 SWISS_TERMS = ["TT", "CO", "constant: train", "constant: car"]
+UNCLUSTERED = {"PERSON_FIELD": "observation"}  # as the published errors are
 IN_HUNDREDS = np.array([100, 100, 1, 1])
 
 
 def test_swissmetro_multinomial(swissmetro):
-    reached, table = estimate(**swissmetro)
+    reached, table = estimate(**swissmetro, **UNCLUSTERED)
     table = table.loc[SWISS_TERMS].mul(IN_HUNDREDS, axis=0)
     assert reached == pytest.approx(-5331.252, abs=0.001)
     np.testing.assert_allclose(table.estimate, [-1.2779, -1.0838, -0.7012, -0.1546], atol=1e-4)
@@ -48,8 +49,21 @@ def test_swissmetro_multinomial(swissmetro):
     np.testing.assert_allclose(table.robust_error, [0.1043, 0.0682, 0.0826, 0.0582], atol=1e-4)
 
 
+@pytest.mark.parametrize("model", [{}, {"NESTS": "existing: train, car"}])
+def test_swissmetros_robust_errors_allow_for_respondents_unasked(swissmetro, model):
+    found, given = (estimate(**swissmetro, **model, PERSON_FIELD=name)[1] for name in (None, "ID"))
+    np.testing.assert_allclose(found.robust_error, given.robust_error)
+
+
+def test_a_found_respondent_widens_a_mixed_logits_errors_and_makes_no_panel(swissmetro):
+    mixed = swissmetro | {"RANDOM": ["TT"], "DRAWS": 100}
+    found, alone = (estimate(**mixed, **person)[1] for person in ({}, UNCLUSTERED))
+    np.testing.assert_allclose(found.estimate, alone.estimate, rtol=1e-6)
+    assert (found.robust_error > 1.3 * alone.robust_error).all()
+
+
 def test_swissmetro_nested(swissmetro):
-    reached, table = estimate(**swissmetro, NESTS="existing: train, car")
+    reached, table = estimate(**swissmetro, **UNCLUSTERED, NESTS="existing: train, car")
     assert reached == pytest.approx(-5236.900, abs=0.001)
     table = table.loc[[*SWISS_TERMS, "nest: existing"]].mul([*IN_HUNDREDS, 1], axis=0)
     for name, published in {

@@ -21,7 +21,7 @@ from qgis.core import (
 
 from support import Log, cells, frame, layer, run
 from support.probe import copy
-from urbimetry.layers.drafts import overwrite
+from urbimetry.layers.publishing import overwriting
 from urbimetry.scripts import headless
 from urbimetry.scripts.demo import study_models, study_parameters
 
@@ -172,8 +172,8 @@ def test_files_stay_as_they_were_if_there_is_no_room_for_the_new_ones(tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
     try:
-        with pytest.raises(OSError, match="too large"):
-            overwrite(drafts)
+        with pytest.raises(OSError, match="too large"), overwriting(drafts):
+            pass
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [target.read_bytes() for target in drafts] == [b"old", b"old"]

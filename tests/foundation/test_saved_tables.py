@@ -156,14 +156,12 @@ def test_quoted_decimal_commas_are_never_taken_for_thousands(tmp_path):
 
 def test_a_csv_that_cannot_be_read_says_why(tmp_path):
     (tmp_path / "long.csv").write_text("a,b\n1,2\n3,4\n1,2,3\n")
-    with pytest.raises(QgsProcessingException, match="Line 4 of 'long.csv' has 3 values"):
+    with pytest.raises(QgsProcessingException, match="Line 4 of 'long.csv' has more values"):
         copy(tmp_path / "long.csv", FIELDS=["a"])
-    (tmp_path / "old.csv").write_bytes("a,b\n1,é\n".encode("cp1252"))
-    with pytest.raises(QgsProcessingException, match="CSV UTF-8"):
-        copy(tmp_path / "old.csv", FIELDS=["a"])
+
+
+def test_the_encoding_chosen_for_a_layer_is_used(tmp_path):
     (tmp_path / "old.csv").write_bytes("方式,b\n1,2\n".encode("gbk"))
-    with pytest.raises(QgsProcessingException, match="CSV UTF-8"):
-        copy(tmp_path / "old.csv", FIELDS=["方式"])
     chosen = QgsVectorLayer(str(tmp_path / "old.csv"))
     chosen.setProviderEncoding("GBK")
     assert frame(copy(chosen, FIELDS=["方式"])).total.tolist() == [1]

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support import Log
 from urbimetry.core.errors import InputError
 from urbimetry.core.progress import Progress
 from urbimetry.core.tables.categories import match_ids, match_labels, to_ids, to_labels
@@ -16,7 +17,7 @@ from urbimetry.core.tables.times import TimeRules, to_times
 
 
 def column(*values):
-    return Column(pa.chunked_array([pa.array(values)]), "Layer 'l', field 'f'", Progress())
+    return Column(pa.chunked_array([pa.array(values)]), "Layer 'l', field 'f'", Progress(Log()))
 
 
 def stamps(*values, dates=None, **rules):
@@ -38,6 +39,7 @@ def stamps(*values, dates=None, **rules):
         (["12.5%", "50 %", "0.25"], [0.125, 0.5, 0.25]),
         (["1", "-3.4028235e+38", "1.797e308"], [1, np.nan, np.nan]),
         (["12e3456", "1 000", "7"], [np.nan, 1000, 7]),
+        (["2,500-", "51,250", "250,000+", "1,000,000"], [2500, 51250, 250_000, 1e6]),
         (["yes", "FALSE"], [1, 0]),
         (["3", "NA", "", None, "inf", "4"], [3, np.nan, np.nan, np.nan, np.nan, 4]),
     ],
@@ -57,7 +59,7 @@ def test_a_comma_that_could_mean_two_things_names_the_parameter_that_settles_it(
 def test_a_few_words_among_numbers_are_counted_and_many_are_an_error():
     few = column("1", "2", "12 m")
     assert np.isnan(to_numbers(few)[2])
-    assert "'12 m' in feature 3" in few.progress.notes[0].text
+    assert "'12 m' in feature 3" in few.progress.feedback.text
     with pytest.raises(InputError, match="field 'f': most values are not numbers"):
         to_numbers(column("1", "a", "b"))
     assert holds_numbers(column("1", "2,5", "NA"))
@@ -90,6 +92,13 @@ def test_ids_that_a_spreadsheet_respelt_are_the_plain_ones():
 def test_ids_that_a_spreadsheet_shortened_are_refused():
     with pytest.raises(InputError, match=r"'6.22848E\+15' have lost digits"):
         to_ids(column("6.22848E+15", "6.22849E+15"))
+    with pytest.raises(InputError, match="stored as reals"):
+        to_ids(column(6.228480000000000123e18, 7.0))
+
+
+def test_garbled_labels_are_refused_before_they_merge():
+    with pytest.raises(InputError, match=r"garbled.*encoding"):
+        to_labels(column("\ufffd\ufffd", "Park"))
 
 
 @pytest.mark.parametrize(
@@ -109,10 +118,63 @@ def test_ids_that_a_spreadsheet_shortened_are_refused():
         "20240326201500",
         "20240326T201500",
         "45377.84375",
+        "26MAR2024:20:15:00",
+        "26MAR24:20:15",
+        "26-MAR-24 08.15.00.000000 PM",
+        "2024-03-26-20.15.00.000000",
+        "26/03/2024 8:15:00 p. m.",
+        "26/03/2024 8:15:00\u00a0p.\u00a0m.",
+        "26/mar./2024 20:15",
+        "26 de marzo de 2024 20:15",
+        "26. März 2024 20:15",
+        "2024/3/26 下午 8:15:00",
+        "2024-03-26 오후 8:15:00",
+        "Tue Mar 26 20:15:00 2024",
+        "8:15 PM 3/26/2024",
     ],
 )
 def test_the_usual_spellings_of_a_time(text):
     assert stamps(text) == ["2024-03-26T20:15:00"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "26 March 8pm",
+        "March 2024 20:15",
+        "2024-03-26 20:15 EST",
+        "2024-03-26 20:15 to 21:00",
+        "2024-03-26 13:15 am",
+        "2024-03-26 20:15+25:00",
+        "26 March 2024 7 20:15",
+    ],
+)
+def test_no_part_of_a_time_is_ignored_or_made_up(text):
+    assert stamps(text, "2024-01-01 08:00", "2024-01-02 08:00")[0] == "NaT"
+
+
+def test_a_date_with_a_months_name_follows_the_date_order():
+    assert stamps("24-Mar-26") == ["2026-03-24T00:00:00"]
+    assert stamps("24-Mar-26", date_order="year") == ["2024-03-26T00:00:00"]
+    with pytest.raises(InputError, match=r"'24-mar-26' the year.*DATE_ORDER"):
+        stamps("24-Mar-26 08:00", "24-Mar-27 08:00")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [609, 480, 1075],
+        [36540, 28800, 64500, 36599],
+        [1009, 800, 1755],
+        ["10:09", "08:15-09:00", "x 08:00", "07:00", "07:01"],
+        ["1899-12-30 10:09:00"],
+        ["0 days 10:09:00"],
+    ],
+)
+def test_times_of_day_are_read_in_the_unit_that_they_show(times):
+    found = stamps(*times, dates=["2024-03-26"] * len(times))
+    assert found[0] == "2024-03-26T10:09:00"
+    assert found.count("NaT") == 2 * ("x 08:00" in times)
 
 
 def test_fractions_offsets_and_unix_times_are_instants():
@@ -130,14 +192,15 @@ def test_times_stored_with_a_zone_keep_their_offset_as_ids_and_as_times_of_day()
 def test_a_clock_change_does_not_lengthen_a_stay():
     values = column("2023-03-26T01:50+01:00", "2023-03-26T03:10+02:00")
     assert np.diff(to_times(values, TimeRules()).seconds) == 20 * 60
-    assert "UTC+01:00" in values.progress.notes[0].text
-    local = TimeRules("Europe/Berlin", unmarked_is_utc=False)
+    assert str(to_times(values, TimeRules()).zone) == "UTC+01:00"
+    local = TimeRules("Europe/Berlin", unmarked="local")
     assert np.diff(to_times(column("2023-03-26 01:50", "2023-03-26 03:10"), local).seconds) == 1200
 
 
-def test_unmarked_times_are_utc_once_a_zone_is_given():
-    times = to_times(column("2008-10-23 02:53:04"), TimeRules("+08:00"))
-    assert times.local_seconds()[0] % 86400 == 10 * 3600 + 53 * 60 + 4
+@pytest.mark.parametrize(("unmarked", "hour"), [("", 2), ("local", 2), ("utc", 10)])
+def test_unmarked_times_are_local_unless_said_to_be_utc(unmarked, hour):
+    times = to_times(column("2008-10-23 02:53:04"), TimeRules("+08:00", unmarked))
+    assert times.local_seconds()[0] % 86400 == hour * 3600 + 53 * 60 + 4
 
 
 def test_date_and_time_in_separate_fields():
@@ -166,7 +229,7 @@ def test_dates_that_could_start_with_the_year_name_the_parameter_too():
 def test_one_bad_time_is_named_and_many_are_an_error():
     values = column("2024-01-01 08:00", "yesterday", "2024-01-01 09:00")
     assert np.isnan(to_times(values, TimeRules()).seconds).tolist() == [False, True, False]
-    assert "'yesterday' in feature 2" in values.progress.notes[0].text
+    assert "'yesterday' in feature 2" in values.progress.feedback.text
     with pytest.raises(InputError, match="most values are not times"):
         stamps("yesterday", "today", "2024-01-01")
 

@@ -88,7 +88,7 @@ def test_unfamiliar_rows_are_predicted_and_flagged_and_empty_ones_are_null(line)
     assert rows.out_of_range[:4].tolist() == [0, 1, 1, 1]
     assert rows.range_fields[1:4].tolist() == ["km", "kind", "km, kind"]
     assert rows.loc[4, ["predicted", "out_of_range"]].isna().all()
-    assert "'9'" in log.warnings[0]
+    assert "They are '9'" in log.text
 
 
 def test_each_segment_has_its_model_and_others_the_pooled_one(tmp_path):

@@ -180,9 +180,9 @@ def test_a_setting_that_the_learner_cannot_use_is_named():
 
 
 def test_trees_take_more_categories_than_the_linear_yardstick_can(tmp_path):
-    codes = {f"code{n}": (np.arange(400) + n) % 200 for n in range(21)}
+    codes = {f"code{n}": np.random.default_rng(n).permutation(1000) % 200 for n in range(21)}
     fields = {"FEATURES": ["a", *codes], "CATEGORICAL": list(codes), "FOLDS": 2, "TREES": 5}
-    train(table(400, **codes), log := Log(), **fields, REPORT=tmp_path / "r.html")
+    train(table(1000, **codes), log := Log(), **fields, REPORT=tmp_path / "r.html")
     assert "too many categories to compare a linear model" in log.text
 
 

@@ -84,6 +84,7 @@ def test_sklearn_forests_predict_as_sklearn(class_count):
 
 @pytest.mark.parametrize("class_count", [0, 2, 9])
 def test_a_weighted_tree_with_gaps_is_sklearns_cart(class_count):
+    pytest.importorskip("sklearn", minversion="1.6", reason="older ones split gaps wrongly")
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
     x, y = rows(class_count, 2000)
@@ -112,6 +113,7 @@ def test_boosting_and_its_importance_are_sklearns_gradient_boosting():
 
 @pytest.mark.parametrize("class_count", [2, 3])
 def test_adaboost_votes_as_sklearns(class_count):
+    pytest.importorskip("sklearn", minversion="1.6", reason="older ones default to SAMME.R")
     from sklearn.ensemble import AdaBoostClassifier
 
     x, y = rows(class_count, dirty=False)

@@ -66,13 +66,16 @@ def test_integer_zone_ids_match_reals_and_strangers_are_listed():
     trips, log = layer({"from": [12.0, 12.0, 99.0], "to": [13.0, 13.0, 12.0]}), Log()
     table, _ = flows(trips, log, (12, 13, 14), ORIGIN_FIELD="from", DESTINATION_FIELD="to")
     assert counts(table) == {"1213": 2}
-    assert "'from': no zone for 1 rows whose id is not in 'input' (1 ids): '99'" in log.text
+    assert (
+        "'from': no zone for 1 rows whose id is not in 'input' (1 ids). They are '99'" in log.text
+    )
 
 
 def test_shenzhens_taxi_trips_equal_a_plain_overlay(data):
     trips, zones = data / "shenzhen_taxi_od/taxi_od.csv", data / "shenzhen_taxi_od/districts.gpkg"
     result = run("aggregateflows", INPUT=trips, ZONES=zones, ZONE_FIELD="qh", **TAXI_ENDS)
     table, districts = pd.read_csv(trips), frame(zones)
+    table["origin"] = table["destination"] = None
     for name, area in zip(districts.qh, districts.geometry, strict=True):
         table.loc[shapely.contains_xy(area, table.slon, table.slat), "origin"] = name
         table.loc[shapely.contains_xy(area, table.elon, table.elat), "destination"] = name

@@ -99,7 +99,7 @@ def test_a_nights_stay_starts_the_next_mornings_commute():
 def test_days_are_local():
     rows = [(1, "15:00", "A"), (1, "17:00", "B"), (1, "2024-03-27 01:00", "C")]
     assert counts(network(rows)[1]) == {"AB": 1}
-    assert counts(network(rows, TIME_ZONE="Asia/Shanghai")[1]) == {"BC": 1}
+    assert counts(network(rows, TIME_ZONE="Asia/Shanghai", UNMARKED_TIMES=0)[1]) == {"BC": 1}
 
 
 def test_periods_split_the_flows_by_arrival():

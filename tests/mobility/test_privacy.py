@@ -70,5 +70,5 @@ def test_the_stays_of_a_few_people_are_not_plotted(people, tmp_path):
     rows = [(f"Person{n}", time, 0) for n in range(people) for time in ("08:00", "09:00")]
     fields = {"USER_FIELD": "user", "TIME_FIELD": "time"}
     text = page("staypoints", tmp_path, INPUT=points(rows, ["user", "time"]), **fields)
-    assert ("Stays by" in text) == ("so not shown" in text) == (people == 5)
+    assert ("Stays by" in text) == ("Grey: withheld" in text) == (people == 5)
     assert "Person" not in text

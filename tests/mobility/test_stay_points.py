@@ -171,7 +171,9 @@ def test_home_is_the_night_place_and_work_the_weekday_one(day, by_day):
 
 def test_home_and_work_follow_the_local_clock():
     rows = [("a", "01:00", 0), ("a", "09:00", 0), ("a", "13:00", 5000), ("a", "22:00", 5000)]
-    assert list(stays_of(rows, TIME_ZONE="Asia/Shanghai").activity) == ["work", "home"]
+    assert list(stays_of(rows, TIME_ZONE="Asia/Shanghai").activity) == ["home", "work"]
+    in_utc = stays_of(rows, TIME_ZONE="Asia/Shanghai", UNMARKED_TIMES=0)
+    assert list(in_utc.activity) == ["work", "home"]
 
 
 @given(st.integers(0, 10_000), st.booleans(), st.sampled_from([5, 30, 90]))
@@ -226,7 +228,14 @@ def on_the_ellipsoid(lon, lat):
 @pytest.mark.parametrize(("name", "count"), [("points.csv", 114), ("labelled_points.csv", None)])
 def test_geolife_equals_the_plain_loop(data, name, count):
     path = data / "geolife" / name
-    result = run("staypoints", INPUT=path, USER_FIELD="user", TIME_FIELD="datetime", **DEGREES)
+    result = run(
+        "staypoints",
+        INPUT=path,
+        USER_FIELD="user",
+        TIME_FIELD="datetime",
+        UNMARKED_TIMES=1,
+        **DEGREES,
+    )
     stays, expected = frame(result["OUTPUT"]), []
     fixes = pd.read_csv(path, dtype={"user": str}, parse_dates=["datetime"])
     for user, own in fixes.sort_values("datetime").groupby("user"):

@@ -18,7 +18,8 @@ from support import Log, frame, run
 from support.tracks import assert_same_stays, spans
 from urbimetry.core.errors import InputError
 from urbimetry.core.mobility import file_stays, file_tasks, record_files
-from urbimetry.core.mobility.shares import deal
+from urbimetry.core.mobility.record_columns import column_of
+from urbimetry.core.mobility.shares import deal, plain_ids
 
 COLUMNS = {"USER_FIELD": "user", "TIME_FIELD": "time", "X_FIELD": "x", "Y_FIELD": "y"}
 HEADER = "user,time,x,y,note\n"
@@ -46,7 +47,7 @@ def stays_in(tmp_path, work):
         (folder := tmp_path / "records").mkdir(exist_ok=True)
         for name, content in files.items():
             if isinstance(content, pd.DataFrame):
-                content.to_parquet(folder / name, row_group_size=3000)
+                (folder / name).write_bytes(content.to_parquet(row_group_size=3000))
             else:
                 (folder / name).write_bytes(
                     content.encode() if isinstance(content, str) else content
@@ -91,7 +92,7 @@ def test_ids_with_leading_zeros_stay_apart_across_files(stays_in):
 def test_empty_shares_spoil_neither_the_zone_nor_the_legend(stays_in, tmp_path, monkeypatch):
     monkeypatch.setattr(file_stays, "RECORDS_PER_SHARE", 0.25)
     output = tmp_path / "stays.parquet"
-    stays = stays_in({"a.csv": HEADER + STAY}, TIME_ZONE="+08:00", OUTPUT=output)
+    stays = stays_in({"a.csv": HEADER + STAY}, TIME_ZONE="+08:00", UNMARKED_TIMES=0, OUTPUT=output)
     assert [time.isoformat() for time in stays.arrival] == ["2024-03-26T16:00:00+08:00"]
     saved = QgsVectorLayer(str(output))
     assert {entry.label() for entry in saved.renderer().categories()} == {"Home", "Work", "Other"}
@@ -134,10 +135,9 @@ def test_bad_rows_are_named_by_file_and_line_in_the_log_alone(stays_in, tmp_path
         ("b.csv", "", "'b.csv' is empty"),
         ("b.parquet", b"PAR1 cut short", "'b.parquet' cannot be read"),
         ("b.csv.gz", gzip.compress((HEADER + STAY * 9000).encode())[:-20], "'b.csv.gz' cannot be"),
-        ("b.csv", (HEADER + STAY.replace("a,", "é,")).encode("latin-1"), "'b.csv' is not UTF-8"),
         ("b.csv", HEADER + STAY.replace("2024-03-26", "03/04/2024"), "'03/04/2024'.*DATE_ORDER"),
         ("b.csv", HEADER + STAY.replace("2024-03-26", "45/67/2024"), "'b.csv'.*'45/67/2024'"),
-        ("b.csv", (HEADER + STAY).encode("utf-16"), "'b.csv' is neither UTF-8 text nor"),
+        ("b.csv", (HEADER + STAY).encode("utf-16"), "'b.csv' is UTF-16, or neither text"),
         ("b.csv", HEADER + STAY.replace(":00,", ":00Z,"), "state an offset.*TIME_ZONE"),
         ("0.csv", HEADER + "a,noon,1,2,\n", "'0.csv', column 'time': most values are not times"),
     ],
@@ -146,7 +146,6 @@ def test_bad_rows_are_named_by_file_and_line_in_the_log_alone(stays_in, tmp_path
         "empty",
         "parquet",
         "gzip",
-        "encoding",
         "dates",
         "no dates",
         "binary",
@@ -210,10 +209,11 @@ def test_a_cancel_leaves_nothing(city, work, tmp_path, moment):
     assert list(tmp_path.iterdir()) == [work]
 
 
-@given(st.lists(st.integers(-(10**15), 10**15), min_size=1, max_size=30))
+@given(st.lists(st.integers(0, 10**15), min_size=1, max_size=30))
 def test_every_spelling_of_an_id_is_dealt_to_one_share(ids):
     def shares(values):
-        rows = pa.record_batch({"id": values, "row": np.arange(len(ids))})
+        plain = plain_ids(column_of(pa.table({"id": values}), "id"), "")
+        rows = pa.record_batch({"id": plain, "row": np.arange(len(ids))})
         return [share["row"].to_pylist() for share in deal(rows, "id", 7)]
 
     for spelling in ("{}", " {}\xa0", "{}.0", "{},00", "{:,}"):

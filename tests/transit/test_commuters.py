@@ -73,6 +73,6 @@ def test_every_spelling_of_a_date_keeps_the_days_apart(spelling):
 
 
 def test_dates_that_cannot_be_read_are_not_taken_as_one_day():
-    taps = layer({"card": "a", "time": ["13 août 2024 08:00", "14 août 2024 08:00"]})
-    with pytest.raises(QgsProcessingException, match="not times, such as '13 août"):
+    taps = layer({"card": "a", "time": ["13 elokuuta 2024 08:00", "14 août 2024 08:00"]})
+    with pytest.raises(QgsProcessingException, match="not times, such as '13 elokuuta"):
         run("findcommuters", INPUT=taps, CARD_FIELD="card", TIME_FIELD="time")

@@ -253,7 +253,7 @@ def test_a_damaged_zip_is_read_or_refused_clearly(tmp_path_factory, place, damag
         ({"stop_times": TIMES}, "stop_times.txt has no rows"),
         ({"stop_times": TIMES + "t,soon,soon,A,1\nt,late,late,B,2"}, "'arrival_time'.*'soon'"),
         ({"stop_times": TIMES + "t,08:00:00,,X,1\nt,08:10:00,,Y,2"}, "no trip.*two stops"),
-        ({"routes": "route_id\nr,1,3"}, "routes.txt, the row of 'r' has more values"),
+        ({"routes": "route_id\nr,1,3"}, "routes.txt, has more values"),
         ({"calendar_dates": "service_id,date,exception_type\ns,May,1"}, "'May' is not a date"),
     ],
 )

@@ -40,7 +40,7 @@ def test_ids_with_no_zone_are_counted_and_listed():
     found = attached(layer({"from": [12, 99, 99, 5, None], "to": [7] * 5}), log, **BY_ID)
     assert list(found.o_jobs.notna()) == list(found.distance.notna()) == [True] + [False] * 4
     assert list(found.d_jobs) == [20] * 5
-    assert "'from': no zone for 3 rows whose id is not in 'zones' (2 ids): '99', '5'" in log.text
+    assert "no zone for 3 rows whose id is not in 'zones' (2 ids). They are '99', '5'" in log.text
     assert "1 rows whose origin is not given" in log.text
 
 

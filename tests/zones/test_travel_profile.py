@@ -199,7 +199,7 @@ def test_a_row_of_nines_far_above_the_rest_is_no_answer():
     }
     modes, _ = profile(trips | {"mode": "bus"}, log, **fields)
     assert list(modes.loc["bus", ["mean_distance", "mean_minutes", "peak_hour"]]) == [750, 15, 8]
-    assert "2 values of 'minutes' are 999, 998, and count as unknown" in log.text
+    assert "'minutes': 2 value(s) are 998, 999, and count as unknown" in log.text
 
 
 def test_day_numbers_are_not_taken_for_seconds():

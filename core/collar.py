@@ -1,0 +1,37 @@
+"""The border that clipping leaves around a map of classes, where it is not declared as nodata."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import Mask
+from .grid import ClassGrid
+
+_FILL_VALUES = (0, 255, 65535, 127, -128, -1)
+_LEAST_SHARE = 0.99
+
+
+def collar_value(maps: Sequence[ClassGrid]) -> int | None:
+    """A usual fill value that only surrounds the land, and lies alike on all the maps that have it.
+
+    The 0 of a map with one other class is real, and so is a 0 that gives way to a growing city.
+    """
+    for value in _FILL_VALUES:
+        having = [each for each in maps if value in each.values]
+        if not having or any(len(each.values) < 3 for each in having):
+            continue
+        first, *others = (each.codes == each.values.index(value) for each in having)
+        if _surrounds(first) and all(np.array_equal(first, other) for other in others):
+            return value
+    return None
+
+
+def _surrounds(cells: Mask) -> bool:
+    edge = np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]])
+    if edge.mean() < 0.5 and cells[[0, 0, -1, -1], [0, -1, 0, -1]].sum() < 3:
+        return False
+    from scipy import ndimage
+
+    patches = ndimage.label(np.pad(cells, 1, constant_values=True), np.ones((3, 3)))[0]
+    outside = patches[1:-1, 1:-1] == patches[0, 0]
+    return bool(np.count_nonzero(outside) >= _LEAST_SHARE * np.count_nonzero(cells))

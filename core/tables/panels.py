@@ -1,0 +1,153 @@
+"""Finds the field that tells which rows are one person's or household's, as in a panel survey."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Integers
+from .names import folded
+
+_ID_NAME = re.compile(
+    r"(household|hh|person|respondent|individual|user|card)([ _.]?(id|no|nr|num|number))?|id"
+)
+_FEWEST_GROUPS = 20
+_LARGEST_GROUP = 0.2  # of the rows
+_MOST_ROWS_EACH = 30  # on average, unless the groups are many
+_MANY_GROUPS = 200
+_MOST_ROWS_OF_A_VARIABLE = 15  # beyond that, one of a model's variables is a zone or a station
+_LARGEST_HOUSEHOLD = 3  # on average
+_ROWS_SAMPLED, _PAIRS_SAMPLED, _FEWEST_PAIRS = 20_000, 500, 20
+_MOST_FIELDS = 300
+_CONSTANT, _VARIED = 0.97, 0.9  # shares of the pairs of rows that agree
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    name: str
+    group_count: int
+    shared: frozenset[str]
+    """The other fields that its groups' rows have in common."""
+    evidence: int
+
+
+def could_be_people(ids: Integers) -> bool:
+    """A few values that many rows share, such as a person's number in the household, are not."""
+    sizes = np.bincount(ids[ids >= 0])
+    sizes = sizes[sizes > 0]
+    if len(sizes) <= _FEWEST_GROUPS or sizes.max() > _LARGEST_GROUP * len(ids):
+        return False
+    return bool(len(sizes) >= _MANY_GROUPS or sizes.mean() <= _MOST_ROWS_EACH)
+
+
+def group_field(table: pa.Table, variables: Sequence[str]) -> str | None:
+    """By the best evidence that there is:
+
+    1. Its rows share at least two other fields, as a person's share age and sex. Where persons
+       make up households, it is the household's.
+    2. Its groups are nearly all of one size, as in a survey that asks everybody eight choices.
+    3. It is named like an id.
+    """
+    names = [n for n in table.column_names if not pa.types.is_nested(table[n].type)]
+    names = sorted(names, key=lambda name: (name in variables, not _is_named_as_id(name)))
+    sample = _sample(table.select(names[:_MOST_FIELDS]))
+    codes = pd.DataFrame({name: _ranks(sample[name]) for name in sample.column_names})
+    candidates = [c for name in codes if (c := _candidate(codes, name)) is not None]
+
+    def fits(name: str) -> bool:
+        ids = codes_of(table[name])
+        too_coarse = name in variables and len(ids) > _MOST_ROWS_OF_A_VARIABLE * (ids.max() + 1)
+        return could_be_people(ids) and not too_coarse
+
+    proven = sorted((c for c in candidates if c.evidence >= 2), key=lambda c: -c.evidence)
+    if best := next((c for c in proven if fits(c.name)), None):
+        households = (
+            c.name
+            for c in candidates
+            if c.name in best.shared
+            and best.group_count / _LARGEST_HOUSEHOLD <= c.group_count < best.group_count
+            and (c.evidence >= 2 or _is_named_as_id(c.name))
+            and c.name not in variables
+        )
+        return next((name for name in households if fits(name)), best.name)
+    unused = (c.name for c in candidates if c.name not in variables)
+    balanced = (name for name in unused if _is_balanced(codes_of(table[name])))
+    named = (c.name for c in candidates if _is_named_as_id(c.name, variables))
+    return next((name for each in (balanced, named) for name in each if fits(name)), None)
+
+
+def group_field_of_choices(
+    table: pa.Table, choices: Integers, variables: Sequence[str]
+) -> str | None:
+    """The same in a long table, which has a row for each alternative of each choice."""
+    rows = np.flatnonzero(choices >= 0)
+    first, last = np.full((2, choices.max() + 1), -1)
+    first[choices[rows[::-1]]], last[choices[rows]] = rows[::-1], rows
+    first, last = first[first >= 0], last[last >= 0]
+    ends = [table.take(each[:_PAIRS_SAMPLED]) for each in (first, last)]
+    own = [name for name in table.column_names if ends[0][name].equals(ends[1][name])]
+    return group_field(table.select(own).take(first), variables) if own else None
+
+
+def codes_of(values: pa.ChunkedArray) -> Integers:
+    """From 0, in the order in which the values come; -1 for NULL."""
+    codes: Integers = values.dictionary_encode().combine_chunks().indices.fill_null(-1).to_numpy()
+    return codes
+
+
+def _sample(table: pa.Table) -> pa.Table:
+    """Large enough to hold some pairs from groups of two."""
+    size = max(_ROWS_SAMPLED, int(20 * len(table) ** 0.5))
+    if len(table) <= size:
+        return table
+    return table.take(np.sort(np.random.default_rng(0).choice(len(table), size, replace=False)))
+
+
+def _ranks(values: pa.ChunkedArray) -> Integers:
+    """Text that is a number ranks as that number."""
+    encoded = values.dictionary_encode().combine_chunks()
+    distinct = encoded.dictionary
+    if pa.types.is_string(distinct.type):
+        with suppress(pa.ArrowInvalid):
+            distinct = distinct.cast(pa.float64())
+    ranks = np.argsort(pc.sort_indices(distinct).to_numpy())
+    return np.append(ranks, -1)[encoded.indices.fill_null(-1).to_numpy()]
+
+
+def _candidate(codes: pd.DataFrame, name: str) -> _Candidate | None:
+    own = codes[name].to_numpy()
+    if own.max() < _FEWEST_GROUPS:
+        return None
+    order = np.argsort(own, kind="stable")[np.count_nonzero(own < 0) :]
+    same = np.diff(own[order]) == 0
+    if same.sum() < _FEWEST_PAIRS:
+        return None
+
+    def agreement(pairs: Integers) -> pd.Series:
+        pairs = pairs[:: 1 + len(pairs) // _PAIRS_SAMPLED]
+        first, second = (codes.to_numpy()[order[pairs + step]] for step in (0, 1))
+        return pd.Series((first == second).mean(axis=0), codes.columns).drop(name)
+
+    # What follows from a quantity, as an age group does, is also shared with the next value.
+    within, between = agreement(np.flatnonzero(same)), agreement(np.flatnonzero(~same))
+    shared = within.index[within >= _CONSTANT]
+    telling = shared[between[shared] <= _VARIED]
+    has_label = (codes[telling].max() == own.max()).any()  # one name for each id proves nothing
+    return _Candidate(name, own.max() + 1, frozenset(shared), len(telling) - has_label)
+
+
+def _is_balanced(ids: Integers) -> bool:
+    sizes = np.bincount(ids[ids >= 0])
+    usual = np.bincount(sizes).argmax()
+    return bool(1 < usual <= len(sizes) / 2 and (sizes == usual).mean() >= 0.8)
+
+
+def _is_named_as_id(name: str, variables: Sequence[str] = ()) -> bool:
+    """One such as `hh_num` that is among a model's variables is a count."""
+    word = folded(name)
+    return bool(_ID_NAME.fullmatch(word)) and (name not in variables or word.endswith("id"))
