@@ -11,6 +11,7 @@ import pyarrow as pa
 from osgeo import gdal
 from qgis.core import QgsField, QgsVectorLayer
 
+from ..core.errors import InputError
 from ..core.progress import Progress
 from ..core.tables.encodings import UTF_8
 from .fields import DATETIME, GDAL_TAKES_TEXT_DATETIMES, OTHER, Read, arrow_schema, type_of_qgis
@@ -50,7 +51,12 @@ class PlainFile:
 
     def read(self, fields: list[QgsField], geometry: bool, progress: Progress) -> Read | None:
         """None where only QGIS can read it."""
-        parts = list(self._through_gdal(fields, geometry, 0, progress))
+        try:
+            parts = list(self._through_gdal(fields, geometry, 0, progress))
+        except OSError as error:
+            raise InputError(
+                f"'{self.path.name}' cannot be read whole ({error}). Copy or download it again."
+            ) from None
         return parts[0] if parts else None
 
     def read_parts(self, fields: list[QgsField], count: int, progress: Progress) -> Iterator[Read]:

@@ -32,21 +32,19 @@ class Groups:
         fields = table.columns.drop_columns(table.actual_names[str(target.name)])
         fields = fields if len(rows) == len(table) else fields.take(rows)
         choice_name, choices = _choices(table, rows, fields, target)
-        name, people = given, None
         codes = table.people(given).codes[rows].astype(np.int64) if given else None
+        if table.holds_polygons:
+            return cls(given, codes, None, choices)
         if codes is not None and could_be_people(codes):
-            people = codes
+            return cls(given, codes, codes, choices)
+        if choices:
+            found = group_field_of_choices(fields, choices.of_row, variables) or choice_name
         else:
-            if choices:
-                found = group_field_of_choices(fields, choices.of_row, variables) or choice_name
-            else:
-                found = group_field(fields, variables)
-            people = table.people(found).codes[rows].astype(np.int64) if found else None
-            if not given:
-                name, codes = found, people
-        if people is None:
-            people = np.arange(len(rows))
-        return cls(name, codes, None if table.holds_polygons else people, choices)
+            found = group_field(fields, variables)
+        if found is None:
+            return cls(given, codes, np.arange(len(rows)), choices)
+        people = table.people(found).codes[rows].astype(np.int64)
+        return cls(given or found, codes if given else people, people, choices)
 
 
 def _choices(

@@ -178,7 +178,7 @@ def _folds(
     """`rows` and `classes` are in this `order` already."""
     progress, scheme, field = table.progress, tool.FOLDS_BY, groups.field
     codes = None if groups.codes is None else groups.codes[order]
-    if scheme != "decide" and not tool.GROUP_FIELD:  # the user's own way, but for whole choices
+    if not tool.GROUP_FIELD and (scheme != "decide" or not field):  # no way may split a choice
         field, codes = ("choice", groups.choices.of_row[order]) if groups.choices else (None, None)
     xy = None
     if scheme == "blocks" or (scheme == "decide" and table.has_geometry and not tool.GROUP_FIELD):

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..arrays import Floats, Integers
+from ..geometry.strays import strays
 from ..progress import Progress
 from ..tables.categories import to_ids
 from ..tables.column import Column
@@ -43,8 +44,10 @@ Sighted = tuple[Sightings, Integers]
 
 
 def named_places(places: pd.Categorical, xy: Floats) -> Sighted:
-    """Each lies at the mean position of its rows."""
+    """Each lies at the mean position of its rows, without any strays among them."""
     located = (places.codes >= 0) & np.isfinite(xy[:, 0])
+    if (far := strays(xy)).any():
+        located &= ~(far & np.isin(places.codes, places.codes[located & ~far]))
     codes, count = places.codes[located], len(places.categories)
     sums = [np.bincount(codes, values, count) for values in (*xy[located].T, None)]
     return Sightings(places.categories, np.column_stack(sums)), places.codes

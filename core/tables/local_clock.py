@@ -8,7 +8,7 @@ from ..arrays import Integers
 from ..errors import InputError
 from ..progress import Progress
 from .column import Column
-from .daily_rhythm import fits_utc, is_restless, night_share
+from .daily_rhythm import fits_utc, fits_utc_somewhere, is_doubtful
 from .time_text import bare_numbers
 from .time_units import could_be_minutes, time_unit
 from .times import TimeRules, time_zone
@@ -27,21 +27,22 @@ class LocalClock:
 
     def settled(self, rules: TimeRules, unmarked_hours: Integers) -> TimeRules:
         """With the clock of the times that state no offset."""
-        if rules.unmarked or not is_restless(unmarked_hours):
+        if rules.unmarked or not is_doubtful(unmarked_hours):
             return rules
-        at_night = f"{night_share(unmarked_hours):.0%} of the times fall between 01:00 and 05:00"
         name = rules.zone or self.place_zone()
         if (zone := time_zone(name)) is None:
+            if not fits_utc_somewhere(unmarked_hours):
+                return rules
             raise InputError(
-                f"{self.where}: {at_night}, as if they were in UTC. If they are, set TIME_ZONE, as "
-                "to Asia/Shanghai. If not, set UNMARKED_TIMES to 'Local time'."
+                f"{self.where}: many times fall at night, as if they were in UTC. If they are, set "
+                "TIME_ZONE, as to Asia/Shanghai. If not, set UNMARKED_TIMES to 'Local time'."
             )
         offset = zone.utcoffset(_STANDARD_TIME) or dt.timedelta()
         if not fits_utc(unmarked_hours, offset / dt.timedelta(hours=1)):
             return replace(rules, unmarked="local")
         self.progress.warn(
-            f"{self.where}: {at_night}, and the night is quiet only if they are in UTC. If they "
-            "are local all the same, set UNMARKED_TIMES to 'Local time'."
+            f"{self.where}: many times fall at night unless they are in UTC, so they are taken as "
+            "UTC. If they are local all the same, set UNMARKED_TIMES to 'Local time'."
         )
         return replace(rules, zone=name, unmarked="utc")
 

@@ -30,6 +30,7 @@ _RESPELLINGS = [
 ]
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _AT_LEAST, _AT_MOST = re.compile(r"^(\$?\d[\d.,]*)\+$"), re.compile(r"\$?\d[\d.,]*-")
+_GROUPED_BOUND = re.compile(r"\$?9{1,3}(,\d{3})+\+|\$?9,999-")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -51,7 +52,7 @@ def to_numbers(column: Column, mark: DecimalMark = "", usual_mark: UsualMark = "
 
     distinct, codes = column.distinct()
     written = Templates.of(lower_case(distinct))
-    templates = written.respelt(lambda template: _tidy(_AT_LEAST.sub(r"\1", template)))
+    templates = written.respelt(_plain_bound).respelt(_tidy)
     mark = mark or _decimal_mark(templates, usual_mark, column)
     numbers = _parse(templates, mark)
     if (bounds := _bounds(written, numbers)).any():
@@ -114,6 +115,13 @@ def _bounds(written: Templates, numbers: Floats) -> Mask:
     if at_most.sum() != 1 or (numbers[~at_most] < -numbers[at_most]).any():
         at_most[:] = False  # accountants' negatives
     return (written.matches(_AT_LEAST) | at_most) & np.isfinite(numbers)
+
+
+def _plain_bound(template: str) -> str:
+    """A census groups the thousands of its bounds, even where the other numbers have none."""
+    if _GROUPED_BOUND.fullmatch(template):
+        template = template.replace(",", "")
+    return _AT_LEAST.sub(r"\1", template)
 
 
 def _tidy(template: str) -> str:

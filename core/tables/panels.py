@@ -57,7 +57,9 @@ def group_field(table: pa.Table, variables: Sequence[str]) -> str | None:
     names = sorted(names, key=lambda name: (name in variables, not _is_named_as_id(name)))
     sample = _sample(table.select(names[:_MOST_FIELDS]))
     codes = pd.DataFrame({name: _ranks(sample[name]) for name in sample.column_names})
-    candidates = [c for name in codes if (c := _candidate(codes, name)) is not None]
+    # A fraction is no id, but one that a model uses, such as a home's x, can stand in for it.
+    possible = [name for name in codes if name in variables or not _holds_fractions(sample[name])]
+    candidates = [c for name in possible if (c := _candidate(codes, name)) is not None]
 
     def fits(name: str) -> bool:
         ids = codes_of(table[name])
@@ -101,22 +103,31 @@ def codes_of(values: pa.ChunkedArray) -> Integers:
 
 
 def _sample(table: pa.Table) -> pa.Table:
-    """Large enough to hold some pairs from groups of two."""
-    size = max(_ROWS_SAMPLED, int(20 * len(table) ** 0.5))
-    if len(table) <= size:
-        return table
-    return table.take(np.sort(np.random.default_rng(0).choice(len(table), size, replace=False)))
+    """In random order, and large enough to hold some pairs from groups of two."""
+    size = min(len(table), max(_ROWS_SAMPLED, int(20 * len(table) ** 0.5)))
+    rng = np.random.default_rng(0)
+    rows = np.sort(rng.choice(len(table), size, replace=False))
+    return table.take(rows).take(rng.permutation(size))
 
 
 def _ranks(values: pa.ChunkedArray) -> Integers:
-    """Text that is a number ranks as that number."""
     encoded = values.dictionary_encode().combine_chunks()
-    distinct = encoded.dictionary
-    if pa.types.is_string(distinct.type):
-        with suppress(pa.ArrowInvalid):
-            distinct = distinct.cast(pa.float64())
-    ranks = np.argsort(pc.sort_indices(distinct).to_numpy())
+    ranks = np.argsort(pc.sort_indices(_as_numbers(encoded.dictionary)).to_numpy())
     return np.append(ranks, -1)[encoded.indices.fill_null(-1).to_numpy()]
+
+
+def _holds_fractions(values: pa.ChunkedArray) -> bool:
+    some = _as_numbers(values[:_PAIRS_SAMPLED].drop_null())
+    return bool(
+        pa.types.is_floating(some.type) and pc.any(pc.not_equal(pc.floor(some), some)).as_py()
+    )
+
+
+def _as_numbers(values: pa.Array) -> pa.Array:
+    """If they are text that spells numbers."""
+    with suppress(pa.ArrowInvalid):
+        return values.cast(pa.float64()) if pa.types.is_string(values.type) else values
+    return values
 
 
 def _candidate(codes: pd.DataFrame, name: str) -> _Candidate | None:

@@ -295,3 +295,12 @@ def test_faults_are_named_and_give_no_table(message, tmp_path):
     with pytest.raises(QgsProcessingException, match=message):
         estimate(spoil(made_up(100)), **parameters, OUTPUT=tmp_path / "coefficients.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_observation_with_a_code_for_missing_is_left_out_and_counted():
+    table, log = made_up(), Log()
+    coded = table.observation.isin(table.observation.unique()[:7])
+    expected = estimate(table[~coded])["table"].estimate
+    table.loc[table[coded].drop_duplicates("observation").index, "cost"] = -999
+    np.testing.assert_allclose(estimate(table, log)["table"].estimate, expected)
+    assert "Left out: 7 observations with no 'cost'" in log.text

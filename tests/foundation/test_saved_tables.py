@@ -189,3 +189,56 @@ def test_any_text_gives_a_table_or_a_clear_error(tmp_path_factory, text, wanted)
         assert read_delimited(path, layout, None, Progress()).column_names == layout.names
     except InputError as error:
         assert "any.csv" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", ["餐饮服务", "购物中心", "住宅小区", "公司企业"]),
+        ("cp1252", ["Café", "Bäckerei", "École", "Straße"]),
+        ("utf-16", ["Café", "餐饮"]),
+    ],
+)
+def test_text_in_another_encoding_is_decoded(tmp_path, encoding, names):
+    text = "\n".join(["name,n", *(f"{name},1" for name in names)])
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    assert list(frame(copy(tmp_path / "a.csv", FIELDS=["n"])).name) == names
+
+
+def test_a_shapefile_that_states_no_encoding_is_decoded(tmp_path):
+    names = ["餐饮服务", "购物中心", "住宅小区", "公司企业"]
+    source = copy(layer({"name": names}, [(0, 0)] * 4), tmp_path / "a.gpkg")
+    with gdal.ExceptionMgr():
+        options = {"layerCreationOptions": ["ENCODING=CP936"], "layers": ["a"]}
+        gdal.VectorTranslate(str(tmp_path / "b.shp"), source, **options).Close()
+    (tmp_path / "b.cpg").unlink()
+    assert list(frame(copy(tmp_path / "b.shp")).name) == names
+
+
+@pytest.mark.parametrize("part", ["a.dbf", "a.shp", "a.fgb"])
+def test_a_file_that_was_cut_short_is_refused(tmp_path, part):
+    whole = tmp_path / part.replace("dbf", "shp")
+    copy(layer({"n": range(500)}, [(n, 0) for n in range(500)]), whole)
+    content = (tmp_path / part).read_bytes()
+    (tmp_path / part).write_bytes(content[: len(content) * 6 // 10])
+    with pytest.raises(QgsProcessingException, match="(?i)copy or download it again"):
+        copy(whole)
+
+
+@pytest.mark.parametrize(
+    ("under", "is_data"),
+    [
+        ("CBD,NA,NA", True),
+        (",km,min", False),
+        ('"{""ImportId"":""a""}","{""ImportId"":""b""}","{""ImportId"":""c""}"', False),
+    ],
+)
+def test_only_units_and_questions_under_the_header_are_passed_over(tmp_path, under, is_data):
+    (tmp_path / "a.csv").write_text(f"zone,a,b\n{under}\n1,2,3\n4,5,6\n")
+    assert len(frame(copy(tmp_path / "a.csv", FIELDS=["a"]))) == 2 + is_data
+
+
+def test_a_file_that_qgis_cannot_open_gets_advice(tmp_path):
+    (tmp_path / "a.dat").write_text("a\tb\n1\t2\n")
+    with pytest.raises(QgsProcessingException, match=r"end its name in \.csv"):
+        copy(tmp_path / "a.dat")

@@ -102,6 +102,13 @@ def test_a_worker_killed_midway_changes_nothing(cluster, stays_on):
     assert stays.equals(stays_on(""))
 
 
+def test_a_cluster_that_loses_its_last_worker_is_named(cluster, stays_on, monkeypatch):
+    client, workers = cluster
+    monkeypatch.setattr(task_runner, "_WORKER_SECONDS", 1)
+    with pytest.raises(QgsProcessingException, match="cannot do the work"):
+        stays_on(client.scheduler.address, when(15, lambda: [each.kill() for each in workers]))
+
+
 def test_an_address_where_no_scheduler_answers_is_named(stays_on, monkeypatch):
     monkeypatch.setattr(task_runner, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:

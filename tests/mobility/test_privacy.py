@@ -1,22 +1,22 @@
 """Reports get passed around: they name nobody, and show nothing that under five people share."""
 
-import base64
-import re
-
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support import frame, layer, run
+from support.reports import page_text
 from support.tracks import SQUARES, lines, points
+from urbimetry.core.privacy import Tally, blurred, with_rare_pooled
 
 EAST = {"HomeTower": 0, "BusyTower": 1500, "QuietTower": 2500}
 
 
 def page(tool, tmp_path, **parameters):
-    """With the text of its plots."""
     run(tool, REPORT=tmp_path / "report.html", **parameters)
-    text = (tmp_path / "report.html").read_text(encoding="utf-8")
-    image = r"data:image/svg\+xml;base64,([\w+/=]+)"
-    return re.sub(image, lambda match: base64.b64decode(match[1]).decode(), text)
+    return page_text(tmp_path / "report.html")
 
 
 def commuters():
@@ -72,3 +72,24 @@ def test_the_stays_of_a_few_people_are_not_plotted(people, tmp_path):
     text = page("staypoints", tmp_path, INPUT=points(rows, ["user", "time"]), **fields)
     assert ("Stays by" in text) == ("Grey: withheld" in text) == (people == 5)
     assert "Person" not in text
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9)), min_size=1, max_size=80))
+def test_what_is_withheld_cannot_be_found_by_subtraction(rows):
+    classes, people = np.array(rows).T
+    public = Tally.of(classes, 4, people).public
+    behind_the_rest = len(set(people[~public[classes]]))
+    assert not public.any() or behind_the_rest == 0 or behind_the_rest >= 5
+
+
+def test_a_class_is_rare_by_its_people_and_not_by_its_rows():
+    labels = pd.Categorical(["bus"] * 5 + ["yacht"] * 20 + ["horse", None])
+    people = np.array([*range(5), *[7] * 20, 8, 9])
+    pooled = with_rare_pooled(labels, people)
+    assert dict(pooled.value_counts()) == {"bus": 5, "Rare answers": 21}
+
+
+def test_a_number_of_few_people_gives_way_to_a_mean():
+    values = np.array([1, 1, 1, 1, 1, 2, 3, 4, 9, 9, 9, 9, 9.0])
+    people = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 8, 8, 8, 8])
+    assert list(blurred(values, np.array([0, 12]), people)) == [1, 3.8]

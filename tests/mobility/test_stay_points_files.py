@@ -1,6 +1,7 @@
 import errno
 import gzip
 import time
+import unicodedata
 from contextlib import suppress
 
 import numpy as np
@@ -286,3 +287,12 @@ def test_an_id_that_a_spreadsheet_respelt_is_one_user(stays_in, monkeypatch):
         f"{h}.csv": f"{HEADER}{id},2024-03-26 {h}:00,5e5,5e6,\n" for h, id in spellings.items()
     }
     assert spans(stays_in(files)) == ["08:00-10:00"]
+
+
+def test_files_of_plain_text_in_two_encodings_hold_one_user(stays_in):
+    first, second = (
+        HEADER + line + "\n" for line in STAY.replace("a,", "Bäckerei Café,").split("\n")[:2]
+    )
+    stays = stays_in({"1.txt": first.encode("cp1252"), "2.txt": second})
+    assert [unicodedata.normalize("NFC", user) for user in stays.user] == ["Bäckerei Café"]
+    assert list(stays.minutes) == [60]
