@@ -41,7 +41,9 @@ def count_pois(
     else:
         area = boundary
         if area is None:
-            far = strays(xy, least_gap=_STRAY_CELLS * tool.CELL_SIZE)
+            # Along each axis, as it is the bounding box that they would stretch.
+            gap = _STRAY_CELLS * tool.CELL_SIZE
+            far = strays(xy * (1, 0), gap) | strays(xy * (0, 1), gap)
             causes["far from all the rest (a BOUNDARY can take them in)"] = far
             area = extent_of(xy[~far] if far.any() else xy)
         cells = cells_over(area, tool.CELL_SIZE, tool.CELL_SHAPE == "hexagon", part(0.2, 0.4))

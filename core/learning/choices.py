@@ -46,7 +46,7 @@ def choice_field(table: pa.Table, chosen: Mask) -> str | None:
     if not _FEWEST_CHOICES <= count <= len(chosen) * 0.6:
         return None
     some = np.flatnonzero(chosen)[:1000]
-    for name in table.column_names:
+    for name in sorted(table.column_names, key=lambda name: name.endswith("fid")):
         if pa.types.is_nested(table[name].type) or len(
             table[name].take(some).unique()
         ) < _LEAST_SOUND * len(some):

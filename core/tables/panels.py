@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Integers
+from ..arrays import Floats, Integers
 from .names import folded
 
 _ID_NAME = re.compile(
@@ -22,7 +23,7 @@ _MOST_ROWS_EACH = 30  # on average, unless the groups are many
 _MANY_GROUPS = 200
 _MOST_ROWS_OF_A_VARIABLE = 15  # beyond that, one of a model's variables is a zone or a station
 _LARGEST_HOUSEHOLD = 3  # on average
-_ROWS_SAMPLED, _PAIRS_SAMPLED, _FEWEST_PAIRS = 20_000, 500, 20
+_ROWS_SAMPLED, _PAIRS_SAMPLED, _FEWEST_PAIRS = 4000, 500, 20
 _MOST_FIELDS = 300
 _CONSTANT, _VARIED = 0.97, 0.9  # shares of the pairs of rows that agree
 
@@ -30,7 +31,6 @@ _CONSTANT, _VARIED = 0.97, 0.9  # shares of the pairs of rows that agree
 @dataclass(frozen=True)
 class _Candidate:
     name: str
-    group_count: int
     shared: frozenset[str]
     """The other fields that its groups' rows have in common."""
     evidence: int
@@ -55,16 +55,25 @@ def group_field(table: pa.Table, variables: Sequence[str]) -> str | None:
     """
     names = [n for n in table.column_names if not pa.types.is_nested(table[n].type)]
     names = sorted(names, key=lambda name: (name in variables, not _is_named_as_id(name)))
+    if not names:
+        return None
     sample = _sample(table.select(names[:_MOST_FIELDS]))
-    codes = pd.DataFrame({name: _ranks(sample[name]) for name in sample.column_names})
+    names = sample.column_names
+    codes = np.column_stack([_ranks(column) for column in sample.columns])
     # A fraction is no id, but one that a model uses, such as a home's x, can stand in for it.
-    possible = [name for name in codes if name in variables or not _holds_fractions(sample[name])]
-    candidates = [c for name in possible if (c := _candidate(codes, name)) is not None]
+    possible = [name for name in names if name in variables or not _holds_fractions(sample[name])]
+    candidates = [c for name in possible if (c := _candidate(codes, names, name)) is not None]
+
+    @cache
+    def ids(name: str) -> Integers:
+        return codes_of(table[name])
+
+    def rows_each(name: str) -> float:
+        return float(len(table) / (ids(name).max() + 1))
 
     def fits(name: str) -> bool:
-        ids = codes_of(table[name])
-        too_coarse = name in variables and len(ids) > _MOST_ROWS_OF_A_VARIABLE * (ids.max() + 1)
-        return could_be_people(ids) and not too_coarse
+        too_coarse = name in variables and rows_each(name) > _MOST_ROWS_OF_A_VARIABLE
+        return could_be_people(ids(name)) and not too_coarse
 
     proven = sorted((c for c in candidates if c.evidence >= 2), key=lambda c: -c.evidence)
     if best := next((c for c in proven if fits(c.name)), None):
@@ -72,13 +81,13 @@ def group_field(table: pa.Table, variables: Sequence[str]) -> str | None:
             c.name
             for c in candidates
             if c.name in best.shared
-            and best.group_count / _LARGEST_HOUSEHOLD <= c.group_count < best.group_count
             and (c.evidence >= 2 or _is_named_as_id(c.name))
             and c.name not in variables
+            and 1 < rows_each(c.name) / rows_each(best.name) <= _LARGEST_HOUSEHOLD
         )
         return next((name for name in households if fits(name)), best.name)
     unused = (c.name for c in candidates if c.name not in variables)
-    balanced = (name for name in unused if _is_balanced(codes_of(table[name])))
+    balanced = (name for name in unused if _is_balanced(ids(name)))
     named = (c.name for c in candidates if _is_named_as_id(c.name, variables))
     return next((name for each in (balanced, named) for name in each if fits(name)), None)
 
@@ -93,7 +102,7 @@ def group_field_of_choices(
     first, last = first[first >= 0], last[last >= 0]
     ends = [table.take(each[:_PAIRS_SAMPLED]) for each in (first, last)]
     own = [name for name in table.column_names if ends[0][name].equals(ends[1][name])]
-    return group_field(table.select(own).take(first), variables) if own else None
+    return group_field(table.select(own).take(first), variables)
 
 
 def codes_of(values: pa.ChunkedArray) -> Integers:
@@ -130,8 +139,9 @@ def _as_numbers(values: pa.Array) -> pa.Array:
     return values
 
 
-def _candidate(codes: pd.DataFrame, name: str) -> _Candidate | None:
-    own = codes[name].to_numpy()
+def _candidate(codes: Integers, names: list[str], name: str) -> _Candidate | None:
+    """`codes` has a column for each of the names."""
+    own = codes[:, names.index(name)]
     if own.max() < _FEWEST_GROUPS:
         return None
     order = np.argsort(own, kind="stable")[np.count_nonzero(own < 0) :]
@@ -139,17 +149,15 @@ def _candidate(codes: pd.DataFrame, name: str) -> _Candidate | None:
     if same.sum() < _FEWEST_PAIRS:
         return None
 
-    def agreement(pairs: Integers) -> pd.Series:
+    def agreement(pairs: Integers) -> Floats:
         pairs = pairs[:: 1 + len(pairs) // _PAIRS_SAMPLED]
-        first, second = (codes.to_numpy()[order[pairs + step]] for step in (0, 1))
-        return pd.Series((first == second).mean(axis=0), codes.columns).drop(name)
+        return (codes[order[pairs]] == codes[order[pairs + 1]]).mean(axis=0)
 
+    shared = (agreement(np.flatnonzero(same)) >= _CONSTANT) & (np.array(names) != name)
     # What follows from a quantity, as an age group does, is also shared with the next value.
-    within, between = agreement(np.flatnonzero(same)), agreement(np.flatnonzero(~same))
-    shared = within.index[within >= _CONSTANT]
-    telling = shared[between[shared] <= _VARIED]
-    has_label = (codes[telling].max() == own.max()).any()  # one name for each id proves nothing
-    return _Candidate(name, own.max() + 1, frozenset(shared), len(telling) - has_label)
+    telling = shared & (agreement(np.flatnonzero(~same)) <= _VARIED)
+    has_label = own.max() in codes[:, telling].max(axis=0)  # one name for each id proves nothing
+    return _Candidate(name, frozenset(compress(names, shared)), telling.sum() - has_label)
 
 
 def _is_balanced(ids: Integers) -> bool:
