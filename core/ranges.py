@@ -9,7 +9,7 @@ from .arrays import Array, Floats, Integers, Mask
 
 def spread(first: Integers, count: Integers) -> tuple[Integers, Integers]:
     """Every row of the ranges: the range that it belongs to, and the row itself."""
-    owner = np.repeat(np.arange(len(count)), count)
+    owner = np.repeat(np.arange(len(count), dtype=np.int64), count)
     return owner, np.arange(len(owner)) + (first - (np.cumsum(count) - count))[owner]
 
 

@@ -24,8 +24,8 @@ def raster_amounts(
     """
     rows, columns = raster.codes.shape
     bounds = np.nan_to_num(shapely.bounds(zones))
-    low = np.clip(np.floor(bounds[:, :2]), 0, (columns, rows)).astype(int)
-    high = np.clip(np.ceil(bounds[:, 2:]), 0, (columns, rows)).astype(int)
+    low = np.clip(np.floor(bounds[:, :2]), 0, (columns, rows)).astype(np.int64)
+    high = np.clip(np.ceil(bounds[:, 2:]), 0, (columns, rows)).astype(np.int64)
     present = np.flatnonzero((high > low).all(axis=1))
     windows = (high - low)[present].prod(axis=1)
     advice = "Use a coarser raster, or run the zones in parts."
@@ -35,7 +35,7 @@ def raster_amounts(
     def measure(part: slice) -> None:
         chosen = present[part]
         owner, row, column, change = _changes(Edges.of(zones[chosen]), rows, columns)
-        keys = owner * columns + column
+        keys = owner.astype(np.int64) * columns + column
         order = np.argsort(keys, kind="stable")
         keys, row, column, change = keys[order], row[order], column[order], change[order]
         for place, zone in enumerate(chosen):

@@ -111,7 +111,8 @@ class ChoiceSituations:
         table, rows = self.table, self.rows[faulty]
         key = table.observation.codes.astype(np.int64)
         if table.person is not None:
-            key += _filled_in(table.person.codes, key) * np.int64(len(table.observation.categories))
+            person = _filled_in(table.person.codes, key).astype(np.int64)
+            key += person * len(table.observation.categories)
         codes = np.where(np.isin(key, key[rows]), -1, table.observation.codes)
         if (codes < 0).all():
             raise InputError(f"Layer '{table.name}': every observation has a missing value.")
@@ -181,7 +182,7 @@ def _grouped(table: LongTable, progress: Progress) -> ChoiceSituations:
     progress.left_out(len(observation) - len(rows), "rows with no observation id")
     person = observation
     if table.person is not None:
-        person = _filled_in(table.person.codes, observation)
+        person = _filled_in(table.person.codes, observation).astype(np.int64)
         unknown = person < 0
         person = np.where(unknown, len(table.person.categories) + observation, person)
         if unknown[rows].any():

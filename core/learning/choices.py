@@ -64,7 +64,7 @@ def alternative_field(table: pa.Table, choices: Integers) -> str | None:
         if not pa.types.is_nested(table[name].type):
             codes = codes_of(table[name])
             few = codes.min() >= 0 and codes.max() < min(_MOST_ALTERNATIVES, choices.max())
-            if few and pd.Index(choices * np.int64(_MOST_ALTERNATIVES) + codes).is_unique:
+            if few and pd.Index(choices.astype(np.int64) * _MOST_ALTERNATIVES + codes).is_unique:
                 counts[name] = codes.max()
     return min(counts, key=counts.__getitem__, default=None)
 

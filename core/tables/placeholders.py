@@ -20,7 +20,7 @@ def placeholders(ids: pd.Categorical, most_records: float = np.inf) -> Integers:
 
     `most_records` is what one person could make. Short of that, the id must look like a stand-in.
     """
-    counts = np.bincount(ids.codes + np.int64(1), minlength=len(ids.categories) + 1)[1:]
+    counts = np.bincount(ids.codes + 1, minlength=len(ids.categories) + 1)[1:]
     if len(counts) < _FEWEST_IDS:
         return np.flatnonzero(counts > 10 * most_records)
     usual, busiest = np.quantile(counts, (0.9, 0.99), method="lower")

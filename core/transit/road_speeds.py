@@ -117,7 +117,7 @@ def _passes(graph: StreetGraph, moves: BusMoves, progress: Progress) -> tuple[In
         gap, mark = tree.query(samples[part], distance_upper_bound=_REACH)
         own, beside = move[part][np.isfinite(gap)], segment[mark[np.isfinite(gap)]]
         alignment = np.einsum("ij,ij->i", moves.step[own], headings[beside]) / metres[own]
-        pairs = (2 * own + (alignment < 0)) * len(along) + beside
+        pairs = (2 * own.astype(np.int64) + (alignment < 0)) * len(along) + beside
         return pairs[np.abs(alignment) > _LEAST_ALIGNMENT]
 
     found = in_parallel(match, slices(len(samples), _SAMPLES_PER_TASK), progress)

@@ -1,0 +1,67 @@
+"""Reads the field that is to be predicted, as numbers or as classes."""
+
+import numpy as np
+import pandas as pd
+
+from ...core.arrays import Floats, Integers
+from ...core.errors import listed
+from ...core.learning.problem import are_codes
+from ...core.privacy import FEWEST_PEOPLE, RARE, rare_classes, with_rare_pooled
+from ...core.progress import Progress
+from ...core.tables.numbers import holds_numbers
+from ...layers.table import Table
+from .learning_settings import LearningSettings
+
+MOST_CLASSES = 50
+
+
+def read_target(tool: LearningSettings, table: Table) -> pd.Series:
+    name, task = tool.TARGET, tool.TASK
+    coded = table.actual_names[name] in map(table.actual_names.get, tool.CATEGORICAL)
+    if task == "decide" and not coded and holds_numbers(table.column(name)):
+        classes = are_codes(table.numbers(name))
+        task = "classification" if classes else "regression"
+        table.progress.note(
+            f"'{name}' is taken as {'classes' if classes else 'a quantity'}. Set the task (TASK) "
+            f"to {'regression' if classes else 'classification'} if that is wrong."
+        )
+    return pd.Series(table.numbers(name) if task == "regression" else table.labels(name), name=name)
+
+
+def check_target(table: Table, target: pd.Series) -> None:
+    if (count := target.nunique()) == 1:
+        raise table.error(
+            f"every row has the one value '{target.iloc[0]}', so there is nothing to learn. "
+            "Choose another field.",
+            str(target.name),
+        )
+    if target.dtype == "category" and count > MOST_CLASSES:
+        raise table.error(
+            f"it has {count:,} classes; the limit is {MOST_CLASSES}. Merge some, or set the task "
+            "to regression if they are quantities.",
+            str(target.name),
+        )
+
+
+def coded_target(
+    target: pd.Series, people: Integers | None, fold_count: int, progress: Progress
+) -> tuple[Floats, list[str]]:
+    """Numbers, or codes with their classes."""
+    if target.dtype != "category":
+        return target.to_numpy(), []
+    labels = target.array.remove_unused_categories()
+    # One of two classes is only the lack of the other, and a numbered class tells nothing.
+    in_words = len(labels.categories) > 2 and not labels.categories.str.isdecimal().all()
+    pooled = with_rare_pooled(labels, people) if in_words and people is not None else labels
+    if pooled is not labels:
+        rare, labels = rare_classes(labels, people), pooled
+        progress.warn(
+            f"{len(rare)} class(es) of fewer than {FEWEST_PEOPLE} people become one, '{RARE}'.",
+            private=f"They are {listed(rare)}.",
+        )
+    if len(few := labels.categories[np.bincount(labels.codes) < fold_count]):
+        progress.warn(
+            f"Classes with fewer rows than there are folds: {listed(few)}. They are kept, but "
+            "can hardly be learnt or scored. Consider merging them with others."
+        )
+    return labels.codes.astype(np.int64), list(labels.categories)
