@@ -113,10 +113,11 @@ class Tool(QgsProcessingAlgorithm):
                 and f"{value} not found" in str(problem)
                 and Path(value).is_file()
             ):
-                problem = (
-                    f"'{value}' is empty, damaged, or of a kind that QGIS does not open. If it is "
-                    "a table of text, end its name in .csv, whatever separates its values."
-                )
+                problem = f"'{value}' is empty, damaged, or of a kind that QGIS does not open."
+                if Path(value).suffix.lower() in (".dat", ".txt", ".prn", ""):
+                    problem += (
+                        " If it is a table, end its name in .csv, whatever separates its values."
+                    )
         return fine, problem
 
     def processAlgorithm(

@@ -7,8 +7,9 @@ import numpy as np
 from .arrays import Mask
 from .grid import ClassGrid
 
-_FILL_VALUES = (0, 255, 65535, 127, -128, -1)
+_FILL_VALUES = (0, 255, 65535, 127, 128, 15, -128, -1)
 _LEAST_SHARE = 0.99
+_LEAST_FILL = 0.02  # of the map
 
 
 def collar_value(maps: Sequence[ClassGrid]) -> int | None:
@@ -21,15 +22,25 @@ def collar_value(maps: Sequence[ClassGrid]) -> int | None:
         if not having or any(len(each.values) < 3 for each in having):
             continue
         first, *others = (each.codes == each.values.index(value) for each in having)
-        if _surrounds(first) and all(np.array_equal(first, other) for other in others):
+        # A class that another date lacks need only lie outside, as on a map that covers less.
+        is_around = (len(having) < len(maps) and first.mean() > _LEAST_FILL) or _lines_the_edge(
+            first
+        )
+        if (
+            is_around
+            and _lies_outside(first)
+            and all(np.array_equal(first, other) for other in others)
+        ):
             return value
     return None
 
 
-def _surrounds(cells: Mask) -> bool:
+def _lines_the_edge(cells: Mask) -> bool:
     edge = np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]])
-    if edge.mean() < 0.5 and cells[[0, 0, -1, -1], [0, -1, 0, -1]].sum() < 3:
-        return False
+    return bool(edge.mean() >= 0.5 or cells[[0, 0, -1, -1], [0, -1, 0, -1]].sum() >= 3)
+
+
+def _lies_outside(cells: Mask) -> bool:
     from scipy import ndimage
 
     patches = ndimage.label(np.pad(cells, 1, constant_values=True), np.ones((3, 3)))[0]

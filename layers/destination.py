@@ -2,7 +2,6 @@
 
 import os
 import stat
-import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +16,7 @@ from .sources import file_behind, is_same_file, owner_of, sidecars_of, uri_parts
 
 _CONTAINERS = (".gpkg", ".sqlite")
 _WORKBOOKS = (".xlsx", ".ods")
+_OF_SEVERAL_LAYERS = (".kml", ".kmz", ".gml")
 _SQLITE = b"SQLite format 3"
 _LAYER_SUFFIXES = (".shp", ".geojson", ".fgb", ".csv", ".vrt", *(f".{e}" for e in RASTER_DRIVERS))
 
@@ -157,12 +157,17 @@ class Destination:
 
     def _check_no_sheet_is_lost(self) -> None:
         """GDAL could keep the other sheets' values, but not their formulas and formats."""
-        if self.path.suffix.lower() not in _WORKBOOKS or not zipfile.is_zipfile(self.path):
+        is_workbook = self.path.suffix.lower() in _WORKBOOKS
+        if not (is_workbook or self.path.suffix.lower() in _OF_SEVERAL_LAYERS):
             return
-        sheets = layer_names(self.path)
-        others = [name for name in sheets if name.casefold() != self.layer_name.casefold()]
-        if others and (self.named_layer or len(sheets) > 1):
+        try:
+            names = layer_names(self.path)
+        except RuntimeError:  # absent, or nothing that holds layers
+            return
+        others = [name for name in names if name.casefold() != self.layer_name.casefold()]
+        if others and (is_workbook or len(names) > 1):
             raise InputError(
-                f"'{self.path.name}' holds the sheet(s) {listed(others)}, which would be lost. "
-                "Save the output as a workbook of its own, or in a GeoPackage."
+                f"'{self.path.name}' holds the {'sheet' if is_workbook else 'layer'}(s) "
+                f"{listed(others)}, which would be lost. Save the output as a file of its own, or "
+                "in a GeoPackage."
             )

@@ -101,7 +101,7 @@ class PlainFile:
         """None where the user chose an encoding, which only QGIS then applies."""
         if self.decoded_as:
             if self.decoded_as != UTF_8:
-                progress.note(f"'{self.path.name}' is read as {self.decoded_as} text.")
+                progress.note(f"'{self.path.name}' is read in the encoding {self.decoded_as}.")
             return [f"ENCODING={self.decoded_as}"]
         return [] if self.encoding == UTF_8 else None
 

@@ -115,6 +115,7 @@ def _typical_lonlat(layer: Located) -> Floats:
             f"do not fit its CRS, {reference(layer.crs).GetName()}. Set the right CRS, and check "
             "that X and Y are not swapped."
         )
+    lonlat = lonlat[lonlat.any(axis=1)] if lonlat.any() else lonlat  # 0, 0 stands for unknown
     lonlat[:, 0] = (lonlat[:, 0] - lonlat[0, 0] + 180) % 360 - 180 + lonlat[0, 0]  # date line
     remoteness = np.hypot(*(lonlat - np.median(lonlat, axis=0)).T)
     return lonlat[remoteness <= np.quantile(remoteness, 0.98, method="higher")]

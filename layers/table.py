@@ -31,10 +31,11 @@ from ..core.tables.time_text import DAY
 from ..core.tables.times import Readings, TimeRules, Times
 from ..core.threads import in_parallel, slices
 from .crs import LONLAT, same_crs, transform
-from .space import Space
+from .space import Space, working_space
 from .wkb import Shapes
 
 _SAMPLE_SIZE = 500
+_LARGEST_PLOT = 2000  # m²
 _GEOMETRIES_PER_TASK = 20_000
 
 
@@ -133,10 +134,14 @@ class Table:
         return codes_of(self.columns[name]) if name else np.arange(len(self))
 
     def times(
-        self, name: str, rules: TimeRules, date_field: str | None = None, place_zone: str = ""
+        self, name: str, rules: TimeRules, dates: str | Column | None = None, place_zone: str = ""
     ) -> Times:
-        """All fields are on the clock of the first that is read. `place_zone` is a feed's."""
-        column, dates = self.column(name), self.column(date_field) if date_field else None
+        """All fields are on the clock of the first that is read.
+
+        `dates` is their field, where they stand apart. `place_zone` is that of a feed.
+        """
+        column = self.column(name)
+        dates = self.column(dates) if isinstance(dates, str) else dates
         if dates is not None:
             require_plain_unit(column)
         readings = Readings.of(column, rules.date_order, dates)
@@ -190,10 +195,19 @@ class Table:
         return self.coordinates is not None
 
     @property
-    def holds_polygons(self) -> bool:
-        """Then its rows are zones, and no people."""
-        kind = self.stored_shapes and QgsWkbTypes.geometryType(self.stored_shapes.declared)
-        return kind == Qgis.GeometryType.Polygon
+    def holds_zones(self) -> bool:
+        """Polygons larger than homes and their plots, so that its rows are no people."""
+        shapes = self.stored_shapes
+        kind = shapes and QgsWkbTypes.geometryType(shapes.declared)
+        if not (shapes and kind == Qgis.GeometryType.Polygon and self.has_geometry):
+            return False
+        if not self.crs:
+            return True
+        wkb = shapes.wkb.drop_null()
+        some = replace(shapes, wkb=wkb.take(np.arange(0, len(wkb), 1 + len(wkb) // _SAMPLE_SIZE)))
+        sample = Table(self.name, pa.table({}), self.crs, Progress(), some)
+        areas = shapely.area(sample.geometries(working_space([sample], Progress())))
+        return bool(np.nanmedian(areas) > _LARGEST_PLOT)
 
     @property
     def shapes(self) -> Shapes | None:

@@ -33,7 +33,7 @@ class Groups:
         fields = fields if len(rows) == len(table) else fields.take(rows)
         choice_name, choices = _choices(table, rows, fields, target)
         codes = table.people(given).codes[rows].astype(np.int64) if given else None
-        if table.holds_polygons:
+        if table.holds_zones:
             return cls(given, codes, None, choices)
         if codes is not None and could_be_people(codes):
             return cls(given, codes, codes, choices)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Integers
 from ...core.choice.formula import Formula, Values, field_or_formula, parse_formula
 from ...core.choice.model import LogitModel
 from ...core.choice.pairing import AVAILABLE, Pairing
@@ -18,6 +18,9 @@ from ...core.choice.scenario import Change
 from ...core.choice.sets import ChoiceSituations, LongTable, choice_sets
 from ...core.choice.terms import CONSTANT, Specification
 from ...core.errors import listed
+from ...core.privacy import FEWEST_PEOPLE, RARE, rare_classes, with_rare_pooled
+from ...core.tables.categories import match_labels
+from ...core.tables.column import Column
 from ...core.tables.names import find_name
 from ...core.tables.numbers import holds_numbers
 from ...core.tables.panels import group_field_of_choices
@@ -58,7 +61,23 @@ def read_choices(tool: LogitSettings) -> tuple[ChoiceSituations, Values, Specifi
         if any(name in formula.words for formula in formulas):
             raise table.error(_USED_BOTH_WAYS, name)
     values = {name: column.values for name, column in variables.items()}
-    return *_without_coded(sets, table, values | _read_values(table, formulas)), specification
+    sets, values = _without_coded(sets, table, values | _read_values(table, formulas))
+    people = np.repeat(np.arange(sets.people), np.diff(sets.starts[sets.person_starts]))
+    for name in variables.select_dtypes("category"):
+        if not any(name in formula.words for formula in formulas):
+            values[name] = _with_rare_pooled(values[name], people, table.column(name))
+    return sets, values, specification
+
+
+def _with_rare_pooled(labels: pd.Categorical, people: Integers, source: Column) -> pd.Categorical:
+    """The report and the model file name every class."""
+    pooled = with_rare_pooled(labels, people)
+    if pooled is not labels:
+        source.progress.note(
+            f"{source.where}: classes of fewer than {FEWEST_PEOPLE} people become one, '{RARE}'.",
+            private=f"They are {listed(rare_classes(labels, people))}.",
+        )
+    return pooled
 
 
 def read_rows(
@@ -76,12 +95,18 @@ def read_rows(
     used = [*fields.values(), *(name for each in formulas for name in each.fields)]
     table = source.read(*used, zone_field, whole=True)
     sets = choice_sets(_long_table(table, fields), table.progress)
-    return table, *_without_coded(sets, table, _read_values(table, formulas))
+    sets, values = _without_coded(sets, table, _read_values(table, formulas))
+    for name, known in model.classes.items():
+        if RARE in known and isinstance(labels := values.get(name), pd.Categorical):
+            places = match_labels(labels, known)
+            places[(places < 0) & (labels.codes >= 0)] = known.index(RARE)
+            values[name] = pd.Categorical.from_codes(places, known)
+    return table, sets, values
 
 
 def _without_coded(
     sets: ChoiceSituations, table: Table, values: Values
-) -> tuple[ChoiceSituations, Values]:
+) -> tuple[ChoiceSituations, dict[str, Any]]:
     """The observations with no code for "missing" in an available row, and their values."""
     for name in values:
         if name in table.coded and (coded := table.coded[name][sets.rows]).any():

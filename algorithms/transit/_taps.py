@@ -10,10 +10,9 @@ import pyarrow as pa
 
 from ...core.arrays import Floats, Integers
 from ...core.errors import listed
-from ...core.tables.local_clock import require_plain_unit
 from ...core.tables.names import split_list
 from ...core.tables.time_text import DAY
-from ...core.tables.times import TimeRules, Times, to_times
+from ...core.tables.times import TimeRules, Times
 from ...core.transit.ids import joined_cards
 from ...core.transit.periods import on_clock, resolution
 from ...core.transit.tap_fields import holds_dates, time_traits
@@ -99,9 +98,8 @@ def read_times(
         f"{column.where} holds no dates, so all rows count as one day. If they are not, choose a "
         "date field (DATE_FIELD)."
     )
-    require_plain_unit(column)
     one_day = pa.chunked_array([pa.repeat("1970-01-01", len(table))])
-    return to_times(column, rules, replace(column, values=one_day))
+    return table.times(name, rules, replace(column, values=one_day), feed_zone)
 
 
 def _day_count(local: Floats) -> int:

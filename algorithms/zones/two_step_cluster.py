@@ -58,7 +58,7 @@ class TwoStepCluster(ClusterSettings, Tool):
     SILHOUETTE = NumberOutput("Mean silhouette", "Near 1 for compact clusters that lie far apart.")
 
     def execute(self) -> None:
-        from ...core.zones.cluster_profile import profiles, without_rare_answers
+        from ...core.zones.cluster_profile import profiles, public_profiles
         from ...core.zones.two_step import two_step
         from ._variables import cluster_columns, cluster_style, naming_layer
 
@@ -80,6 +80,6 @@ class TwoStepCluster(ClusterSettings, Tool):
             from ...reports.zones.clusters import clusters_report
 
             tests = differences(result, self.progress.part(0.8, 1))
-            if found.shares and not table.holds_polygons:
-                found = profiles(without_rare_answers(result, table.likely_people()), table.aliases)
+            if not table.holds_zones:
+                found = public_profiles(result, table.aliases, table.likely_people())
             self.REPORT.write(clusters_report, result, found, tests)

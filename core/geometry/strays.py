@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats, Mask
 
 _MOST_ROWS = 0.25  # a share; failed addresses all land in one place
+_ANOTHER_REGION, _MOST_PLACES_ASTRAY = 30, 0.1  # radii, and a share
 _FEWEST_POINTS = 4
 _SAMPLE_SIZE = 20_000
 
@@ -26,6 +27,8 @@ def strays(xy: Floats, least_gap: float = 0, most_places: float = 0.01) -> Mask:
     least_gaps = np.maximum(outer[:-1] * (0.5 + 20 / len(sample)), least_gap)
     for edge in outer[:-1][(np.diff(outer) > least_gaps) & (outer[:-1] > 0)]:
         beyond: Mask = radius > edge
-        if len(np.unique(xy[beyond], axis=0)) <= max(2, most_places * len(xy)):
+        is_astray = radius[beyond].min() > _ANOTHER_REGION * edge  # as with X and Y swapped
+        share = max(most_places, _MOST_PLACES_ASTRAY * is_astray)
+        if len(np.unique(xy[beyond], axis=0)) <= max(2, share * len(xy)):
             return beyond
     return np.zeros(len(xy), bool)

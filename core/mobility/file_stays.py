@@ -65,7 +65,7 @@ class Records:
             progress.advance(done / len(files))
             pieces += cut_file(path, columns.names)
         for encoding in {piece.layout.encoding for piece in pieces if piece.layout} - {UTF_8}:
-            progress.note(f"Text that is not UTF-8 is read as {encoding}.")
+            progress.note(f"Text that is not UTF-8 is read in the encoding {encoding}.")
         for piece in pieces:
             for chunk in piece.chunks(head=True):
                 if len(sample := _sample(piece, chunk.columns, columns)):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .time_text import DAY
 
 _NIGHT = np.array([1] * 5 + [0] * 17 + [0.25] * 2)
 """How much each hour counts as night: in full until 05:00, and a little from 22:00."""
@@ -14,9 +13,9 @@ _MOST_SAMPLED = 100_000
 
 
 def hour_counts(clock: Floats, offset: Floats) -> Integers:
-    """How many of the dated readings with no offset fall in each hour. Many are sampled."""
+    """How many of the readings with no offset fall in each hour. Many are sampled."""
     step = 1 + len(clock) // _MOST_SAMPLED
-    sample = clock[::step][np.isnan(offset[::step]) & (clock[::step] > 2 * DAY)]
+    sample = clock[::step][np.isnan(offset[::step]) & np.isfinite(clock[::step])]
     return np.bincount((sample // 3600 % 24).astype(np.intp), minlength=24)
 
 

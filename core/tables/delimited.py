@@ -22,7 +22,8 @@ from .sheet import closes_table, data_rows, note_rows_under_header
 
 _BYTES_PER_BLOCK = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory
 _SPREADSHEET_BYTES = 20_000_000
-_FOOTER_BYTES = 10_000
+_FOOTER_BYTES = 50_000
+_FULL_ROWS = 20
 _MOST_LINES_OF_A_RECORD = 500
 
 
@@ -47,6 +48,7 @@ def read_delimited(
     path: Path, layout: Layout, columns: Sequence[str] | None, progress: Progress
 ) -> pa.Table:
     """The rows of data of a table that a person or a spreadsheet may have laid out, as text."""
+    _require_whole(path, layout)
     # Only whole rows show which are empty or a total, and only spreadsheets write those.
     whole = not columns or path.stat().st_size < _SPREADSHEET_BYTES or _has_footer(path, layout)
     with path.open("rb") as file:
@@ -63,7 +65,7 @@ def read_rows(
     parts = [pa.schema(dict.fromkeys(columns or layout.names, pa.string())).empty_table()]
     with naming_errors(name, layout.encoding):
         if layout.encoding != UTF_8:
-            progress.note(f"{name} is read as {layout.encoding} text.")
+            progress.note(f"{name} is read in the encoding {layout.encoding}.")
             file = io.BytesIO(file.read().decode(layout.encoding).encode())
         file.seek(layout.data_start(file.read(HEAD_BYTES)))
         for block in _blocks(file):
@@ -172,9 +174,25 @@ def _record(lines: list[str], start: int, mark: str, width: int) -> tuple[list[s
     return next(csv.reader([lines[start]], delimiter=mark, skipinitialspace=True)), 1
 
 
+def _require_whole(path: Path, layout: Layout) -> None:
+    """A long file of full rows that stops, with no line end, part of the way through one."""
+    _, *lines, last = f"\n{_ending(path, layout)}".split("\n")
+    marks, full = last.count(layout.separator), len(layout.names) - 1
+    is_short = 0 < marks < full and not _has_footer(path, layout)
+    full_rows = sum(line.count(layout.separator) >= full for line in lines[-_FULL_ROWS:])
+    if is_short and full_rows == _FULL_ROWS:
+        raise InputError(
+            f"'{path.name}' ends in the middle of a row, so it was probably cut short. Copy or "
+            "download it again or, if it is whole, complete its last line."
+        )
+
+
 def _has_footer(path: Path, layout: Layout) -> bool:
+    last_line = _ending(path, layout).rstrip(f" \r\n{layout.separator}").rpartition("\n")[2]
+    return closes_table(last_line.lstrip(layout.separator).split(layout.separator)[0].strip('"'))
+
+
+def _ending(path: Path, layout: Layout) -> str:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _FOOTER_BYTES))
-        ending = file.read().decode(layout.encoding, errors="replace")
-    last_line = ending.rstrip(f" \r\n{layout.separator}").rpartition("\n")[2]
-    return closes_table(last_line.lstrip(layout.separator).split(layout.separator)[0].strip('"'))
+        return file.read().decode(layout.encoding, errors="replace")

@@ -18,9 +18,10 @@ _SMALL_CODES = (-1, -7, -8, -9)
 _BESIDE_SMALL_CODES = (-2, -3, -4, -5, -6)
 """Surveys that use these use one of the others too."""
 _NEGATIVE_CODE = re.compile(r"-(9+[5-9](\.9+)?|77+|88+|(\d)\3{5,}|3276[78])")
-_POSITIVE_CODE = re.compile(r"9+[5-9](\.9+)?|777+|888+")
-_CLASS_FOR_OTHER = re.compile(r"9+[5-7]")
+_POSITIVE_CODE = re.compile(r"9+[5-9](\.9+)?|77+|88+")
+_CLASS_FOR_OTHER = re.compile(r"9+[67]")
 _FEWEST_VALUES = 10
+_FEWEST_ON_A_CLIFF = 5
 _MOST_CLASSES = 12
 _OUTERMOST = 10  # distinct values, whose spacing is what a gap is held against
 _MOST_CODES = 12
@@ -127,11 +128,13 @@ def _low_codes(distinct: Floats, counts: Integers, candidates: int) -> int:
 def _are_real_negatives(small: Floats, others: Floats, counts: Integers) -> bool:
     """Whole numbers from -9 to -1 below others that are not negative. `counts` start at theirs."""
     if not np.isin(small, _SMALL_CODES).any():
-        return True
+        return bool(not len(small) or others[0] < -2 * small[0])  # or they are far below the rest
     if small[0] == -others[-1] or (small[0] == -1 and others[-1] == 0):  # a scale around zero
         return True
     runs_on = small[-1] == -1 and others[0] == 0 and not (others % 1).any()
     if not runs_on or (np.diff(small) != 1).any():
+        return False
+    if len(small) == 1 and counts[0] >= _FEWEST_ON_A_CLIFF:  # a wide spread would go on to -2
         return False
     # A quantity thins out below zero, whereas a code is a heap or follows a few classes.
     return bool((len(others) > _MOST_CLASSES or len(small) > 2) and counts[0] <= 2 * counts[1])
@@ -141,6 +144,8 @@ def _high_codes(distinct: Floats, counts: Integers, candidates: int) -> int:
     others = distinct[: len(distinct) - candidates]
     if not candidates or (others % 10 == 9).mean() > 0.5:  # as prices do
         return 0
+    if others[-1] > _MOST_CLASSES:  # 77 and 88 are codes only beside a short scale
+        candidates = int(np.count_nonzero(distinct[len(others) :] > 88))
     sizes = range(candidates, 0, -1)
     return next((n for n in sizes if _stands_apart(distinct[::-1], counts[::-1], n, 1)), 0)
 

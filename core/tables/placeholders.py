@@ -9,9 +9,8 @@ from ..arrays import Integers
 from ..errors import listed
 from ..progress import Progress
 
-_CONVENTIONAL = re.compile(
-    r"(?i)[0-]+|9{3,}|-\d+|f{4,}|x+|\*+|\?+|n/?a|none|unknown|anonymous|cash|ticket|no ?card"
-)
+_FILLER = re.compile(r"(?i)[0-]+|9{3,}|-\d+|f{4,}|x+|\*+|\?+|n/?a|none")
+_WORD_FOR_NOBODY = re.compile(r"(?i)unknown|anonymous|cash|ticket|no ?card")
 _FEWEST_IDS = 20
 
 
@@ -25,9 +24,11 @@ def placeholders(ids: pd.Categorical, most_records: float = np.inf) -> Integers:
         return np.flatnonzero(counts > 10 * most_records)
     usual, busiest = np.quantile(counts, (0.9, 0.99), method="lower")
     heavy = np.flatnonzero(counts > 3 * usual)
-    suspects = heavy[counts[heavy] > 3 * busiest]
-    named = [bool(_CONVENTIONAL.fullmatch(str(name))) for name in ids.categories[suspects]]
-    return np.union1d(heavy[counts[heavy] > most_records], suspects[np.array(named, bool)])
+    names = [str(name) for name in ids.categories[heavy]]
+    is_word = np.array([bool(_WORD_FOR_NOBODY.search(name)) for name in names], bool)
+    is_filler = np.array([bool(_FILLER.fullmatch(name)) for name in names], bool)
+    is_filler &= counts[heavy] > 3 * busiest  # somebody may really be number 0
+    return heavy[is_word | is_filler | (counts[heavy] > most_records)]
 
 
 def without_placeholders(

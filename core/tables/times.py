@@ -24,6 +24,7 @@ from .time_text import DAY, offset_seconds, read_clock_times, read_stamps
 Unmarked = Literal["", "local", "utc"]
 
 _ADVICE = "Choose a field with dates and times, such as 2024-03-26 08:15:00."
+_YEAR_1980, _YEAR_2200 = 3.2e8, 7.3e9  # in seconds since 1970
 _ENDS_IN_OFFSET = re.compile(r".*(?P<offset>[Z+-].*)")
 
 
@@ -74,10 +75,12 @@ class Readings(NamedTuple):
         clock, offset = _read(column, order, time_of_day=dates is not None)
         if dates is not None:
             clock = np.floor(_read(dates, order, time_of_day=False)[0] / DAY) * DAY + clock
-        return cls(clock, offset, getattr(column.values.type, "tz", None) or "")
+        return cls(
+            _without_null_dates(clock), offset, getattr(column.values.type, "tz", None) or ""
+        )
 
     def unmarked_hours(self) -> Integers:
-        """The dated times that state no offset, by hour."""
+        """The times that state no offset, by hour."""
         return hour_counts(self.clock, self.offset)
 
     def times(self, rules: TimeRules) -> Times:
@@ -140,6 +143,16 @@ def _read(column: Column, order: DateOrder, time_of_day: bool) -> tuple[Floats, 
     clock, offset = (np.append(part, np.nan)[codes] for part in (clock, offset))
     column.report_unreadable(np.append(unreadable, False)[codes], clock, "times", _ADVICE)
     return clock, offset
+
+
+def _without_null_dates(clock: Floats) -> Floats:
+    """Among real dates, databases write 1900-01-01, 1970-01-01 or 9999-12-31 for none."""
+    earliest, latest = (each.reduce(clock, initial=np.nan) for each in (np.fmin, np.fmax))
+    if not (earliest < 2 * DAY or latest > _YEAR_2200):
+        return clock
+    is_null = (clock < 2 * DAY) | (clock > _YEAR_2200)
+    has_real_dates = (clock[~is_null] > _YEAR_1980).any()
+    return np.where(is_null, np.nan, clock) if has_real_dates else clock
 
 
 def _stated_offsets(column: Column) -> Floats:

@@ -56,4 +56,6 @@ def banded(values: Floats, limits: Sequence[float]) -> pd.Categorical:
     text = [f"{limit:,}".removesuffix(".0") for limit in limits]
     between = [f"over {low} to {high}" for low, high in pairwise(text)]
     codes = np.where(np.isnan(values), -1, np.searchsorted(limits, values))
-    return pd.Categorical.from_codes(codes, [f"up to {text[0]}", *between, f"over {text[-1]}"])
+    return pd.Categorical.from_codes(
+        codes, [f"up to {text[0]}", *between, f"over {text[-1]}"], ordered=True
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..privacy import with_rare_pooled
+from ..privacy import FEWEST_PEOPLE, people_by_class, with_rare_pooled
 from .association import cross_table, is_categorical
 from .two_step import Clustering
 
@@ -62,11 +62,19 @@ def profiles(clustering: Clustering, aliases: Mapping[str, str]) -> Profiles:
     return Profiles(sizes, shares, descriptions, titles, *tables)
 
 
-def without_rare_answers(clustering: Clustering, people: Integers) -> Clustering:
-    """For a report on clusters of people."""
+def public_profiles(
+    clustering: Clustering, aliases: Mapping[str, str], people: Integers
+) -> Profiles:
+    """For a report on people: without rare classes, and blank for clusters of under five."""
     words = clustering.variables.select_dtypes("category")
     pooled = {name: with_rare_pooled(column.array, people) for name, column in words.items()}
-    return replace(clustering, variables=clustering.variables.assign(**pooled))
+    found = profiles(replace(clustering, variables=clustering.variables.assign(**pooled)), aliases)
+    counts = people_by_class(clustering.cluster - 1, len(found.sizes), people)
+    small = found.sizes.index[counts < FEWEST_PEOPLE]
+    for table in (found.means, found.deviations, found.scores, *found.shares.values()):
+        table.loc[small] = np.nan
+    found.descriptions.update(dict.fromkeys(small, f"withheld: under {FEWEST_PEOPLE} people"))
+    return found
 
 
 def _traits(

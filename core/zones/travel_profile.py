@@ -42,9 +42,12 @@ class Survey:
         return {cause: int((first == place).sum()) for place, cause in enumerate(self.faults)}
 
     def without_rare_answers(self, people: Integers) -> "Survey":
-        """For a report. `people` are those of the input's rows."""
+        """For a report. Bands of numbers stay. `people` are those of the input's rows."""
         people = people[self.rows]
-        classes = {title: with_rare_pooled(each, people) for title, each in self.classes.items()}
+        classes = {
+            title: each if each.ordered else with_rare_pooled(each, people)
+            for title, each in self.classes.items()
+        }
         return replace(self, mode=with_rare_pooled(self.mode, people), classes=classes)
 
 

@@ -69,10 +69,10 @@ def _centroids(report: Report, profiles: Profiles, by_importance: pd.Index) -> N
 
 
 def _mean_cells(means: pd.Series, deviations: pd.Series) -> list[str]:
-    size = max(means.abs().mean(), 1e-9)
+    size = np.fmax(means.abs().mean(), 1e-9)
     spec = f",.{max(0, 2 - int(np.floor(np.log10(size))))}f"
     return [
-        f"{cell(mean, spec)} ({cell(deviation, spec)})"
+        f"{cell(mean, spec)} ({cell(deviation, spec)})" if pd.notna(mean) else ""
         for mean, deviation in zip(means, deviations, strict=True)
     ]
 

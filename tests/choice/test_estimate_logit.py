@@ -9,6 +9,7 @@ from scipy.stats import norm
 
 from support import Log, frame, layer, run
 from support.choices import fitted, made_up
+from support.reports import model_text
 from urbimetry.sample.parts.choices import WALK_PENALTY
 
 VARIABLES = ["time", "cost"]
@@ -304,3 +305,13 @@ def test_an_observation_with_a_code_for_missing_is_left_out_and_counted():
     table.loc[table[coded].drop_duplicates("observation").index, "cost"] = -999
     np.testing.assert_allclose(estimate(table, log)["table"].estimate, expected)
     assert "Left out: 7 observations with no 'cost'" in log.text
+
+
+def test_one_persons_class_is_pooled_in_the_model_and_when_it_is_applied(tmp_path):
+    table, path = made_up(), tmp_path / "model.urbimodel"
+    number = pd.factorize(table.observation)[0]
+    table["job"] = np.where(number < 40, np.char.add("Bishop ", (number // 4).astype(str)), "clerk")
+    found = estimate(table, PERSON_VARIABLES=["job"], MODEL=path)["table"]
+    assert "Bishop" not in model_text(path) + str(list(found.index))
+    assert any("Rare answers" in term for term in found.index)
+    assert len(frame(run("applylogit", INPUT=layer(table), MODEL=path)["OUTPUT"])) == len(table)

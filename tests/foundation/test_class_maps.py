@@ -48,3 +48,13 @@ def test_dates_whose_legends_disagree_are_refused(tmp_path):
                 named.GetRasterBand(1).SetCategoryNames(legend)
     with pytest.raises(QgsProcessingException, match="'urban' is 1 in one and 2 in the other"):
         run("growthpotential", **maps, URBAN_CLASSES="1")
+
+
+def test_the_fill_of_a_map_that_covers_less_is_no_change(tmp_path):
+    start, observed = np.full((2, 20, 20), 2, np.uint8)
+    start[:, :2] = observed[:, :5] = 1
+    clipped = observed * (np.arange(20) < 12).astype(np.uint8)
+    simulated = np.where(np.arange(20) % 14 < 5, 1, start).astype(np.uint8)
+    maps = {"START": start, "OBSERVED": clipped, "SIMULATED": simulated}
+    paths = {name: raster(tmp_path / f"{name}.tif", cells) for name, cells in maps.items()}
+    assert run("validategrowth", **paths, URBAN_CLASSES="1")["FOM"] == 1

@@ -1,5 +1,6 @@
 """Which clock times with no offset are on."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from qgis.core import QgsProcessingException
@@ -46,3 +47,10 @@ def test_numbers_that_could_be_two_times_of_day_are_refused():
     table = layer({"card": 1, "time": [609, 615, 650], "date": "2024-03-26"})
     with pytest.raises(QgsProcessingException, match="609 for 06:09.*minutes after midnight"):
         run("findcommuters", INPUT=table, **CARDS)
+
+
+def test_times_of_day_with_no_date_follow_their_rhythm_too():
+    hours = np.repeat(np.arange(6, 22), [5, 9, 60, *[9] * 13])
+    trips = layer({"mode": "bus", "left": [f"{(hour - 8) % 24:02}:30" for hour in hours.repeat(2)]})
+    given = {"MODE_FIELD": "mode", "TIME_FIELD": "left", "TIME_ZONE": "+08:00"}
+    assert frame(run("travelprofile", INPUT=trips, **given)["OUTPUT"]).peak_hour[0] == 8

@@ -40,6 +40,9 @@ def test_a_table_written_twice_is_still_the_first_of_its_geopackage(tmp_path):
 
 
 def test_a_workbooks_other_sheets_are_not_lost(tmp_path):
+    copy(points(n=[1]), f"{tmp_path}/budget.xlsx|layername=Costs")
+    with pytest.raises(QgsProcessingException, match=r"holds the sheet\(s\) 'Costs'"):
+        copy(points(n=[2]), tmp_path / "budget.xlsx")
     copy(points(n=[1]), tmp_path / "book.xlsx")
     before = contents(tmp_path)
     with pytest.raises(QgsProcessingException, match=r"holds the sheet\(s\) 'book'"):

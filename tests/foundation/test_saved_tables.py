@@ -242,3 +242,9 @@ def test_a_file_that_qgis_cannot_open_gets_advice(tmp_path):
     (tmp_path / "a.dat").write_text("a\tb\n1\t2\n")
     with pytest.raises(QgsProcessingException, match=r"end its name in \.csv"):
         copy(tmp_path / "a.dat")
+
+
+def test_a_csv_that_stops_within_a_row_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,c\n" + "100,200,300\n" * 50 + "100,2")
+    with pytest.raises(QgsProcessingException, match="ends in the middle of a row"):
+        copy(tmp_path / "a.csv")

@@ -131,6 +131,9 @@ def test_garbled_labels_are_refused_before_they_merge():
         "2024-03-26 오후 8:15:00",
         "Tue Mar 26 20:15:00 2024",
         "8:15 PM 3/26/2024",
+        "March 26, 2024 at 08:15 PM",
+        "26.03.2024, 20:15 Uhr",
+        "20240326 2015",
     ],
 )
 def test_the_usual_spellings_of_a_time(text):
@@ -151,6 +154,11 @@ def test_the_usual_spellings_of_a_time(text):
 )
 def test_no_part_of_a_time_is_ignored_or_made_up(text):
     assert stamps(text, "2024-01-01 08:00", "2024-01-02 08:00")[0] == "NaT"
+
+
+@pytest.mark.parametrize("filler", ["1900-01-01 00:00:00", "1970-01-01 00:00", "9999-12-31 00:00"])
+def test_a_databases_null_date_is_no_midnight(filler):
+    assert stamps(filler, "2024-03-26 08:00")[0] == "NaT"
 
 
 def test_a_date_with_a_months_name_follows_the_date_order():

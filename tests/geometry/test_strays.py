@@ -8,7 +8,9 @@ from urbimetry.core.geometry.strays import strays
 TOWN = np.random.default_rng(0).uniform(0, 10_000, (1000, 2))
 
 
-@pytest.mark.parametrize("far", [[(25_000, 5000)], [(-5e5, -5e6)] * 100, [(3e4, 0), (0, 9e5)]])
+@pytest.mark.parametrize(
+    "far", [[(25_000, 5000)], [(-5e5, -5e6)] * 100, [(3e4, 0), (0, 9e5)], TOWN[:40] + 1e6]
+)
 def test_a_few_places_far_from_the_rest_are_strays(far):
     assert list(np.flatnonzero(strays(np.vstack([TOWN, far])))) == [*range(1000, 1000 + len(far))]
 

@@ -291,3 +291,20 @@ def test_every_bay_area_zone_gets_a_described_cluster(data):
     whole = zones[fields[:-1]].assign(kind=zones.area_type.astype("category"))
     expected = -2 * xi(whole, np.arange(1454)) + (2 * 5 + 5) * np.log(1454)
     assert frame(result["CRITERIA"]).bic[0] == pytest.approx(expected)
+
+
+def test_the_report_withholds_a_cluster_that_is_one_person(tmp_path):
+    random = np.random.default_rng(0)
+    people = pd.DataFrame(
+        {
+            "id": range(60),
+            "income": random.normal(50, 5, 60).round(),
+            "age": random.integers(20, 70, 60),
+        }
+    )
+    people.loc[0, "income"] = 487_213
+    trips = layer(people.loc[people.index.repeat(9)])
+    run("twostepcluster", INPUT=trips, FEATURES=["income", "age"], REPORT=tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "withheld" in page
+    assert "487,213" not in page

@@ -25,7 +25,9 @@ def imitate():
 
 def _audit(event, arguments):
     if event == "os.remove":
-        _require_closed(_resolved(*arguments))
+        # On Windows `tempfile` removes no file itself, but has it deleted when it is last closed.
+        if sys._getframe(1).f_globals["__name__"] != "tempfile":
+            _require_closed(_resolved(*arguments))
     elif event == "os.rename":  # os.replace too
         source, target = _resolved(*arguments[0::2]), _resolved(*arguments[1::2])
         _require_closed(source)
