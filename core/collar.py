@@ -22,15 +22,10 @@ def collar_value(maps: Sequence[ClassGrid]) -> int | None:
         if not having or any(len(each.values) < 3 for each in having):
             continue
         first, *others = (each.codes == each.values.index(value) for each in having)
-        # A class that another date lacks need only lie outside, as on a map that covers less.
-        is_around = (len(having) < len(maps) and first.mean() > _LEAST_FILL) or _lines_the_edge(
-            first
-        )
-        if (
-            is_around
-            and _lies_outside(first)
-            and all(np.array_equal(first, other) for other in others)
-        ):
+        # A class that another date lacks need not go all round, as on a map that covers less.
+        is_new = len(having) < len(maps) and first.mean() > _LEAST_FILL
+        is_alike = all(np.array_equal(first, other) for other in others)
+        if is_alike and (is_new or _lines_the_edge(first)) and _lies_outside(first):
             return value
     return None
 
