@@ -2,12 +2,15 @@
 
 import gc
 import os
+import re
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .progress import Progress
@@ -113,4 +116,12 @@ def _library_threads() -> Any:
     import scipy.linalg  # noqa: F401 - its wheels bring a second BLAS
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    class Controller(ThreadpoolController):  # type: ignore[misc]
+        def _find_libraries_with_dl_iterate_phdr(self) -> None:
+            """On Linux, before version 3.7, it takes the loader's lock and then waits for the GIL.
+            That freezes QGIS if another thread does the reverse, as NumPy does in large sums."""
+            mapped = os.fsdecode(Path("/proc/self/maps").read_bytes())
+            for path in set(re.findall(r"(?m) (/.*\.so[.\d]*)$", mapped)):
+                self._make_controller_from_path(path)
+
+    return Controller() if sys.platform == "linux" else ThreadpoolController()
