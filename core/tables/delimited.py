@@ -20,7 +20,7 @@ from .formulas import unguarded
 from .layout import HEAD_BYTES, Layout, layout_of, naming_errors
 from .sheet import closes_table, data_rows, note_rows_under_header
 
-_BYTES_PER_BLOCK = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory
+_BYTES_PER_BLOCK = 16 * 2**20  # from 32 MB up, each read costs fresh pages of memory
 _SPREADSHEET_BYTES = 20_000_000
 _FOOTER_BYTES = 50_000
 _FULL_ROWS = 20
@@ -55,7 +55,7 @@ def read_delimited(
         table = read_rows(file, f"'{path.name}'", layout, None if whole else columns, progress)
     note_rows_under_header(layout.rows_under_header, f"'{path.name}'", progress)
     table = data_rows(table, f"'{path.name}'", progress) if whole else table
-    return unguarded(table.select(list(columns)) if columns else table)
+    return table.select(list(columns)) if columns else table
 
 
 def read_rows(
@@ -80,7 +80,7 @@ def read_rows(
                     f"{len(layout.names)}. Put quotes around values that contain "
                     f"'{layout.separator}'."
                 )
-            parts.append(rows.columns)
+            parts.append(unguarded(rows.columns) if b"'" in block else rows.columns)
     return pa.concat_tables(parts[1:] or parts)
 
 
@@ -129,13 +129,21 @@ def parse_lines(
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
     """Of whole lines, which do not end within quotes."""
-    while block := file.read(_BYTES_PER_BLOCK):
-        ending = [file.readline()]
-        quotes = (block.count(b'"') if b'"' in block else 0) + ending[0].count(b'"')
-        while quotes % 2 and ending[-1] and len(ending) < _MOST_LINES_OF_A_RECORD:
-            ending.append(file.readline())
-            quotes += ending[-1].count(b'"')
-        yield b"".join([block, *ending]) if ending[0] else block
+    while block := _whole_lines(file):
+        lines, quotes = [block], block.count(b'"') if b'"' in block else 0
+        while quotes % 2 and lines[-1] and len(lines) < _MOST_LINES_OF_A_RECORD:
+            lines.append(file.readline())
+            quotes += lines[-1].count(b'"')
+        yield b"".join(lines)
+
+
+def _whole_lines(file: BinaryIO) -> bytes:
+    """In one read, as adding the end of the last line would copy them all."""
+    start = file.tell()
+    file.seek(start + _BYTES_PER_BLOCK)
+    size = _BYTES_PER_BLOCK + len(file.readline())
+    file.seek(start)
+    return file.read(size)
 
 
 def _evened(text: str, layout: Layout) -> tuple[bytes, list[int]]:
