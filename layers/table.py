@@ -146,8 +146,9 @@ class Table:
             require_plain_unit(column)
         readings = Readings.of(column, rules.date_order, dates)
         clock = LocalClock(column.where, lambda: place_zone or self._zone_of_place(), self.progress)
+        unmarked_hours = readings.unmarked_hours()
         if rules not in self._settled_rules:
-            self._settled_rules[rules] = clock.settled(rules, readings.unmarked_hours())
+            self._settled_rules[rules] = clock.settled(rules, unmarked_hours)
         rules = self._settled_rules[rules]
         times = readings.times(rules)
         self._require_values(name, not np.isnan(times.seconds).all())
@@ -158,7 +159,7 @@ class Table:
                 name,
             )
         zone = clock.zone(times.zone, rules)
-        clock.tell(zone, rules, bool(readings.unmarked_hours().any()))
+        clock.tell(zone, rules, bool(unmarked_hours.any()))
         return replace(times, zone=zone)
 
     def variables(self, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:

@@ -103,9 +103,9 @@ class SurfaceFrame:
     def _strays(self, xy: Floats, values: Floats) -> Mask:
         """But for those in the area that the user asked for."""
         far = strays(np.where(np.isnan(values)[:, None], np.nan, xy))
-        asked = (
-            self.mask if self.mask is not None or self.extent is None else shapely.box(*self.extent)
-        )
+        asked = self.mask
+        if asked is None and self.extent is not None:
+            asked = shapely.box(*self.extent)
         if asked is not None:
             far[far] = ~shapely.intersects_xy(asked, xy[far])
         return far

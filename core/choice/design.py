@@ -34,9 +34,8 @@ class Design:
         for place, column in enumerate(matrix.T):
             x[:, place] = column - column[against]
         weights = sets.weights / sets.weights.mean()
-        is_panel = "person" in sets.table.fields
         return cls(
-            x, sets.alternative, sets.starts, reference, weights, sets.person_starts, is_panel
+            x, sets.alternative, sets.starts, reference, weights, sets.person_starts, sets.is_panel
         )
 
     @cached_property

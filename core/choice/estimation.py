@@ -270,5 +270,5 @@ def _note_doubts(sets: ChoiceSituations, mixed: bool, progress: Progress) -> Non
         return
     progress.note("Weights are scaled to a mean of 1. With weights, rely on the robust errors.")
     firsts = np.repeat(sets.person_starts[:-1], np.diff(sets.person_starts))
-    if mixed and "person" in sets.table.fields and (sets.weights != sets.weights[firsts]).any():
+    if mixed and sets.is_panel and (sets.weights != sets.weights[firsts]).any():
         progress.warn("A person's choices share their draws, so they take their mean weight.")

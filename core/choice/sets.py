@@ -53,6 +53,11 @@ class ChoiceSituations:
     def people(self) -> int:
         return len(self.person_starts) - 1
 
+    @property
+    def is_panel(self) -> bool:
+        """Whether the user named the people. Those that were only found serve the errors alone."""
+        return "person" in self.table.fields
+
     @cached_property
     def alternatives(self) -> list[str]:
         return list(self.table.alternative.categories)

@@ -1,6 +1,6 @@
 """Long choice tables, which have a row for each alternative. They are scored choice by choice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,7 @@ class Choices:
     available: Mask
 
     def take(self, rows: Array | slice) -> "Choices":
-        parts = {name: getattr(self, name)[rows] for name in ("of_row", "alternative", "available")}
-        return replace(self, **parts)
+        return Choices(self.of_row[rows], self.alternative[rows], self.names, self.available[rows])
 
     def by_choice(self, chosen: Mask, scores: Floats) -> tuple[Integers, Floats] | None:
         """Each choice's chosen row, and the probabilities of its alternatives.
@@ -47,10 +46,10 @@ def choice_field(table: pa.Table, chosen: Mask) -> str | None:
         return None
     some = np.flatnonzero(chosen)[:1000]
     for name in sorted(table.column_names, key=lambda name: name.endswith("fid")):
-        if pa.types.is_nested(table[name].type) or len(
-            table[name].take(some).unique()
-        ) < _LEAST_SOUND * len(some):
+        if pa.types.is_nested(table[name].type):
             continue
+        if len(table[name].take(some).unique()) < _LEAST_SOUND * len(some):
+            continue  # the chosen rows share its values, which is quicker to see
         codes = codes_of(table[name])
         if codes.min() >= 0 and _marks_one_each(codes, chosen):
             return name if np.bincount(codes).max() <= _MOST_ALTERNATIVES else None

@@ -66,15 +66,20 @@ def guess(examples: Examples, folds: Folds) -> CrossValidation:
     bare = examples.without_variables()
     for fold in range(folds.count):
         if examples.choices:
-            rows, alternative = folds.of_row == fold, examples.choices.alternative
-            weights = np.where(rows, 0, examples.relative_weights)
-            chosen, offered = (np.bincount(alternative, w) for w in (weights * examples.y, weights))
-            share = ((chosen + 0.5) / (offered + 1))[alternative[rows]]
-            predicted[rows] = np.column_stack([1 - share, share])
+            held = folds.of_row == fold
+            predicted[held] = _shares_by_alternative(examples, examples.choices.alternative, held)
             continue
         mean = bare.take(folds.of_row != fold).mean
         predicted[folds.of_row == fold] = [1 - mean[0], *mean] if bare.class_count == 2 else mean
     return CrossValidation("guess", examples, folds, predicted)
+
+
+def _shares_by_alternative(examples: Examples, alternative: Integers, held: Mask) -> Floats:
+    """For each held row, how often its alternative is passed over and chosen elsewhere."""
+    weights = np.where(held, 0, examples.relative_weights)
+    chosen, offered = (np.bincount(alternative, w) for w in (weights * examples.y, weights))
+    share = ((chosen + 0.5) / (offered + 1))[alternative[held]]
+    return np.column_stack([1 - share, share])
 
 
 def fold_trainers(

@@ -94,7 +94,7 @@ def stays_of_files(
         answers = _split(records, folder, shares, run, progress.part(0.01, 0.45))
         hours = np.sum([chunk["unmarked_hours"] for answer in answers for chunk in answer], axis=0)
         time_rules = clock.settled(records.columns.rules, hours)
-        if time_rules.unmarked == "utc" != records.columns.rules.unmarked:
+        if time_rules.unmarked == "utc" and records.columns.rules.unmarked != "utc":
             records = replace(records, columns=replace(records.columns, rules=time_rules))
             answers = _split(records, folder, shares, run, progress.part(0.45, 0.45))
         _name_faults(records.pieces, answers, progress)

@@ -156,11 +156,8 @@ def _evened(text: str, layout: Layout) -> tuple[bytes, list[int]]:
     well_formed = re.compile(f"{cell}(?:{re.escape(mark)}{cell}){{{width - 1}}}")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
     for number, line in enumerate(lines):
-        if (
-            well_formed.fullmatch(line)
-            if '"' in line
-            else line.count(mark) == width - 1 or not line
-        ):
+        is_whole = well_formed.fullmatch(line) if '"' in line else line.count(mark) == width - 1
+        if is_whole or not line:
             continue
         cells, length = _record(lines, number, mark, width)
         if any(map(str.strip, cells[width:])):
