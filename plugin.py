@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsApplication
 
-from .algorithms.libraries import forget_private_libraries, use_private_libraries
-from .algorithms.provider import Provider
+from .installer.private_folder import forget_private_libraries, use_private_libraries
 from .layers.drafts import remove_abandoned_drafts
+from .provider import Provider
 
 if TYPE_CHECKING:
-    from .algorithms.desktop import Desktop
+    from .framework.desktop import Desktop
 
 
 class Plugin:
@@ -27,7 +27,7 @@ class Plugin:
             self.provider.refreshAlgorithms()
 
     def initGui(self) -> None:
-        from .algorithms.desktop import Desktop
+        from .framework.desktop import Desktop
 
         self.initProcessing()
         self.desktop = Desktop()

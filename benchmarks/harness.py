@@ -14,8 +14,8 @@ from typing import Any
 import pyarrow as pa
 from qgis.core import QgsApplication
 
-from ..algorithms.setup._sample_files import write_dataset
 from ..core.progress import Progress
+from ..framework.sample_files import write_dataset
 from ..sample.datasets import Dataset
 from . import calls
 

@@ -1,1 +1,1 @@
-"""The methods: arrays and DataFrames in and out, with no QGIS and no Qt."""
+"""The methods, with no QGIS. Each group's package exports one function for each of its tools."""

@@ -43,9 +43,9 @@ class Grid:
         return cls(west, north, cell_size, cell_size, rows, columns, crs)
 
     @classmethod
-    def upright(cls, placing: GeoTransform, shape: tuple[int, int], crs: str) -> "Grid":
+    def upright(cls, geotransform: GeoTransform, shape: tuple[int, int], crs: str) -> "Grid":
         """The grid that covers a raster, which may be flipped or rotated, with cells as large."""
-        x, x_across, x_down, y, y_across, y_down = placing
+        x, x_across, x_down, y, y_across, y_down = geotransform
         rows, columns = shape
         width, height = math.hypot(x_across, y_across), math.hypot(x_down, y_down)
         return cls(
@@ -114,7 +114,7 @@ class Grid:
 @dataclass(frozen=True)
 class ClassGrid:
     codes: Integers
-    """One byte a cell: its place among `values`, or NO_CLASS."""
+    """One byte a cell: its index among `values`, or NO_CLASS."""
     values: tuple[int, ...]
     """The raster values that occur, in rising order."""
 

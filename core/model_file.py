@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -34,6 +34,17 @@ def stored(kind: str) -> Callable[[type[Model]], type[Model]]:
         return cls
 
     return register
+
+
+class Saved:
+    """A model that has a file of its own, which the tools in QGIS open too."""
+
+    def save(self, path: str | Path) -> None:
+        save_model(self, Path(path))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        return load_model(Path(path), cls)
 
 
 def save_model(model: object, path: Path) -> None:

@@ -1,5 +1,7 @@
 """How a method reports progress, writes to the log and learns of a cancel."""
 
+import logging
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -19,6 +21,24 @@ class Feedback(Protocol):
     def pushWarning(self, message: str, /) -> None: ...
 
 
+class DataWarning(UserWarning):
+    """Something doubtful in the input, or rows that were left out."""
+
+
+class _PythonFeedback:
+    def setProgress(self, percent: float, /) -> None:
+        pass
+
+    def isCanceled(self) -> bool:
+        return False
+
+    def pushInfo(self, message: str, /) -> None:
+        logging.getLogger("urbimetry").info(message)
+
+    def pushWarning(self, message: str, /) -> None:
+        warnings.warn(message, DataWarning, stacklevel=1)
+
+
 @dataclass(frozen=True)
 class Note:
     text: str
@@ -35,6 +55,11 @@ class Progress:
     span: float = 1.0
     _reached: list[float] = field(default_factory=lambda: [-1.0])
     """Shared by all parts, so that the bar never moves back."""
+
+    @classmethod
+    def in_python(cls) -> "Progress":
+        """For a call from a script: warnings go to `warnings`, and notes to `logging`."""
+        return cls(_PythonFeedback())
 
     def part(self, start: float, end: float) -> "Progress":
         """The stretch between two fractions of this one, to hand to a step of the work."""

@@ -7,13 +7,13 @@ import numpy as np
 from .arrays import Array, Floats, Integers, Mask
 
 
-def spread(first: Integers, count: Integers) -> tuple[Integers, Integers]:
+def expand_ranges(first: Integers, count: Integers) -> tuple[Integers, Integers]:
     """Every row of the ranges: the range that it belongs to, and the row itself."""
     owner = np.repeat(np.arange(len(count), dtype=np.int64), count)
     return owner, np.arange(len(owner)) + (first - (np.cumsum(count) - count))[owner]
 
 
-def starts(*keys: Array) -> Mask:
+def group_starts(*keys: Array) -> Mask:
     """Where a new group begins, in rows that are sorted by group."""
     new = np.zeros(len(keys[0]), bool)
     new[:1] = True
@@ -28,23 +28,23 @@ def group_bounds(new: Mask) -> tuple[Integers, Integers]:
     return edges[group], edges[group + 1]
 
 
-def least(values: Floats, owner: Integers) -> Integers:
+def argmin_by_group(values: Floats, owner: Integers) -> Integers:
     """The row of each owner's least finite value, the first among equals. Owners are sorted."""
     if not len(values):
         return np.zeros(0, int)
-    new = starts(owner)
+    new = group_starts(owner)
     lowest = np.fmin.reduceat(values, np.flatnonzero(new))[np.cumsum(new) - 1]
     rows = np.flatnonzero((values == lowest) & np.isfinite(values))
-    return rows[starts(owner[rows])]
+    return rows[group_starts(owner[rows])]
 
 
 def batches(count: Integers, size: int = 500_000) -> list[slice]:
     """Consecutive ranges that hold about this many rows together."""
-    edges = [*np.flatnonzero(starts((np.cumsum(count) - count) // size)), len(count)]
+    edges = [*np.flatnonzero(group_starts((np.cumsum(count) - count) // size)), len(count)]
     return [slice(int(a), int(b)) for a, b in pairwise(edges)]
 
 
-def taken(values: Array, rows: Integers, missing: float = np.nan) -> Array:
+def take_or_fill(values: Array, rows: Integers, missing: float = np.nan) -> Array:
     """The values at these rows, where -1 is no row."""
     if not len(values):
         return np.full((len(rows), *values.shape[1:]), missing)

@@ -15,13 +15,13 @@ from ..core.errors import listed
 from .crs import qgis_crs
 from .feature_reader import features_of, layer_order
 from .features import Features
-from .table import Table
+from .layer_table import LayerTable
 from .vector_reader import VectorInput
 from .vector_writer import write_sink
 
 
 def matching_rows(
-    layer: VectorInput, table: Table, text: str, context: QgsExpressionContext
+    layer: VectorInput, table: LayerTable, text: str, context: QgsExpressionContext
 ) -> Mask:
     """For each row of the table, which is the layer read whole."""
     expression, context = QgsExpression(text), QgsExpressionContext(context)
@@ -44,7 +44,7 @@ def matching_rows(
     return np.array(matches)
 
 
-def _features(layer: VectorInput, table: Table) -> list[QgsFeature]:
+def _features(layer: VectorInput, table: LayerTable) -> list[QgsFeature]:
     if layer.source.wkbType() != Qgis.WkbType.NoGeometry:
         found = list(features_of(layer.source, QgsFeatureRequest(), layer.progress))
         order = layer_order([feature.id() for feature in found])

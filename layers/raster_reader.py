@@ -8,18 +8,19 @@ import numpy as np
 from osgeo import gdal
 from qgis.core import QgsRasterLayer
 
-from ..core.arrays import Floats, Integers
-from ..core.errors import InputError
-from ..core.grid import NO_CLASS, ClassGrid, GeoTransform, Grid
+from ..core.arrays import Floats
+from ..core.grid import NO_CLASS, CellSizes, ClassGrid, GeoTransform, Grid
 from ..core.progress import Progress
-from ..core.ranges import starts
+from ..core.ranges import group_starts
+from ..core.rasters import Raster
 from ..core.tables.missing_codes import numbers_among
 from ..core.threads import slices
+from .cell_sizes import ground_cell_sizes
 from .crs import reference, same_crs, transform, wkt_of
 from .legends import class_names
 from .resampling import resampled
 from .sources import uri_parts
-from .space import share_crs
+from .space import Space, share_crs
 
 MOST_CELLS_IN_MEMORY = 500_000_000
 MOST_CELLS_RESAMPLED = 5_000_000_000
@@ -28,11 +29,14 @@ _FILLER = 1e38  # ArcGIS marks nodata with the lowest float, and does not always
 _USUAL_NODATA = (-999, -9999, -32767, -32768, -99999)
 _STOCK_NAME = re.compile(r"((layer|band)[ _]?\d+)?", re.IGNORECASE)
 
-Place = tuple[slice, slice]
+Window = tuple[slice, slice]
 """Rows and columns."""
 
 
-class RasterInput:
+class RasterInput(Raster):
+    space: Space | None = None
+    """The plane of the tool's tables. Without one they are in the raster's own CRS."""
+
     def __init__(
         self, layer: QgsRasterLayer, progress: Progress, codes: Sequence[str] | None = None
     ) -> None:
@@ -46,10 +50,10 @@ class RasterInput:
         options = uri_parts("gdal", layer.source()).get("openOptions", [])
         name = layer.source().partition("|option:")[0]
         self._dataset = gdal.OpenEx(name, gdal.OF_RASTER, open_options=options)
-        self._placing: GeoTransform = self._dataset.GetGeoTransform(can_return_null=True)
-        if self._placing is None:
+        self._geotransform: GeoTransform = self._dataset.GetGeoTransform(can_return_null=True)
+        if self._geotransform is None:
             raise self.error("its cells have no coordinates. Georeference or warp it first.")
-        if self._placing[2] or self._placing[4]:
+        if self._geotransform[2] or self._geotransform[4]:
             progress.warn(f"Layer '{self.name}' is rotated, so it is resampled to north-up cells.")
         provider = layer.dataProvider()
         self.bands = [
@@ -65,7 +69,7 @@ class RasterInput:
     def grid(self) -> Grid:
         """North-up, also where the file is not."""
         shape = self._dataset.RasterYSize, self._dataset.RasterXSize
-        return Grid.upright(self._placing, shape, self.crs)
+        return Grid.upright(self._geotransform, shape, self.crs)
 
     def band_name(self, band: int) -> str:
         """Its description, unless that is a format's own, such as Layer_1."""
@@ -79,8 +83,11 @@ class RasterInput:
         """Of the first band's values; empty as a rule."""
         return str(self._dataset.GetRasterBand(1).GetUnitType())
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"Layer '{self.name}': {problem}")
+    def cell_sizes(self) -> CellSizes:
+        return ground_cell_sizes(self.grid)
+
+    def from_plane(self, xy: Floats) -> Floats:
+        return xy if self.space is None else self.space.to_crs(xy, self.crs)
 
     def sample_points(self) -> Floats:
         return self.grid.lattice(5)
@@ -92,7 +99,7 @@ class RasterInput:
         own, grid = self.grid, template.grid
         if self._offset_of(grid) == (0, 0):
             return
-        cells = _size(self._place_under(grid, margin=False))
+        cells = _size(self._window_under(grid, margin=False))
         if not cells:
             raise self.error(
                 f"it does not overlap '{template.name}'. Check both layers' extent and CRS."
@@ -126,16 +133,7 @@ class RasterInput:
         self._check_size(grid, bytes_per_cell=1)
         if (plain := self._plain_bytes(band, grid)) is not None:
             return plain
-        codes = np.full(grid.shape, NO_CLASS, np.uint8)
-        seen: dict[int, int] = {}
-        for rows, block in self._blocks(band, grid, "near"):
-            known = ~np.isnan(block)
-            found, places = self._distinct_classes(block[known])
-            lookup = [seen.setdefault(int(value), len(seen)) for value in found[:NO_CLASS]]
-            if len(seen) >= NO_CLASS:
-                raise self._not_classes(f"more than {NO_CLASS - 1} different values")
-            codes[rows][known] = np.array(lookup, np.uint8)[places]
-        return ClassGrid.recoded(codes, seen)
+        return self._class_grid(self._blocks(band, grid, "near"), grid)
 
     def _first_band(self) -> int:
         if len(self.bands) > 1:
@@ -146,38 +144,23 @@ class RasterInput:
 
     def _plain_bytes(self, band: int, grid: Grid) -> ClassGrid | None:
         """Most land cover is bytes on its own grid, which need no detour through floats."""
-        source, place = self._dataset.GetRasterBand(band), self._stored_place(grid)
+        source, source_window = self._dataset.GetRasterBand(band), self._stored_window(grid)
         if (
-            place is None
+            source_window is None
             or source.DataType != gdal.GDT_Byte
             or source.GetMaskFlags() not in (gdal.GMF_ALL_VALID, gdal.GMF_NODATA)
             or (source.GetScale() or 1, source.GetOffset() or 0) != (1, 0)
             or self._user_nodata[band]
         ):
             return None
-        stored = source.ReadAsArray(*_area(place))
+        stored = source.ReadAsArray(*_area(source_window))
         self._dataset.FlushCache()
         cells, nodata = stored.ravel(), source.GetNoDataValue()
         # Only where a run of equal cells starts, which leaves few to count.
-        values = np.flatnonzero(np.bincount(cells.compress(starts(cells)))).tolist()
+        values = np.flatnonzero(np.bincount(cells.compress(group_starts(cells)))).tolist()
         unknown = [*(self.named_codes or ()), nodata if self._keeps_nodata[band] else None]
         codes = {value: value for value in values if value not in unknown}
         return ClassGrid.recoded(stored, codes) if len(codes) < NO_CLASS else None
-
-    def _distinct_classes(self, cells: Floats) -> tuple[Integers, Integers]:
-        if (fractions := cells[cells != np.rint(cells)]).size:
-            raise self._not_classes(f"fractions such as {fractions[0]:g}")
-        if len(cells) and cells.min() >= 0 and cells.max() < 2**16:  # counting beats sorting
-            whole = cells.astype(np.int64)
-            present = np.bincount(whole) > 0
-            return np.flatnonzero(present), (np.cumsum(present) - 1).astype(np.uint16)[whole]
-        found, places = np.unique(cells, return_inverse=True)
-        return found, places
-
-    def _not_classes(self, evidence: str) -> InputError:
-        return self.error(
-            f"it holds {evidence}, so it is continuous, not classes. Reclassify it first."
-        )
 
     def _check_size(self, grid: Grid, bytes_per_cell: int) -> None:
         cells = grid.rows * grid.columns
@@ -193,19 +176,24 @@ class RasterInput:
             resampling = "near"
         for rows in slices(grid.rows, max(1, _CELLS_PER_BLOCK // grid.columns)):
             window = grid.window(rows)
-            place = self._stored_place(window)
-            yield rows, self._read(band, place) if place else self._warp(band, window, resampling)
+            source_window = self._stored_window(window)
+            yield (
+                rows,
+                self._read(band, source_window)
+                if source_window
+                else self._warp(band, window, resampling),
+            )
 
-    def _read(self, band: int, place: Place) -> Floats:
+    def _read(self, band: int, source_window: Window) -> Floats:
         """Cells as the file holds them, scaled, with NaN for every kind of nodata."""
         self.progress.check()
         source = self._dataset.GetRasterBand(band)
-        stored, flags = source.ReadAsArray(*_area(place)), source.GetMaskFlags()
+        stored, flags = source.ReadAsArray(*_area(source_window)), source.GetMaskFlags()
         if stored.dtype.kind == "c":
             raise self.error("it holds complex numbers. Convert it to real ones first.")
         block: Floats = stored.astype(np.result_type(stored.dtype, np.float32), copy=False)
         if flags != gdal.GMF_ALL_VALID and (flags != gdal.GMF_NODATA or self._keeps_nodata[band]):
-            block[source.GetMaskBand().ReadAsArray(*_area(place)) == 0] = np.nan
+            block[source.GetMaskBand().ReadAsArray(*_area(source_window)) == 0] = np.nan
         self._dataset.FlushCache()  # or GDAL holds up to 5% of the machine's memory
         block[(block > _FILLER) | (block < -_FILLER)] = np.nan
         if self.named_codes is not None:
@@ -224,52 +212,52 @@ class RasterInput:
 
     def _warp(self, band: int, window: Grid, resampling: str) -> Floats:
         """From cells already read, so that neither nodata nor pyramids blend into the result."""
-        place = self._place_under(window, margin=True)
-        if not _size(place):
+        source_window = self._window_under(window, margin=True)
+        if not _size(source_window):
             return np.full(window.shape, np.nan, np.float32)
-        if _size(place) > 4 * _CELLS_PER_BLOCK and max(window.shape) > 8:
+        if _size(source_window) > 4 * _CELLS_PER_BLOCK and max(window.shape) > 8:
             axis, halves = window.halves()
             return np.concatenate([self._warp(band, half, resampling) for half in halves], axis)
-        cells, (rows, columns) = self._read(band, place), place
-        x, y = gdal.ApplyGeoTransform(self._placing, columns.start, rows.start)
-        placing = (x, *self._placing[1:3], y, *self._placing[4:])
-        return resampled(cells, placing, self.crs, window, resampling)
+        cells, (rows, columns) = self._read(band, source_window), source_window
+        x, y = gdal.ApplyGeoTransform(self._geotransform, columns.start, rows.start)
+        geotransform = (x, *self._geotransform[1:3], y, *self._geotransform[4:])
+        return resampled(cells, geotransform, self.crs, window, resampling)
 
     def _offset_of(self, grid: Grid) -> tuple[int, int] | None:
         return self.grid.offset_of(grid) if same_crs(self.crs, grid.crs) else None
 
-    def _stored_place(self, grid: Grid) -> Place | None:
+    def _stored_window(self, grid: Grid) -> Window | None:
         """Where the file holds all of the grid's cells as they are, if it does."""
         own, (row, column) = self.grid, self._offset_of(grid) or (-1, -1)
         inside = 0 <= row <= own.rows - grid.rows and 0 <= column <= own.columns - grid.columns
-        if not inside or own.geotransform != self._placing:
+        if not inside or own.geotransform != self._geotransform:
             return None
         return slice(row, row + grid.rows), slice(column, column + grid.columns)
 
-    def _place_under(self, grid: Grid, *, margin: bool) -> Place:
+    def _window_under(self, grid: Grid, *, margin: bool) -> Window:
         """The file's cells that lie under the grid, and perhaps those that interpolation needs."""
         xy = transform(grid.lattice(33), grid.crs, self.crs)
         west, _, east, _ = self.grid.bounds
         if east > 181 and not same_crs(self.crs, grid.crs) and reference(self.crs).IsGeographic():
             xy[xy[:, 0] < west, 0] += 360  # its longitudes run on past the date line
-        inverse = np.reshape(gdal.InvGeoTransform(self._placing), (2, 3))
+        inverse = np.reshape(gdal.InvGeoTransform(self._geotransform), (2, 3))
         cells = (xy[np.isfinite(xy[:, 0])] @ inverse[:, 1:].T + inverse[:, 0])[:, ::-1].round(6)
         if not len(cells):
             return slice(0, 0), slice(0, 0)
         low, high = cells.min(axis=0), cells.max(axis=0)
-        extra = margin * (3 + (high - low) * (0.01 + 2 / np.array(grid.shape).clip(8)))
+        extra = 3 + (high - low) * (0.01 + 2 / np.array(grid.shape).clip(8)) if margin else 0
         shape = self._dataset.RasterYSize, self._dataset.RasterXSize
         ends = np.clip([np.floor(low - extra), np.ceil(high + extra)], 0, shape).astype(int)
         return slice(*ends[:, 0].tolist()), slice(*ends[:, 1].tolist())
 
 
-def _area(place: Place) -> tuple[int, int, int, int]:
-    rows, columns = place
+def _area(source_window: Window) -> tuple[int, int, int, int]:
+    rows, columns = source_window
     return columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
 
 
-def _size(place: Place) -> int:
-    return math.prod(_area(place)[2:])
+def _size(source_window: Window) -> int:
+    return math.prod(_area(source_window)[2:])
 
 
 def _describe(grid: Grid) -> str:

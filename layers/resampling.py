@@ -11,13 +11,17 @@ from ..core.threads import thread_count
 from .crs import reference, same_crs
 
 
-def resampled(cells: Floats, placing: GeoTransform, crs: str, grid: Grid, method: str) -> Floats:
+def resampled(
+    cells: Floats, geotransform: GeoTransform, crs: str, grid: Grid, method: str
+) -> Floats:
     """By "near" or "bilinear". NaN is nodata, in the cells and beyond them."""
     source, result = gdal_array.OpenArray(cells), np.empty(grid.shape, cells.dtype)
-    own = Grid.upright(placing, cells.shape, crs)
+    own = Grid.upright(geotransform, cells.shape, crs)
     if np.isnan(cells).any():  # declared only then, since it makes GDAL three times as slow
         source.GetRasterBand(1).SetNoDataValue(np.nan)
-    elif method == "bilinear" and own.geotransform == placing and (area := _enlarged(own, grid)):
+    elif (
+        method == "bilinear" and own.geotransform == geotransform and (area := _enlarged(own, grid))
+    ):
         # The same values as a warp's, several times as fast.
         source.ReadAsArray(*area, buf_obj=result, resample_alg=gdal.GRIORA_Bilinear)
         return result
@@ -29,7 +33,7 @@ def resampled(cells: Floats, placing: GeoTransform, crs: str, grid: Grid, method
     target.SetGeoTransform(
         replace(grid, west=grid.west + nudge, north=grid.north - nudge).geotransform
     )
-    source.SetGeoTransform(placing)
+    source.SetGeoTransform(geotransform)
     if not same_crs(crs, grid.crs):
         for dataset, flat in ((source, reference(crs)), (target, reference(grid.crs))):
             flat.DemoteTo2D(None)  # or GDAL would shift the values, as if they were heights

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from ..core.arrays import Floats, Geometries
@@ -46,9 +47,13 @@ class Space:
 
     def shapes(self, geometry: Geometries | Floats, crs: str) -> Shapes:
         """Geometries, or rows of x and y, made in this space, ready to be written in `crs`."""
-        if geometry.dtype == object:
-            return Shapes.of(self.geometries_to_crs(geometry, crs), crs)
-        return Shapes.of(self.to_crs(geometry, crs), crs)
+        if geometry.dtype != object:
+            return Shapes.of(self.to_crs(geometry, crs), crs)
+        # Rows often share one object, as the rides between two stops do. Each is converted once.
+        codes, identities = pd.factorize(np.fromiter(map(id, geometry), np.intp, len(geometry)))
+        distinct = np.empty(len(identities), object)
+        distinct[codes] = geometry
+        return Shapes.of(self.geometries_to_crs(distinct, crs), crs).uniform().take(codes)
 
 
 def working_space(

@@ -7,6 +7,7 @@ comes feature by feature from QGIS. The two ways give the same table.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -20,13 +21,14 @@ from ..core.progress import Progress
 from ..core.tables.missing_codes import MissingValues
 from ..core.tables.names import find_cut_name, find_name
 from ..core.tables.numbers import DecimalMark
+from ..core.tables.record_times import is_undated
 from . import plain_file
 from .crs import wkt_of
 from .feature_reader import read_features
+from .layer_table import LayerTable
 from .plain_file import PlainFile
 from .sources import file_behind
 from .spreadsheet import Spreadsheet
-from .table import Table
 from .text_file import TextFile, read_text_layer
 from .wkb import Shapes
 
@@ -78,8 +80,21 @@ class VectorInput:
         known = self.field_names
         return next((n for n in names if find_name(n, known) or find_cut_name(n, known)), None)
 
-    def read(self, *fields: str | None, whole: bool = False, geometry: bool = True) -> Table:
-        """Read these fields (None is passed over) or, if `whole`, all of them, to pass through."""
+    def usual_field(self, names: Sequence[str], purpose: str) -> str | None:
+        """As `find`, for a field that the user could have chosen: the log names it."""
+        found = self.find(*names)
+        if found:
+            self.progress.note(f"Layer '{self.name}': the field '{found}' gives {purpose}.")
+        return found
+
+    def read(
+        self, *fields: str | None, whole: bool = False, geometry: bool = True, **roles: str | None
+    ) -> LayerTable:
+        """Read these fields (None is passed over) or, if `whole`, all of them, to pass through.
+
+        `roles` are further fields, by the names under which `core` asks for them.
+        """
+        fields = *fields, *roles.values()
         xy = self.point_fields if geometry or whole else None
         wanted = list(dict.fromkeys(filter(None, (*fields, *((xy.x, xy.y) if xy else ())))))
         if self._text_file:
@@ -95,9 +110,17 @@ class VectorInput:
         if xy:
             table.coordinates = table.coordinates_in(xy.x, xy.y)
             table.crs = xy.crs or table.crs
+        table.roles = roles
         return table
 
-    def read_parts(self, *fields: str | None) -> Iterator[Table]:
+    def read_records(self, time: str, date: str | None = None, **roles: str | None) -> LayerTable:
+        """Timed records. If the times have no dates, all fields are read: one may hold them."""
+        fields: dict[str, Any] = {"time": time, "date": date, **roles}
+        table = self.read(**fields)
+        needs_dates = not date and is_undated(table.column("time"))
+        return self.read(whole=True, **fields) if needs_dates else table
+
+    def read_parts(self, *fields: str | None) -> Iterator[LayerTable]:
         """As `read`, but a large file comes in parts, so that it need not fit in memory."""
         crs, file, done = wkt_of(self.source.sourceCrs()), self._file, 0
         count = self.source.featureCount() if file and crs and not self.point_fields else 0
@@ -106,7 +129,7 @@ class VectorInput:
             chosen = [f for f in self._fields if f.name() in actual.values()]
             for columns, wkb in file.read_parts(chosen, count, self.progress):
                 name = f"{self.name}, after feature {done:,}" if done else self.name
-                table = Table(name, columns, crs, self.progress, actual_names=actual)
+                table = LayerTable(name, columns, self.progress, crs, actual_names=actual)
                 table.stored_shapes = Shapes(wkb, crs, self.source.wkbType())
                 table.decimal_mark, table.missing = self.decimal_mark, self.missing
                 done += len(table)
@@ -145,16 +168,16 @@ class VectorInput:
             return self._text_file.layout(wanted).names
         return self._sheet.header(wanted).names if self._sheet else [f.name() for f in self._fields]
 
-    def _read_text(self, file: TextFile, wanted: list[str], whole: bool) -> Table:
+    def _read_text(self, file: TextFile, wanted: list[str], whole: bool) -> LayerTable:
         layout = file.layout(wanted)
         actual = self._resolve(wanted, layout.names)
         names = None if whole else list(dict.fromkeys(actual.values()))
         columns = file.read(layout, names, self.progress)
-        return Table(
-            self.name, columns, "", self.progress, actual_names=actual, usual_mark=layout.usual_mark
+        return LayerTable(
+            self.name, columns, self.progress, actual_names=actual, usual_mark=layout.usual_mark
         )
 
-    def _read_layer(self, wanted: list[str], whole: bool, geometry: bool) -> Table:
+    def _read_layer(self, wanted: list[str], whole: bool, geometry: bool) -> LayerTable:
         sheet, actual = self._sheet, self._resolve(wanted, self._header(wanted))
         everything = whole or sheet or not (wanted or geometry)
         fields = [each for each in self._fields if everything or each.name() in actual.values()]
@@ -176,11 +199,11 @@ class VectorInput:
                 "download it again."
             )
         crs = wkt_of(self.source.sourceCrs())
-        return Table(
+        return LayerTable(
             self.name,
             sheet.data(columns, wanted, self.name, self.progress) if sheet else columns,
-            crs,
             self.progress,
+            crs,
             stored_shapes=None if wkb is None else Shapes(wkb, crs, self.source.wkbType()),
             actual_names=actual,
             aliases={each.name(): each.alias() for each in fields if each.alias()},
@@ -191,8 +214,8 @@ class VectorInput:
     def _resolve(self, wanted: Sequence[str], names: list[str]) -> dict[str, str]:
         # Under a title QGIS offers "field_2": that is the second column, whatever its header.
         shown = self.source.fields().names()
-        by_place = dict(zip(shown, names, strict=True)) if len(shown) == len(names) else {}
-        actual = {name: find_name(name, names) or by_place.get(name, "") for name in wanted}
+        by_position = dict(zip(shown, names, strict=True)) if len(shown) == len(names) else {}
+        actual = {name: find_name(name, names) or by_position.get(name, "") for name in wanted}
         for name in (name for name in wanted if not actual[name]):
             cut = find_cut_name(name, names)
             if cut is None or cut in actual.values():
@@ -203,3 +226,21 @@ class VectorInput:
             actual[name] = cut
             self.progress.note(f"Layer '{self.name}': '{cut}' is taken as '{name}', cut short.")
         return actual
+
+
+@dataclass(frozen=True)
+class TripInput:
+    """Lines, or a table with the coordinates of each trip's ends."""
+
+    layer: VectorInput
+    end_fields: dict[str, str | None]
+    """The fields for `origin_x`, `origin_y`, `destination_x` and `destination_y`."""
+    crs: str
+
+    def read(self, *fields: str | None, whole: bool = False, **roles: str | None) -> LayerTable:
+        """These fields, and what `Table.trip_ends` needs."""
+        needs_geometry = not all(self.end_fields.values())
+        roles |= self.end_fields
+        trips = self.layer.read(*fields, whole=whole, geometry=needs_geometry, **roles)
+        trips.fields_crs = self.crs
+        return trips

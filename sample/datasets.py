@@ -4,11 +4,13 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from ..core.arrays import Array
 from ..core.grid import Grid
+from ..core.rasters import ArrayRaster
 from . import parts
 from .city import City
 
@@ -19,6 +21,13 @@ class SampleLayer:
     columns: pd.DataFrame
     geometry: Array | None = None
     """shapely geometries, or rows of x and y, in the city's CRS."""
+
+    def frame(self) -> pd.DataFrame:
+        if self.geometry is None:
+            return self.columns
+        if self.geometry.dtype == object:
+            return self.columns.assign(geometry=self.geometry)
+        return self.columns.assign(x=self.geometry[:, 0], y=self.geometry[:, 1])
 
 
 @dataclass(frozen=True)
@@ -41,3 +50,19 @@ def makers() -> list[Callable[[City], dict[str, Dataset]]]:
     """The `datasets` function of each part, which gives its files by name."""
     names = sorted(module.name for module in pkgutil.iter_modules(parts.__path__))
     return [importlib.import_module(f"{parts.__name__}.{name}").datasets for name in names]
+
+
+def sample_city(size: float = 0.1, seed: int = 1) -> dict[str, Any]:
+    """The city's tables as DataFrames and its rasters as `ArrayRaster`, in metres.
+
+    Each has the name of its file in the tool's output, without the ending.
+    """
+    city, found = City(size, seed), dict[str, Any]()
+    for make in makers():
+        for file, dataset in make(city).items():
+            name = file.partition(".")[0]
+            if isinstance(dataset, SampleRaster):
+                found[name] = ArrayRaster(dataset.values, dataset.grid, name)
+            elif isinstance(dataset, SampleLayer):
+                found[name] = dataset.frame()
+    return found

@@ -5,8 +5,25 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-_FILES = ("__init__.py", "plugin.py", "unsupported.py", "metadata.txt", "LICENSE", "README.md")
-_FOLDERS = ("algorithms", "core", "layers", "reports", "resources", "sample")
+_FILES = (
+    "__init__.py",
+    "plugin.py",
+    "provider.py",
+    "unsupported.py",
+    "metadata.txt",
+    "LICENSE",
+    "README.md",
+)
+_FOLDERS = (
+    "algorithms",
+    "core",
+    "framework",
+    "installer",
+    "layers",
+    "reports",
+    "resources",
+    "sample",
+)
 
 
 def build(folder: Path) -> Path:

@@ -7,9 +7,10 @@ from typing import Any
 
 from qgis.core import Qgis
 
-from ..algorithms.help import paragraphs, summary
-from ..algorithms.provider import tool_classes
-from ..algorithms.tool import Declaration, Tool
+from ..framework.declarations import Declaration
+from ..framework.help import paragraphs, summary
+from ..framework.tool import Tool
+from ..provider import tool_classes
 from .headless import start_qgis
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"

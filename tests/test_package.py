@@ -81,12 +81,13 @@ def test_pip_installs_the_methods_without_qgis(tmp_path):
     assert {path.name for path in (tmp_path / "urbimetry").iterdir()} <= {
         "__init__.py",
         "core",
+        "sample",
         "__pycache__",
     }
     [about] = importlib.metadata.distributions(path=[str(tmp_path)])
     assert about.metadata["Requires-Python"] == ">=3.11"
     assert {"shapely>=2.0", "distributed>=2024.5; extra == 'cluster'"} <= set(about.requires)
-    use = "import sys, urbimetry.core.zones.two_step as m; print(m.__file__, 'qgis' in sys.modules)"
+    use = "import sys, urbimetry.core.zones as m; print(m.__file__, 'qgis' in sys.modules)"
     printed = subprocess.check_output(
         [sys.executable, "-c", use],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},

@@ -11,11 +11,11 @@ from ...core.built_environment.limits import MOST_CLASSES, MOST_TYPES
 from ...core.errors import InputError
 from ...core.tables.categories import to_labels
 from ...core.tables.column import Column
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 from ...layers.vector_reader import VectorInput
 
 
-def field_types(table: Table, field: str) -> pd.Categorical:
+def field_types(table: LayerTable, field: str) -> pd.Categorical:
     column = table.column(field)
     if len(table) > MOST_TYPES and (count := len(column.distinct()[0])) > MOST_TYPES:
         raise column.error(
@@ -25,7 +25,7 @@ def field_types(table: Table, field: str) -> pd.Categorical:
     return table.labels(field)
 
 
-def field_classes(table: Table, field: str, class_map: VectorInput | None) -> pd.Categorical:
+def field_classes(table: LayerTable, field: str, class_map: VectorInput | None) -> pd.Categorical:
     classes = grouped(field_types(table, field), field, class_map)
     if len(classes.categories) > MOST_CLASSES:
         raise table.error(

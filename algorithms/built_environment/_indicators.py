@@ -13,10 +13,10 @@ from ...core.built_environment.indicators import density, floor_space, land_shar
 from ...core.errors import InputError, listed
 from ...core.geometry.catchments import straight_catchments, street_catchments
 from ...core.geometry.duplicates import copies
-from ...core.geometry.street_graph import StreetGraph, street_graph
+from ...core.networks.street_graph import StreetGraph, street_graph
 from ...core.progress import Progress
 from ...core.threads import cancellable
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 from ...layers.vector_reader import VectorInput
 from ._classes import field_types
 from ._zones import NO_OVERLAP, leave_out, zone_shapes
@@ -41,7 +41,7 @@ class Indicators:
             raise InputError(
                 "Give at least one of ROADS, BUILDINGS, BUS_STOPS, STATIONS, CENTRE and LANDUSE."
             )
-        self.space = tool.space(self.zones, *given)
+        self.space = tool.project(self.zones, *given)
 
     def measure(self) -> dict[str, Floats]:
         """In the order of the tool's help."""
@@ -59,10 +59,10 @@ class Indicators:
         if self.stations:
             xy = self._xy(self.stations)
             found["station_density"] = density(self.areas, xy, part(0.8, 0.8))
-            found["station_distance"] = nearest_distance(self.zones.xy(self.space), xy)
+            found["station_distance"] = nearest_distance(self.zones.xy(), xy)
         if self.centres:
             xy = self._xy(self.centres)
-            found["centre_distance"] = nearest_distance(self.zones.xy(self.space), xy)
+            found["centre_distance"] = nearest_distance(self.zones.xy(), xy)
         for start, (use, parcels) in zip((0.8, 0.88), uses.items(), strict=False):
             found[f"{use}_share"] = land_share(self.areas, parcels, part(start, start + 0.08))
         return found
@@ -92,7 +92,7 @@ class Indicators:
             raise InputError(
                 "A catchment along the streets needs ROADS. Give them, or go straight."
             )
-        lines = self.roads.geometries(self.space)
+        lines = self.roads.geometries()
         lines = lines[leave_out(self.roads, {"with no line": shapely.get_dimensions(lines) != 1})]
         join, step = self.tool.JOIN_CROSSINGS, self.progress.part(0.05, 0.1)
         graph = cancellable(lambda: street_graph(lines, step, join_crossings=join), step)
@@ -104,7 +104,7 @@ class Indicators:
             )
         return graph
 
-    def _streets(self, roads: Table, progress: Progress) -> dict[str, Floats]:
+    def _streets(self, roads: LayerTable, progress: Progress) -> dict[str, Floats]:
         metres = density(self.areas, self._graph.segments, progress)
         if not np.nansum(metres):
             raise roads.error(NO_OVERLAP.format("zones"))
@@ -116,8 +116,8 @@ class Indicators:
             "intersection_density": density(self.areas, junctions, progress),
         }
 
-    def _buildings(self, table: Table, progress: Progress) -> dict[str, Floats]:
-        tool, footprints = self.tool, table.geometries(self.space)
+    def _buildings(self, table: LayerTable, progress: Progress) -> dict[str, Floats]:
+        tool, footprints = self.tool, table.geometries()
         stated, heights = (
             table.numbers(name, allow_empty=True) if name else np.full(len(table), np.nan)
             for name in (tool.FLOORS_FIELD, tool.HEIGHT_FIELD)
@@ -133,12 +133,12 @@ class Indicators:
             raise table.error(NO_OVERLAP.format("zones"))
         return {"far": far, "coverage": coverage}
 
-    def _uses(self, land: Table) -> dict[str, Geometries]:
+    def _uses(self, land: LayerTable) -> dict[str, Geometries]:
         """The parcels of housing, and those of jobs."""
         classes = field_types(land, self.tool.CLASS_FIELD or "")
         lists = {"housing": self.tool.HOUSING_CLASSES, "job": self.tool.JOB_CLASSES}
         chosen = {use: _of_use(land, list(classes.categories), use, lists[use]) for use in lists}
-        parcels = land.geometries(self.space)
+        parcels = land.geometries()
         causes = {
             "with no polygon": shapely.get_dimensions(parcels) != 2,
             "with no class": classes.isna(),
@@ -148,12 +148,12 @@ class Indicators:
             raise land.error(NO_OVERLAP.format("zones"))
         return {use: parcels[usable & classes.isin(names)] for use, names in chosen.items()}
 
-    def _xy(self, table: Table) -> Floats:
-        xy = table.xy(self.space)
+    def _xy(self, table: LayerTable) -> Floats:
+        xy = table.xy()
         return xy[leave_out(table, {"with no geometry": np.isnan(xy[:, 0])})]
 
 
-def _read(source: VectorInput | None, *fields: str | None) -> Table | None:
+def _read(source: VectorInput | None, *fields: str | None) -> LayerTable | None:
     """An empty layer, such as the stations of a town with none, does not stop a model."""
     if source and source.is_empty:
         source.progress.warn(f"Layer '{source.name}' has no features, so it gives no indicator.")
@@ -161,7 +161,7 @@ def _read(source: VectorInput | None, *fields: str | None) -> Table | None:
     return source.read(*fields) if source else None
 
 
-def _of_use(land: Table, classes: list[str], use: str, typed: str) -> list[str]:
+def _of_use(land: LayerTable, classes: list[str], use: str, typed: str) -> list[str]:
     """The classes that the user typed, or else those named like the use."""
     parameter = f"{use.upper()}_CLASSES"
     chosen, absent = typed_classes(typed, classes) if typed else (named_like(use, classes), [])

@@ -9,12 +9,12 @@ import shapely
 from ...core.arrays import Floats, Geometries, Integers
 from ...core.built_environment.limits import check_values
 from ...core.built_environment.raster_overlay import raster_amounts
+from ...core.class_maps import read_class_maps
 from ...core.errors import InputError
 from ...layers.cell_sizes import ground_cell_sizes
-from ...layers.class_maps import read_class_maps
+from ...layers.layer_table import LayerTable
 from ...layers.raster_reader import RasterInput
 from ...layers.space import Space
-from ...layers.table import Table
 from ._classes import field_classes, grouped
 from ._zones import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _STEP_METRES = 500  # a straight edge bends in another CRS
 
 
-def land_amounts(tool: "LandUseMix", zones: Table) -> tuple[Floats, list[str]]:
+def land_amounts(tool: "LandUseMix", zones: LayerTable) -> tuple[Floats, list[str]]:
     """A row per zone and a column per class, and the classes."""
     if tool.RASTER and not tool.INPUT:
         return _from_raster(tool, zones, tool.RASTER)
@@ -32,7 +32,7 @@ def land_amounts(tool: "LandUseMix", zones: Table) -> tuple[Floats, list[str]]:
         raise InputError("Give either a land-use layer (INPUT) with its CLASS_FIELD, or a RASTER.")
     land = tool.INPUT.read(tool.CLASS_FIELD, tool.WEIGHT_FIELD)
     classes = field_classes(land, tool.CLASS_FIELD, tool.CLASS_MAP)
-    weights, space = land.weights(tool.WEIGHT_FIELD), tool.space(zones, land)
+    weights, space = land.weights(tool.WEIGHT_FIELD), tool.project(zones, land)
     shapes, (features, dimensions) = zone_shapes(zones, space), _features(land, space)
     causes = {
         "with no geometry": dimensions < 0,
@@ -48,20 +48,22 @@ def land_amounts(tool: "LandUseMix", zones: Table) -> tuple[Floats, list[str]]:
     return amounts, list(classes.categories)
 
 
-def _features(land: Table, space: Space) -> tuple[Geometries | Floats, Integers]:
+def _features(land: LayerTable, space: Space) -> tuple[Geometries | Floats, Integers]:
     """Rows of x and y if all are points, else geometries; and each one's dimension, or -1."""
     stored = land.stored_shapes
     if land.coordinates is None and not (stored and stored.point_coordinates() is not None):
-        geometries = land.geometries(space)
+        geometries = land.geometries()
         dimensions = shapely.get_dimensions(geometries)
         if dimensions.max() > 0:
             return geometries, dimensions
-    xy = land.xy(space)
+    xy = land.xy()
     return xy, -np.isnan(xy[:, 0]).astype(int)
 
 
-def _from_raster(tool: "LandUseMix", zones: Table, raster: RasterInput) -> tuple[Floats, list[str]]:
-    space, grid, (cells,) = tool.space(zones, raster), raster.grid, read_class_maps([raster])
+def _from_raster(
+    tool: "LandUseMix", zones: LayerTable, raster: RasterInput
+) -> tuple[Floats, list[str]]:
+    space, grid, (cells,) = tool.project(zones, raster), raster.grid, read_class_maps([raster])
     if not cells.values:
         raise raster.error("every cell is nodata. Choose another raster.")
     types = pd.Categorical([str(value) for value in cells.values], map(str, cells.values))

@@ -16,9 +16,9 @@ from ...core.built_environment.osm_tags import TagRule, classify, tag_numbers
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...layers.crs import LONLAT, reference
+from ...layers.layer_table import LayerTable
 from ...layers.osm_reader import GEOMETRY, read_osm
 from ...layers.space import Space
-from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
 from ...layers.wkb import Shapes
 
@@ -91,7 +91,9 @@ def _layer(
         return OsmLayer(columns, shapes)
     geometries = np.full(len(tags), None)
     with suppress(InputError):  # raised if all are broken, which must not stop the other layers
-        geometries = Table(name.upper(), tags, crs, progress, shapes).geometries(Space(crs))
+        geometries = LayerTable(
+            name.upper(), tags, progress, crs, shapes, space=Space(crs)
+        ).geometries()
     broken = shapely.is_missing(geometries)
     progress.left_out(broken.sum(), f"{name.upper()} whose outline is incomplete in the file")
     columns, geometries = columns[~broken], geometries[~broken]

@@ -14,8 +14,8 @@ from ...core.geometry.overlay import Overlay, zone_sums
 from ...core.geometry.strays import strays
 from ...core.progress import Progress
 from ...core.tables.names import folded
+from ...layers.layer_table import LayerTable
 from ...layers.space import Space
-from ...layers.table import Table
 from ._zones import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ _STRAY_CELLS = 4
 
 
 def count_pois(
-    tool: "PoiTfIdf", pois: Table, classes: pd.Categorical, zones: Table | None
+    tool: "PoiTfIdf", pois: LayerTable, classes: pd.Categorical, zones: LayerTable | None
 ) -> tuple[Space, Geometries, Floats]:
     """The cells or zones, and a row of counts for each; NaN for a zone that takes no part."""
     limit, part = tool.BOUNDARY.read() if tool.BOUNDARY else None, tool.progress.part
-    space = tool.space(zones, pois, limit)
-    xy, boundary = pois.xy(space), limit.geometries(space) if limit else None
+    space = tool.project(zones, pois, limit)
+    xy, boundary = pois.xy(), limit.geometries() if limit else None
     causes = {"with no geometry": np.isnan(xy[:, 0]), "with no class": classes.isna()}
     if boundary is not None:
         causes["outside the boundary"] = zone_sums(boundary, xy, Overlay.by_zone, part(0, 0.2))[1]

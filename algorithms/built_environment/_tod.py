@@ -19,9 +19,9 @@ from ...core.built_environment.tod.scores import assess, compare
 from ...core.errors import listed
 from ...core.tables.names import find_name
 from ...layers.expression import matching_rows
+from ...layers.layer_table import LayerTable
 from ...layers.space import Space
 from ...layers.styles import Graduated
-from ...layers.table import Table
 from ...layers.vector_reader import VectorInput
 from ...reports.built_environment.tod import tod_report
 from ._zones import leave_out
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TodGrid:
-    table: Table
+    table: LayerTable
     space: Space
     rows: Integers
     """The table's row for each of the cells."""
@@ -68,7 +68,7 @@ def map_potential(tool: "TodPotential") -> None:
     # Declared, so that a layer with none is still one of polygons.
     shapes = grid.space.shapes(areas.shapes, grid.table.crs)
     shapes = replace(shapes, declared=Qgis.WkbType.MultiPolygon)
-    tool.AREAS.write(table, shapes, Graduated("potential", "purple"))
+    tool.AREAS.write_shapes(table, shapes, Graduated("potential", "purple"))
     if tool.REPORT.wanted:
         comparison = compare(cells, [other.cells for other in others], recipe, part(0.5, 0.95))
         tool.REPORT.write(tod_report, result, comparison, table, effects, recipe, tool.THRESHOLD)
@@ -76,8 +76,8 @@ def map_potential(tool: "TodPotential") -> None:
 
 def _read_grid(tool: "TodPotential", source: VectorInput) -> TodGrid:
     table, stations = source.read(*tool.FEATURES, whole=True), tool.STATIONS.read(whole=True)
-    features, space = _features(table, tool.FEATURES), tool.space(table, stations)
-    shapes, xy = table.geometries(space), stations.xy(space)
+    features, space = _features(table, tool.FEATURES), tool.project(table, stations)
+    shapes, xy = table.geometries(), stations.xy()
     causes = {
         "with no polygon": ~(shapely.area(shapes) > 0),
         "with no value in any field": features.isna().all(axis=1).to_numpy(),
@@ -99,7 +99,7 @@ def _read_grid(tool: "TodPotential", source: VectorInput) -> TodGrid:
     return TodGrid(table, space, rows, cells)
 
 
-def _features(table: Table, names: list[str]) -> pd.DataFrame:
+def _features(table: LayerTable, names: list[str]) -> pd.DataFrame:
     if not names:
         present = table.columns.column_names
         names = [n for n in usual_features(present) if table.columns[n].null_count < len(table)]
@@ -117,7 +117,7 @@ def _features(table: Table, names: list[str]) -> pd.DataFrame:
     return table.variables(names)
 
 
-def _excluded(tool: "TodPotential", stations: Table) -> Mask:
+def _excluded(tool: "TodPotential", stations: LayerTable) -> Mask:
     if not tool.EXCLUDE or tool.job is None:
         return np.zeros(len(stations), bool)
     context = tool.createExpressionContext(tool.job.parameters, tool.job.context)

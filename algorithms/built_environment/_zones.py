@@ -7,19 +7,19 @@ from ...core.arrays import Floats, Geometries, Mask
 from ...core.built_environment.limits import check_values
 from ...core.built_environment.mix import class_amounts
 from ...core.progress import Progress
+from ...layers.layer_table import LayerTable
 from ...layers.space import Space
-from ...layers.table import Table
 
 NO_OVERLAP = "it does not overlap the {}. Check both layers' extent and CRS."
 
 
-def zone_shapes(zones: Table, space: Space) -> Geometries:
-    shapes = zones.geometries(space)
+def zone_shapes(zones: LayerTable, space: Space) -> Geometries:
+    shapes = zones.geometries()
     zones.progress.left_out(shapely.is_missing(shapes).sum(), "zones with no geometry")
     return shapes
 
 
-def leave_out(table: Table, causes: dict[str, Mask]) -> Mask:
+def leave_out(table: LayerTable, causes: dict[str, Mask]) -> Mask:
     """The rows to which no cause applies. Each of the others is counted under its first."""
     usable = table.progress.usable(f"features of '{table.name}'", causes)
     if not usable.any():
@@ -30,7 +30,7 @@ def leave_out(table: Table, causes: dict[str, Mask]) -> Mask:
 
 def amounts_in_zones(
     zones: Geometries,
-    table: Table,
+    table: LayerTable,
     features: Geometries | Floats,
     classes: pd.Categorical,
     weights: Floats | None,

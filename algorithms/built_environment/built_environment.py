@@ -1,8 +1,8 @@
-from ..inputs import ANY_GEOMETRY, LINES, POLYGONS, Field, Layer, PointLayer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Choice, Number, Switch, Text, advanced, optional
-from ..studies import HONG_KONG, NANJING
-from ..tool import Tool
+from ...framework.inputs import ANY_GEOMETRY, LINES, POLYGONS, Field, Layer, PointLayer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Number, Switch, Text, advanced, optional
+from ...framework.studies import HONG_KONG, NANJING
+from ...framework.tool import Tool
 
 INDICATORS = {
     "road_density": "Street density (km per km²)",
@@ -80,6 +80,9 @@ class BuiltEnvironment(Tool):
         style = Graduated("far" if "far" in columns else next(iter(columns)))
         self.OUTPUT.extend(study.zones, columns, style)
         if self.CATCHMENTS.wanted:
-            shapes = study.space.shapes(study.areas, study.zones.crs)
-            self.CATCHMENTS.extend(study.zones, columns, style, shapes=shapes)
+            import pandas as pd
+
+            self.CATCHMENTS.extend(
+                study.zones, {**columns, "geometry": pd.Series(study.areas)}, style
+            )
         self.REPORT.write(indicator_report, {INDICATORS[n]: v for n, v in columns.items()})

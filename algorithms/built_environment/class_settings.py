@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..inputs import Layer
-from ..parameters import Parameter, optional
+from ...framework.inputs import Layer
+from ...framework.parameters import Parameter, optional
 
 if TYPE_CHECKING:
     from ...layers.vector_reader import VectorInput

@@ -1,8 +1,9 @@
-from ..inputs import POLYGONS, Field, Layer, PointLayer, Raster
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Choice, advanced, optional
-from ..studies import HONG_KONG, NANJING
-from ..tool import Tool
+from ...framework.inputs import POLYGONS, Field, Layer, PointLayer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Choice, advanced, optional
+from ...framework.raster_inputs import Raster
+from ...framework.studies import HONG_KONG, NANJING
+from ...framework.tool import Tool
 from .class_settings import class_map
 
 

@@ -1,8 +1,8 @@
-from ..inputs import LINES, POINTS, POLYGONS, Layer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import File, advanced, optional
-from ..studies import HONG_KONG
-from ..tool import Tool
+from ...framework.inputs import LINES, POINTS, POLYGONS, Layer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import File, advanced, optional
+from ...framework.studies import HONG_KONG
+from ...framework.tool import Tool
 
 _KIND = {"class": "Class", "type": "OpenStreetMap tag"}
 _NAMED = _KIND | {"name": "Name"}
@@ -78,5 +78,5 @@ class OsmLayers(Tool):
             "bus_stops": Plain(BLUE, 0.8),
         }
         for name, layer in layers.items():
-            getattr(self, name.upper()).write(layer.columns, layer.shapes, styles[name])
+            getattr(self, name.upper()).write_shapes(layer.columns, layer.shapes, styles[name])
         self.REPORT.write(osm_report, {name: layer.columns for name, layer in layers.items()})

@@ -1,8 +1,8 @@
-from ..inputs import POLYGONS, Field, Layer, PointLayer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Choice, Number, advanced, optional
-from ..studies import HONG_KONG
-from ..tool import Tool
+from ...framework.inputs import POLYGONS, Field, Layer, PointLayer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Number, advanced, optional
+from ...framework.studies import HONG_KONG
+from ...framework.tool import Tool
 from .class_settings import class_map
 
 
@@ -74,5 +74,5 @@ class PoiTfIdf(Tool):
         if zones:
             self.OUTPUT.extend(zones, columns, style)
         else:
-            self.OUTPUT.write(columns, space.shapes(cells, pois.crs), style)
+            self.OUTPUT.write_shapes(columns, space.shapes(cells, pois.crs), style)
         self.REPORT.write(tfidf_report, result)

@@ -1,9 +1,9 @@
 from ...core.built_environment.tod import LEARNERS
-from ..inputs import POLYGONS, Expression, Fields, Layer, Layers, PointLayer
-from ..outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
-from ..parameters import Choice, Integer, Number, advanced, optional, seed
-from ..studies import HONG_KONG
-from ..tool import Tool
+from ...framework.inputs import POLYGONS, Expression, Fields, Layer, Layers, PointLayer
+from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Integer, Number, advanced, optional, seed
+from ...framework.studies import HONG_KONG
+from ...framework.tool import Tool
 
 _AREA_FIELDS = {
     "rank": "Rank",

@@ -12,8 +12,8 @@ from ...core.growth.distance import distance_to_cells, distance_to_features
 from ...core.growth.terrain import light_threshold, slope
 from ...core.progress import Progress
 from ...layers.crs import reference
+from ...layers.layer_table import LayerTable
 from ...layers.raster_reader import RasterInput
-from ...layers.table import Table
 from ._study_area import StudyArea, named_bands
 
 Driver = tuple[str, Callable[[Progress], Floats]]
@@ -24,7 +24,7 @@ _FAR_METRES = 200_000
 
 def drivers_of(
     area: StudyArea,
-    tables: Sequence[Table],
+    tables: Sequence[LayerTable],
     dem: RasterInput | None,
     lights: RasterInput | None,
     threshold: float | None,
@@ -47,7 +47,9 @@ def drivers_of(
     return drivers + [(name, partial(as_it_is, *band)) for name, band in bands]
 
 
-def _distance_to(area: StudyArea, table: Table, shapes: Geometries, progress: Progress) -> Floats:
+def _distance_to(
+    area: StudyArea, table: LayerTable, shapes: Geometries, progress: Progress
+) -> Floats:
     try:
         distance = distance_to_features(shapes, area.grid, area.sizes, progress)
     except InputError as error:

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ...core.arrays import Floats, Geometries, Integers, Mask
+from ...core.class_maps import read_class_maps
 from ...core.errors import InputError, listed
 from ...core.grid import NO_CLASS, CellSizes, ClassGrid, Grid
 from ...core.growth.cover import LARGEST_VALUE, MOST_CLASSES, Scheme
@@ -15,10 +16,9 @@ from ...core.growth.polygons import covered
 from ...core.progress import Progress
 from ...core.tables.names import folded, unique_names
 from ...layers.cell_sizes import ground_cell_sizes
-from ...layers.class_maps import read_class_maps
+from ...layers.layer_table import LayerTable
 from ...layers.raster_reader import RasterInput
 from ...layers.space import Located, Space, share_crs, working_space
-from ...layers.table import Table
 
 Band = tuple[RasterInput, int]
 
@@ -126,9 +126,10 @@ class StudyArea:
             raise self._no_data(raster)
         return values
 
-    def geometries(self, table: Table, *, polygons: bool = False) -> Geometries:
+    def geometries(self, table: LayerTable, *, polygons: bool = False) -> Geometries:
         """In the grid's own coordinates."""
-        geometries = table.geometries(Space(self.grid.crs))
+        table.space = Space(self.grid.crs)
+        geometries = table.geometries()
         missing = shapely.is_missing(geometries) | shapely.is_empty(geometries)
         self.progress.left_out(missing.sum(), f"features of '{table.name}' with no geometry")
         if polygons and (shapely.get_dimensions(geometries) < 2).all():
@@ -140,9 +141,9 @@ class StudyArea:
         geometries[missing] = None
         return geometries
 
-    def marked(self, areas: Table | RasterInput | None) -> Mask:
+    def marked(self, areas: LayerTable | RasterInput | None) -> Mask:
         """The cells in these polygons, or where this raster is neither zero nor nodata."""
-        if isinstance(areas, Table):
+        if isinstance(areas, LayerTable):
             return covered(self.geometries(areas, polygons=True), self.grid)
         if areas is None:
             return np.zeros(self.grid.shape, bool)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
@@ -14,16 +14,16 @@ from qgis.core import (
 )
 
 from ...core.errors import InputError
-from ..inputs import POLYGONS
-from ..parameters import (
+from ...framework.inputs import POLYGONS
+from ...framework.parameters import (
     Parameter,
     Text,
 )
 
 if TYPE_CHECKING:
+    from ...framework.job import Job
+    from ...layers.layer_table import LayerTable
     from ...layers.raster_reader import RasterInput
-    from ...layers.table import Table
-    from ..job import Job
 
 
 def urban_class_list() -> Text:
@@ -34,12 +34,12 @@ def urban_class_list() -> Text:
     )
 
 
-class RasterOrPolygons(Parameter["RasterInput | Table"]):
-    def define(self) -> QgsProcessingParameterDefinition:
+class RasterOrPolygons(Parameter["RasterInput | LayerTable"]):
+    def define(self, default: Any) -> QgsProcessingParameterDefinition:
         kinds = [Qgis.ProcessingSourceType.Raster, POLYGONS]
         return QgsProcessingParameterMapLayer(self.name, self.label, types=kinds)
 
-    def read(self, job: Job) -> RasterInput | Table:
+    def read(self, job: Job) -> RasterInput | LayerTable:
         from ...layers.raster_reader import RasterInput
         from ...layers.vector_reader import VectorInput
 
@@ -53,5 +53,5 @@ class RasterOrPolygons(Parameter["RasterInput | Table"]):
             return VectorInput(source, layer, job.progress).read()
         raise InputError(f"'{self.label}' ({self.name}) cannot be opened. Check its path.")
 
-    def shown(self, value: RasterInput | Table) -> str:
+    def shown(self, value: RasterInput | LayerTable) -> str:
         return value.name

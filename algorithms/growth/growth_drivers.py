@@ -1,9 +1,10 @@
 from ...core.errors import InputError
-from ..inputs import Layers, Raster, Rasters
-from ..outputs import RasterOutput
-from ..parameters import Number, advanced, optional
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.inputs import Layers
+from ...framework.outputs import RasterOutput
+from ...framework.parameters import Number, advanced, optional
+from ...framework.raster_inputs import Raster, Rasters
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 
 
 class GrowthDrivers(Tool):

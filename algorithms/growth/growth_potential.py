@@ -1,8 +1,8 @@
-from ..inputs import Raster, Rasters
-from ..outputs import ModelOutput, NumberOutput, RasterOutput, ReportOutput
-from ..parameters import Choice, Number, advanced, optional, seed
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.outputs import ModelOutput, NumberOutput, RasterOutput, ReportOutput
+from ...framework.parameters import Choice, Number, advanced, optional, seed
+from ...framework.raster_inputs import Raster, Rasters
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 from .cover_settings import urban_class_list
 
 LEARNERS = {

@@ -1,8 +1,8 @@
 from ...core.errors import InputError
-from ..outputs import RasterOutput, ReportOutput
-from ..parameters import seed
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.outputs import RasterOutput, ReportOutput
+from ...framework.parameters import seed
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 from .simulation_settings import SimulationSettings
 
 

@@ -1,7 +1,17 @@
 """The inputs of a simulation."""
 
-from ..inputs import Raster, Rasters
-from ..parameters import MODEL_FILES, Choice, File, Integer, Number, Rows, Text, advanced, optional
+from ...framework.parameters import (
+    MODEL_FILES,
+    Choice,
+    File,
+    Integer,
+    Number,
+    Rows,
+    Text,
+    advanced,
+    optional,
+)
+from ...framework.raster_inputs import Raster, Rasters
 from .cover_settings import RasterOrPolygons, urban_class_list
 
 

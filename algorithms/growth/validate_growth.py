@@ -1,9 +1,10 @@
 from ...core.errors import InputError
-from ..inputs import POLYGONS, Field, Layer, Raster
-from ..outputs import NumberOutput, RasterOutput, ReportOutput, VectorOutput
-from ..parameters import advanced, optional, seed
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.inputs import POLYGONS, Field, Layer
+from ...framework.outputs import NumberOutput, RasterOutput, ReportOutput, VectorOutput
+from ...framework.parameters import advanced, optional, seed
+from ...framework.raster_inputs import Raster
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 from .cover_settings import RasterOrPolygons, urban_class_list
 
 

@@ -13,9 +13,9 @@ from ...core.progress import Progress
 from ...core.tables.categories import match_labels
 from ...core.tables.names import find_name
 from ...core.threads import one_blas_thread, slices
+from ...framework.layer_results import RasterResult
 from ...layers.raster_reader import RasterInput
 from ...layers.styles import Classes, Surface
-from ..layer_results import RasterResult
 from ._model_inputs import FieldMap, names_here
 
 Band = tuple[RasterInput, int]

@@ -7,13 +7,13 @@ from ...core.errors import listed
 from ...core.learning.examples import MOST_CATEGORIES
 from ...core.learning.model import note_gaps
 from ...core.privacy import FEWEST_PEOPLE, rare_classes
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 from .learning_settings import LearningSettings
 
 FEWEST_ROWS = 10
 
 
-def read_features(tool: LearningSettings, table: Table) -> pd.DataFrame:
+def read_features(tool: LearningSettings, table: LayerTable) -> pd.DataFrame:
     actual = table.actual_names
     names = {actual[name]: name for name in tool.FEATURES}
     if names.pop(actual[tool.TARGET], None):
@@ -24,7 +24,7 @@ def read_features(tool: LearningSettings, table: Table) -> pd.DataFrame:
     return table.variables(list(names.values()), codes)
 
 
-def check_features(table: Table, frame: pd.DataFrame) -> None:
+def check_features(table: LayerTable, frame: pd.DataFrame) -> None:
     if len(frame) < FEWEST_ROWS:
         raise table.error(
             f"only {len(frame)} row(s) have a target and explanatory values, and learning needs "
@@ -35,7 +35,7 @@ def check_features(table: Table, frame: pd.DataFrame) -> None:
             raise table.error("it is empty in every row that has a target. Leave it out.", name)
 
 
-def without_rare(table: Table, frame: pd.DataFrame, people: Integers) -> pd.DataFrame:
+def without_rare(table: LayerTable, frame: pd.DataFrame, people: Integers) -> pd.DataFrame:
     """A model file lists every category, so it takes none that fewer than five people share."""
     for name in frame.select_dtypes("category").columns:
         labels = frame[name].array
@@ -57,7 +57,7 @@ def without_rare(table: Table, frame: pd.DataFrame, people: Integers) -> pd.Data
     return frame
 
 
-def note_what_is_unknown(table: Table, frame: pd.DataFrame) -> None:
+def note_what_is_unknown(table: LayerTable, frame: pd.DataFrame) -> None:
     note_gaps(frame, table.progress)
     for name in frame.select_dtypes("category").columns:
         if (count := frame[name].nunique()) > MOST_CATEGORIES:

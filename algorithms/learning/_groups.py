@@ -11,7 +11,7 @@ from ...core.learning.choices import Choices, alternative_field, choice_field
 from ...core.tables.categories import match_labels
 from ...core.tables.names import find_name
 from ...core.tables.panels import codes_of, could_be_people, group_field, group_field_of_choices
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,12 @@ class Groups:
 
     @classmethod
     def of(
-        cls, table: Table, rows: Integers, target: pd.Series, features: list[str], given: str | None
+        cls,
+        table: LayerTable,
+        rows: Integers,
+        target: pd.Series,
+        features: list[str],
+        given: str | None,
     ) -> "Groups":
         variables = [table.actual_names[name] for name in features]
         fields = table.columns.drop_columns(table.actual_names[str(target.name)])
@@ -48,7 +53,7 @@ class Groups:
 
 
 def _choices(
-    table: Table, rows: Integers, fields: pa.Table, target: pd.Series
+    table: LayerTable, rows: Integers, fields: pa.Table, target: pd.Series
 ) -> tuple[str | None, Choices | None]:
     is_binary = target.dtype == "category" and len(target.cat.categories) == 2
     name = choice_field(fields, target.cat.codes.to_numpy() == 1) if is_binary else None

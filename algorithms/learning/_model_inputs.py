@@ -11,7 +11,7 @@ from ...core.errors import InputError, listed
 from ...core.learning.model import Model, Variable, as_matrix, note_gaps
 from ...core.tables.categories import match_labels
 from ...core.tables.names import find_name
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 from ...layers.vector_reader import VectorInput
 
 FieldMap = Sequence[Sequence[str]]
@@ -19,7 +19,7 @@ FieldMap = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class ModelInputs:
-    table: Table
+    table: LayerTable
     x: Floats
     segments: Integers | None
     """Each row's place among the model's segments, or -1."""

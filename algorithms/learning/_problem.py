@@ -12,8 +12,7 @@ from ...core.learning.model import as_matrix, category_counts, describe
 from ...core.learning.problem import Problem, order_by_values
 from ...core.learning.training import FEWEST_IN_SEGMENT
 from ...core.privacy import RARE, rare_classes
-from ...layers.space import working_space
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 from ._features import check_features, note_what_is_unknown, read_features, without_rare
 from ._groups import Groups
 from ._target import check_target, coded_target, read_target
@@ -23,7 +22,9 @@ MOST_SEGMENTS = 30
 _FEWEST_TO_TRAIN = 5
 
 
-def read_problem(tool: LearningSettings, segment_field: str | None = None) -> tuple[Table, Problem]:
+def read_problem(
+    tool: LearningSettings, segment_field: str | None = None
+) -> tuple[LayerTable, Problem]:
     others = (tool.GROUP_FIELD, tool.WEIGHT_FIELD, segment_field, *tool.CATEGORICAL)
     table = tool.INPUT.read(tool.TARGET, *tool.FEATURES, *others, whole=True)
     frame, target = read_features(tool, table), read_target(tool, table)
@@ -60,7 +61,7 @@ def read_problem(tool: LearningSettings, segment_field: str | None = None) -> tu
 
 def _folds(
     tool: LearningSettings,
-    table: Table,
+    table: LayerTable,
     rows: Integers,
     classes: Integers | None,
     groups: Groups,
@@ -73,7 +74,7 @@ def _folds(
         field, codes = ("choice", groups.choices.of_row[order]) if groups.choices else (None, None)
     xy = None
     if scheme == "blocks" or (scheme == "decide" and table.has_geometry and not tool.GROUP_FIELD):
-        xy = table.xy(working_space([table], progress, allow_no_crs=True))[rows]
+        xy = table.xy()[rows]
     if codes is not None and (loose := (codes < 0).sum()):
         progress.warn(f"{loose:,} row(s) have no '{field}', so they are held out without a group.")
     folds = make_folds(
@@ -103,7 +104,7 @@ def _folds(
     return folds
 
 
-def _with_segments(problem: Problem, table: Table, field: str) -> Problem:
+def _with_segments(problem: Problem, table: LayerTable, field: str) -> Problem:
     if table.actual_names[field] == table.actual_names[problem.target]:
         raise table.error("it is the target, so it cannot be the segment field too.", field)
     labels = table.labels(field)[problem.rows].remove_unused_categories()

@@ -9,13 +9,13 @@ from ...core.learning.problem import are_codes
 from ...core.privacy import FEWEST_PEOPLE, RARE, rare_classes, with_rare_pooled
 from ...core.progress import Progress
 from ...core.tables.numbers import holds_numbers
-from ...layers.table import Table
+from ...layers.layer_table import LayerTable
 from .learning_settings import LearningSettings
 
 MOST_CLASSES = 50
 
 
-def read_target(tool: LearningSettings, table: Table) -> pd.Series:
+def read_target(tool: LearningSettings, table: LayerTable) -> pd.Series:
     name, task = tool.TARGET, tool.TASK
     coded = table.actual_names[name] in map(table.actual_names.get, tool.CATEGORICAL)
     if task == "decide" and not coded and holds_numbers(table.column(name)):
@@ -28,7 +28,7 @@ def read_target(tool: LearningSettings, table: Table) -> pd.Series:
     return pd.Series(table.numbers(name) if task == "regression" else table.labels(name), name=name)
 
 
-def check_target(table: Table, target: pd.Series) -> None:
+def check_target(table: LayerTable, target: pd.Series) -> None:
     if (count := target.nunique()) == 1:
         raise table.error(
             f"every row has the one value '{target.iloc[0]}', so there is nothing to learn. "

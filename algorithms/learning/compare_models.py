@@ -1,9 +1,9 @@
 from ...core.learning.names import JINAN_LEARNERS, learner_title
-from ..inputs import TABLE
-from ..outputs import ModelOutput, ReportOutput, VectorOutput
-from ..parameters import Choices
-from ..studies import JINAN
-from ..tool import Tool
+from ...framework.inputs import TABLE
+from ...framework.outputs import ModelOutput, ReportOutput, VectorOutput
+from ...framework.parameters import Choices
+from ...framework.studies import JINAN
+from ...framework.tool import Tool
 from .learning_settings import LearningSettings
 
 

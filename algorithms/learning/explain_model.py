@@ -1,8 +1,8 @@
-from ..inputs import TABLE, Field, Fields, Layer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import MODEL_FILES, File, Integer, Text, advanced, optional, seed
-from ..studies import HONG_KONG, JINAN, NANJING
-from ..tool import Tool
+from ...framework.inputs import TABLE, Field, Fields, Layer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import MODEL_FILES, File, Integer, Text, advanced, optional, seed
+from ...framework.studies import HONG_KONG, JINAN, NANJING
+from ...framework.tool import Tool
 from .learning_settings import FieldMapping
 
 _VARIABLE = {"variable": "Field", "segment": "Segment (empty for all rows)"}

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..inputs import Field, Fields, Layer
-from ..parameters import Choice, Integer, Rows, Switch, advanced, optional, seed
+from ...framework.inputs import Field, Fields, Layer
+from ...framework.parameters import Choice, Integer, Rows, Switch, advanced, optional, seed
 
 if TYPE_CHECKING:
     from ...core.learning.folds import Scheme

@@ -1,8 +1,9 @@
 from ...core.errors import InputError
-from ..inputs import TABLE, Layer, Rasters
-from ..outputs import RasterOutput, VectorOutput
-from ..parameters import MODEL_FILES, File, optional
-from ..tool import Tool
+from ...framework.inputs import TABLE, Layer
+from ...framework.outputs import RasterOutput, VectorOutput
+from ...framework.parameters import MODEL_FILES, File, optional
+from ...framework.raster_inputs import Rasters
+from ...framework.tool import Tool
 from .learning_settings import PREDICTED_FIELDS, FieldMapping
 
 

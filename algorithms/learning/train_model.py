@@ -1,9 +1,9 @@
 from ...core.learning.names import LEARNERS
-from ..inputs import TABLE, Field
-from ..outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
-from ..parameters import Choice, Integer, Number, Rows, Text, advanced, optional
-from ..studies import HONG_KONG, JINAN, NANJING
-from ..tool import Tool
+from ...framework.inputs import TABLE, Field
+from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Integer, Number, Rows, Text, advanced, optional
+from ...framework.studies import HONG_KONG, JINAN, NANJING
+from ...framework.tool import Tool
 from .learning_settings import PREDICTED_FIELDS, LearningSettings
 
 

@@ -17,13 +17,12 @@ from ...core.mobility.places import Places, grid_places, merge_sightings, named_
 from ...core.progress import Progress
 from ...core.tables.periods import Period, parse_periods
 from ...core.threads import slices
+from ...framework.layer_results import VectorResult
+from ...layers.layer_table import LayerTable
 from ...layers.space import Space
 from ...layers.styles import Graduated
-from ...layers.table import Table
-from ...layers.trip_reader import TripInput
-from ...layers.vector_reader import VectorInput
+from ...layers.vector_reader import TripInput, VectorInput
 from ...layers.wkb import Shapes
-from ..layer_results import VectorResult
 from .flow_settings import FlowSettings
 
 _LINKS_PER_PART = 200_000
@@ -40,7 +39,7 @@ class MappedNetwork:
         places = self.network.places
         columns = {"place": places.ids, **self.network.flows, **(more or {})}
         shapes = self.space.shapes(places.xy, self.crs)
-        output.write(columns, shapes, flow_style(self.network.flows["inflow"], "red"))
+        output.write_shapes(columns, shapes, flow_style(self.network.flows["inflow"], "red"))
 
     def write_links(self, output: VectorResult) -> None:
         output.write_parts(self._link_parts(), flow_style(self.network.links["strength"]))
@@ -66,7 +65,7 @@ def flow_style(values: pd.Series, ramp: str = "blue") -> Graduated:
 
 
 def read_network(
-    tool: FlowSettings, space_of: Callable[[Table], Space], progress: Progress
+    tool: FlowSettings, space_of: Callable[[LayerTable], Space], progress: Progress
 ) -> MappedNetwork:
     """`space_of` is called once, with the stays or trips."""
     periods, reading = parse_periods(tool.PERIODS), progress.part(0, 0.9)
@@ -86,7 +85,7 @@ def read_network(
 def _link_stays(
     tool: FlowSettings,
     stays: VectorInput,
-    space_of: Callable[[Table], Space],
+    space_of: Callable[[LayerTable], Space],
     periods: Sequence[Period],
     progress: Progress,
 ) -> tuple[LinkCounts, Places, Space, str]:
@@ -106,9 +105,9 @@ def _link_stays(
             table.people(user),
             table.times(start, tool.time_rules),
             table.times(end, tool.time_rules) if end else None,
-            named_places(table.ids(place), table.xy(space))
+            named_places(table.ids(place), table.xy())
             if place
-            else grid_places(table.xy(space), tool.PLACE_SIZE),
+            else grid_places(table.xy(), tool.PLACE_SIZE),
         )
         progress.advance(0.7 * len(log) / max(len(log), stays.source.featureCount()))
     visits, places = log.close(progress.part(0.7, 0.75))
@@ -121,19 +120,17 @@ def _link_stays(
 def _link_trips(
     tool: FlowSettings,
     trips: TripInput,
-    space_of: Callable[[Table], Space],
+    space_of: Callable[[LayerTable], Space],
     periods: Sequence[Period],
     progress: Progress,
 ) -> tuple[LinkCounts, Places, Space, str]:
     time, person = tool.TRIP_TIME_FIELD, tool.PERSON_FIELD
     if periods and not time:
         raise InputError("PERIODS needs the time of each trip. Set TRIP_TIME_FIELD.")
-    table, arrivals = trips.both_ends(trips.read(tool.COUNT_FIELD, time, person))
+    table, arrivals = trips.read(tool.COUNT_FIELD, time, person).both_trip_ends()
     space = space_of(table)
     arrivals.crs = arrivals.crs or table.crs
-    sightings, cells = grid_places(
-        np.vstack([table.xy(space), arrivals.xy(space)]), tool.PLACE_SIZE
-    )
+    sightings, cells = grid_places(np.vstack([table.xy(), arrivals.xy()]), tool.PLACE_SIZE)
     places, (numbers,) = merge_sightings([sightings])
     origins, destinations = np.split(np.append(numbers, -1)[cells], 2)
     links = SingleLinks(

@@ -16,12 +16,12 @@ from ...core.errors import InputError
 from ...core.mobility.stay_types import Stays, StaySummary
 from ...core.palette import BLUE, GREY, ORANGE
 from ...core.progress import Progress
+from ...framework.layer_results import VectorResult
 from ...layers.crs import reference, same_crs, transform
+from ...layers.layer_table import LayerTable
 from ...layers.space import working_space
 from ...layers.styles import Categories
-from ...layers.table import Table
 from ...layers.wkb import Shapes
-from ..layer_results import VectorResult
 
 if TYPE_CHECKING:
     from ...core.mobility.file_stays import Records
@@ -43,7 +43,7 @@ _STYLE = _EveryActivity(
 )
 
 
-def metres_per_unit(table: Table) -> float | None:
+def metres_per_unit(table: LayerTable) -> float | None:
     """None unless the CRS is true to scale. Tracks are then measured on the globe, because they
     can be too wide for one flat map."""
     space = working_space([table], Progress())
@@ -52,7 +52,7 @@ def metres_per_unit(table: Table) -> float | None:
 
 def in_crs(records: Records, crs: str) -> Records:
     """Dask's workers have no GDAL, so they take only what needs no reprojection."""
-    sample = Table(records.pieces[0].name, pa.table({}), crs, Progress(), None, records.sample)
+    sample = LayerTable(records.pieces[0].name, pa.table({}), Progress(), crs, None, records.sample)
     unit, web_mercator = metres_per_unit(sample), same_crs(crs, "EPSG:3857")
     if not (unit or web_mercator or reference(crs).IsGeographic()):
         raise InputError(

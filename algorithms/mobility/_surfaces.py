@@ -15,10 +15,10 @@ from ...core.mobility.surface_fit import SurfaceFit, fit_surface
 from ...core.mobility.surface_grid import round_size, snapped, strips_of
 from ...core.progress import Progress
 from ...core.threads import one_blas_thread, stream
+from ...framework.layer_results import RasterResult
+from ...layers.layer_table import LayerTable
 from ...layers.space import Space, working_space
 from ...layers.styles import Surface
-from ...layers.table import Table
-from ..layer_results import RasterResult
 from .surface_settings import SurfaceSettings
 
 _VALUES, _ERRORS = range(2)
@@ -36,11 +36,11 @@ class SurfaceFrame:
 
     @classmethod
     def of(
-        cls, settings: SurfaceSettings, points: Table, *, allow_no_crs: bool = False
+        cls, settings: SurfaceSettings, points: LayerTable, *, allow_no_crs: bool = False
     ) -> "SurfaceFrame":
         template, areas = settings.TEMPLATE, settings.MASK.read() if settings.MASK else None
         space = working_space((points, template, areas), points.progress, allow_no_crs=allow_no_crs)
-        mask = None if areas is None else shapely.union_all(areas.geometries(space))
+        mask = None if areas is None else shapely.union_all(areas.geometries())
         extent = None
         if template is not None:
             extent = _bounds_in(space, template.grid.bounds, template.crs)

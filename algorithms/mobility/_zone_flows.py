@@ -31,16 +31,16 @@ def read_zone_flows(tool: AggregateFlows) -> tuple[ZoneFlows, Shapes]:
         progress.note(f"Each row counts as much as its field '{count}' says.")
 
     areas = tool.ZONES.read(tool.ZONE_FIELD)
-    points = [] if ids else list(trips.both_ends(trips.read(count, person, people)))
+    points = [] if ids else list(trips.read(count, person, people).both_trip_ends())
     table = points[0] if points else trips.layer.read(count, person, people, *ids, geometry=False)
-    space = tool.space(areas, *points)
-    zones = NamedAreas(areas.ids(tool.ZONE_FIELD), areas.geometries(space))
+    space = tool.project(areas, *points)
+    zones = NamedAreas(areas.ids(tool.ZONE_FIELD), areas.geometries())
     progress.left_out(int(zones.ids.isna().sum()), "zones with no id")
     origins, destinations = [
         zone_of_id(table.ids(name), zones.ids.categories, table.column(name), areas.name)
         for name in ids
     ] or [
-        zones.at(end.xy(space), progress.part(0.2 + 0.3 * n, 0.5 + 0.3 * n))
+        zones.at(end.xy(), progress.part(0.2 + 0.3 * n, 0.5 + 0.3 * n))
         for n, end in enumerate(points)
     ]
     travellers = table.people(person, allow_empty=True) if person else None

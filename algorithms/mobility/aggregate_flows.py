@@ -1,9 +1,9 @@
-from ..inputs import LINES, POLYGONS, TABLE, Field, Layer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Number, advanced, optional
-from ..studies import BEIJING, JIMO
-from ..tool import Tool
-from ..trip_layer import TripLayer
+from ...framework.inputs import LINES, POLYGONS, TABLE, Field, Layer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Number, advanced, optional
+from ...framework.studies import BEIJING, JIMO
+from ...framework.tool import Tool
+from ...framework.trip_layer import TripLayer
 
 
 class AggregateFlows(Tool):
@@ -63,7 +63,9 @@ class AggregateFlows(Tool):
         flows, shapes = read_zone_flows(self)
         cells = flows.cells
         ends = {name: flows.names[cells[name]] for name in ("origin", "destination")}
-        self.OUTPUT.write(ends | {"count": cells["count"]}, shapes, flow_style(cells["count"]))
+        self.OUTPUT.write_shapes(
+            ends | {"count": cells["count"]}, shapes, flow_style(cells["count"])
+        )
         if self.MATRIX.wanted:
             self.MATRIX.write(flows.matrix())
         self.REPORT.write(zone_flows_report, flows)

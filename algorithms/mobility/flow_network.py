@@ -1,8 +1,8 @@
-from ..inputs import LINES
-from ..outputs import FileOutput, ReportOutput, VectorOutput
-from ..parameters import Switch, advanced, seed
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.inputs import LINES
+from ...framework.outputs import FileOutput, ReportOutput, VectorOutput
+from ...framework.parameters import Switch, advanced, seed
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 from .flow_settings import FlowSettings, places_output
 
 
@@ -49,7 +49,7 @@ class FlowNetwork(Tool, FlowSettings):
         from ...reports.mobility.flows import flows_report
         from ._flows import read_network
 
-        mapped = read_network(self, self.space, self.progress.part(0, 0.6))
+        mapped = read_network(self, self.project, self.progress.part(0, 0.6))
         network, rest = mapped.network, self.progress.part(0.6, 0.9)
         measures = graph.centralities(network, self.SEED, rest) if self.CENTRALITIES else {}
         self.GRAPH.write_with(lambda path: graph.save_graphml(network, measures, path, rest))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..inputs import POINTS, Field, PointLayer
-from ..outputs import Made, VectorOutput
-from ..parameters import Choice, Number, Text, advanced, optional
-from ..time_settings import TimeSettings
-from ..trip_layer import TripLayer
+from ...framework.inputs import POINTS, Field, PointLayer
+from ...framework.outputs import Made, VectorOutput
+from ...framework.parameters import Choice, Number, Text, advanced, optional
+from ...framework.time_parameters import TimeParameters
+from ...framework.trip_layer import TripLayer
 
 if TYPE_CHECKING:
     from ...core.mobility.gravity import Decay
@@ -20,8 +20,10 @@ _DECAYS: dict[Decay, str] = {
 }
 
 
-class FlowSettings(TimeSettings):
+class FlowSettings:
     """`_flows.py` does the work."""
+
+    time_rules = TimeParameters()
 
     INPUT = optional(PointLayer("Stays", "From Stay points, or other visits. Or give trips."))
     USER_FIELD = optional(Field("User field", "Left empty, user.", default="user"))

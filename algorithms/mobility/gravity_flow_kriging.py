@@ -1,6 +1,6 @@
-from ..outputs import RasterOutput, ReportOutput
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.outputs import RasterOutput, ReportOutput
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 from .flow_settings import FlowSettings, places_output
 from .surface_settings import SurfaceSettings
 
@@ -27,15 +27,15 @@ class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
     REPORT = ReportOutput("The network that five people or more share, and each surface's fit.")
 
     def execute(self) -> None:
+        from ...layers.layer_table import LayerTable
         from ...layers.space import Space
-        from ...layers.table import Table
         from ...reports.mobility.flows import flow_surfaces_report
         from ._flows import read_network
         from ._surfaces import SurfaceFrame
 
         frames = []
 
-        def space_of(points: Table) -> Space:
+        def space_of(points: LayerTable) -> Space:
             frames.append(SurfaceFrame.of(self, points))
             return frames[0].space
 

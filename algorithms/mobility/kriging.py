@@ -1,7 +1,7 @@
-from ..inputs import Field, PointLayer
-from ..outputs import NumberOutput, RasterOutput, ReportOutput
-from ..studies import BEIJING
-from ..tool import Tool
+from ...framework.inputs import Field, PointLayer
+from ...framework.outputs import NumberOutput, RasterOutput, ReportOutput
+from ...framework.studies import BEIJING
+from ...framework.tool import Tool
 from .surface_settings import SurfaceSettings
 
 
@@ -44,7 +44,7 @@ class Kriging(Tool, SampleSettings, SurfaceSettings):
         values = samples.numbers(self.FIELD)
         frame = SurfaceFrame.of(self, samples, allow_no_crs=True)
         fit = frame.draw(
-            samples.xy(frame.space),
+            samples.xy(),
             values,
             f"Layer '{samples.name}', field '{self.FIELD}'",
             self.OUTPUT,

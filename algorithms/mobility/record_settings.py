@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParameterFile
 
 from ...core.errors import InputError
-from ..inputs import DECIMAL_MARK, Crs
-from ..parameters import File, Parameter, Text, advanced, named
+from ...framework.inputs import DECIMAL_MARK, Crs
+from ...framework.parameters import File, Parameter, Text, advanced, named
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ...framework.job import Job
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq")
 _PLAIN_ENDINGS = (".txt", ".dat", ".txt.gz")
@@ -22,7 +22,7 @@ _PLAIN_ENDINGS = (".txt", ".dat", ".txt.gz")
 class RecordFiles(Parameter[list[Path]]):
     """One file, or those in a folder and below it."""
 
-    def define(self) -> QgsProcessingParameterDefinition:
+    def define(self, default: Any) -> QgsProcessingParameterDefinition:
         # QGIS holds the value to the filter, and its usual *.* would refuse a folder.
         return QgsProcessingParameterFile(self.name, self.label, fileFilter="All files (*)")
 
@@ -56,7 +56,7 @@ class Folder(File):
     def __init__(self, label: str, help: str) -> None:
         super().__init__(label, help, "")
 
-    def define(self) -> QgsProcessingParameterDefinition:
+    def define(self, default: Any) -> QgsProcessingParameterDefinition:
         folder = Qgis.ProcessingFileParameterBehavior.Folder
         return QgsProcessingParameterFile(self.name, self.label, folder)
 

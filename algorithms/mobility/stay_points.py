@@ -1,8 +1,10 @@
-from ..inputs import Field, PointLayer
-from ..parameters import advanced, optional
-from ..studies import BEIJING
-from ..time_settings import TimeSettings
-from ..tool import Tool
+from dataclasses import replace
+
+from ...framework.inputs import Field, PointLayer
+from ...framework.parameters import advanced, optional
+from ...framework.studies import BEIJING
+from ...framework.time_parameters import TimeParameters
+from ...framework.tool import Tool
 from .stay_settings import StaySettings
 
 
@@ -18,7 +20,7 @@ class FixSettings:
     PLACE_FIELD = optional(Field("Place field", "The tower or cell of each phone record."))
 
 
-class StayPoints(Tool, FixSettings, StaySettings, TimeSettings):
+class StayPoints(Tool, FixSettings, StaySettings):
     """Finds where people stayed, from GPS tracks or phone records, and labels home and work.
 
     A stay starts at an anchor fix and takes the following fixes for as long as each is within
@@ -29,6 +31,8 @@ class StayPoints(Tool, FixSettings, StaySettings, TimeSettings):
     Home is where a person stays longest from 21:00 to 07:00, and work where else they stay
     longest from 09:00 to 17:00 on weekdays. Set the time zone if the times are in UTC.
     """
+
+    time_rules = TimeParameters()
 
     title = "Stay points"
     studies = (BEIJING,)
@@ -46,8 +50,12 @@ class StayPoints(Tool, FixSettings, StaySettings, TimeSettings):
         unit = metres_per_unit(table)
         fixes = Fixes(
             table.ids(self.USER_FIELD),
-            table.times(self.TIME_FIELD, self.time_rules, self.DATE_FIELD),
-            table.xy(Space(table.crs)) if unit else table.lonlat(),
+            table.times(
+                self.TIME_FIELD,
+                self.time_rules,
+                table.column(self.DATE_FIELD) if self.DATE_FIELD else None,
+            ),
+            replace(table, space=Space(table.crs)).xy() if unit else table.lonlat(),
             unit,
             table.ids(self.PLACE_FIELD) if self.PLACE_FIELD else None,
         )

@@ -3,17 +3,17 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils
 
 from ...core.errors import InputError
-from ..parameters import Text, advanced, optional
-from ..studies import BEIJING
-from ..time_settings import TimeSettings
-from ..tool import Tool
+from ...framework.parameters import Text, advanced, optional
+from ...framework.studies import BEIJING
+from ...framework.time_parameters import TimeParameters
+from ...framework.tool import Tool
 from .record_settings import Folder, RecordSettings
 from .stay_settings import StaySettings
 
 MOST_RECORDS_TO_MEMORY = 50_000_000
 
 
-class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
+class StayPointsFiles(Tool, RecordSettings, StaySettings):
     """Finds stay points in CSV or Parquet files that are too large to open as layers.
 
     The stays are those of Stay points. The files may be larger than memory and need not be
@@ -21,6 +21,8 @@ class StayPointsFiles(Tool, RecordSettings, StaySettings, TimeSettings):
     record, which are removed afterwards. The work is done on this computer, or on a Dask
     cluster. For millions of stays, a .parquet output is the quickest.
     """
+
+    time_rules = TimeParameters()
 
     title = "Stay points from large files"
     studies = (BEIJING,)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..inputs import POINTS
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Choice, Number, advanced, optional
+from ...framework.inputs import POINTS
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Number, advanced, optional
 
 if TYPE_CHECKING:
     from ...core.mobility.stay_types import StayRules

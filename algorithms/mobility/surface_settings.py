@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..inputs import POLYGONS, Extent, Layer, Raster
-from ..parameters import Choice, Integer, Number, advanced, optional, seed
+from ...framework.inputs import POLYGONS, Layer
+from ...framework.parameters import Choice, Integer, Number, advanced, optional, seed
+from ...framework.raster_inputs import Extent, Raster
 
 if TYPE_CHECKING:
     from ...core.mobility.surface_fit import SurfaceRecipe

@@ -1,6 +1,6 @@
-from ..outputs import NumberOutput
-from ..parameters import Switch
-from ..tool import Tool
+from ...framework.outputs import NumberOutput
+from ...framework.parameters import Switch
+from ...framework.tool import Tool
 
 
 class InstallLibraries(Tool):
@@ -21,6 +21,6 @@ class InstallLibraries(Tool):
     INSTALLED = NumberOutput("Packages installed", "0 if nothing was missing.")
 
     def execute(self) -> None:
-        from ._installer import install_missing
+        from ...installer.installation import install_missing
 
         self.INSTALLED.set(install_missing(self.DASK, self.progress))

@@ -1,6 +1,6 @@
-from ..outputs import FolderOutput
-from ..parameters import Number, seed
-from ..tool import Tool
+from ...framework.outputs import FolderOutput
+from ...framework.parameters import Number, seed
+from ...framework.tool import Tool
 
 
 class SampleData(Tool):
@@ -20,8 +20,8 @@ class SampleData(Tool):
     OUTPUT = FolderOutput("Sample city", "A folder of GeoPackages, rasters and tables.")
 
     def execute(self) -> None:
+        from ...framework.sample_files import write_city
         from ...sample.city import City
-        from ._sample_files import write_city
 
-        if (place := self.OUTPUT.destination) is not None:
-            write_city(City(self.SIZE, self.SEED), place, self.progress)
+        if (destination := self.OUTPUT.destination) is not None:
+            write_city(City(self.SIZE, self.SEED), destination, self.progress)

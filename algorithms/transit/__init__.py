@@ -1,1 +1,1 @@
-GROUP = "Transit and mode choice"
+GROUP = "Transit"

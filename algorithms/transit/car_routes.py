@@ -1,10 +1,13 @@
-from ..inputs import LINES, TABLE, Field
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import optional
-from ..studies import JIMO
-from ..tool import Tool
-from ..trip_layer import TripLayer
-from .road_settings import RoadSettings
+from ...core import transit
+from ...framework.inputs import LINES, TABLE, Field
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import optional
+from ...framework.studies import JIMO
+from ...framework.time_parameters import TimeParameters
+from ...framework.tool import Tool
+from ...framework.trip_layer import TripLayer
+from .shared.periods import PeriodParameters
+from .shared.streets import DrivingParameters, StreetInputs
 
 _FIELDS = {
     "car_minutes": "Time by car (minutes)",
@@ -13,18 +16,7 @@ _FIELDS = {
 }
 
 
-class _Trips:
-    INPUT = TripLayer("Trips", "Lines such as journeys, or a table with the place of both ends.")
-    TIME_FIELD = optional(
-        Field(
-            "Departure field",
-            "Decides which period's speeds hold. If empty, a field named 'departure', or else "
-            "the speeds of the whole day.",
-        )
-    )
-
-
-class CarRoutes(Tool, _Trips, RoadSettings):
+class CarRoutes(Tool):
     """Finds how long and how far each trip would be by car, at the speeds of the buses.
 
     A street's speed is the median of the buses that move along it, for each direction and for the
@@ -36,6 +28,19 @@ class CarRoutes(Tool, _Trips, RoadSettings):
     title = "Car routes and times"
     studies = (JIMO,)
     keywords = "k shortest paths, routing, driving, travel time, network, skim, origin destination"
+
+    INPUT = TripLayer("Trips", "Lines such as journeys, or a table with the place of both ends.")
+    TIME_FIELD = optional(
+        Field(
+            "Departure field",
+            "Decides which period's speeds hold. If empty, a field named 'departure', or else "
+            "the speeds of the whole day.",
+        )
+    )
+    streets = StreetInputs()
+    driving = DrivingParameters()
+    periods = PeriodParameters()
+    time_rules = TimeParameters()
 
     OUTPUT = VectorOutput(
         "Trips by car", "The trips; NULL where there is no route.", TABLE, _FIELDS
@@ -51,40 +56,25 @@ class CarRoutes(Tool, _Trips, RoadSettings):
     REPORT = ReportOutput("Times, distances and speeds by period.")
 
     def execute(self) -> None:
-        import numpy as np
-
-        from ...core.tables.times import Times
-        from ...core.transit.road_speeds import measured_lanes
         from ...layers.styles import Graduated
         from ...reports.transit.car_routes import routes_report
-        from ._roads import RoadTables, usual_field
-        from ._taps import read_times
 
-        field = self.TIME_FIELD or usual_field(self.INPUT.layer, ["departure"], "the departure")
-        trips, roads = self.INPUT.read(field, whole=True), RoadTables(self)
-        times = Times(np.full(len(trips), np.nan), None)
-        if field:
-            times = read_times(trips, field, self.time_rules, "")
-        ends = self.INPUT.both_ends(trips)
-        space, period = self.space(*ends, roads.streets, roads.gps), roads.periods_of(times)
-        origin, destination = (end.xy(space) for end in ends)
-        self.progress.left_out(np.isnan(origin + destination)[:, 0].sum(), "trips with no line")
-        router = roads.router(space, times, self.progress.part(0.05, 0.3))
-        step = self.progress.part(0.3, 0.95)
-        routes = router.route(origin, destination, period, step, with_lines=self.ROUTES.wanted)
-        if np.isnan(routes.metres).all():
-            raise trips.error(
-                f"no trip has a route on '{roads.streets.name}'. Check that the two cover the "
-                "same area, and that the streets join."
-            )
+        departure = self.TIME_FIELD or self.INPUT.layer.usual_field(["departure"], "the departure")
+        trips = self.INPUT.read(departure=departure, whole=True)
+        streets, pings = self.streets.read_streets(), self.streets.read_pings()
+        self.project(*trips.both_trip_ends(), streets, pings)
+        result = transit.car_routes(
+            trips,
+            streets,
+            pings,
+            with_lines=self.ROUTES.wanted,
+            progress=self.progress,
+            **self.settings,
+        )
 
-        values = routes.minutes, routes.metres, routes.measured_share
-        columns, style = dict(zip(_FIELDS, values, strict=True)), Graduated("car_minutes", "red")
-        self.OUTPUT.extend(trips, columns, style)
-        if self.ROUTES.wanted:
-            lines_driven = space.shapes(routes.lines, ends[0].crs)
-            self.ROUTES.extend(trips, columns, style, shapes=lines_driven)
-        if self.SPEEDS.wanted and roads.gps:
-            speeds, lines = measured_lanes(router.roads.graph, router.speeds)
-            self.SPEEDS.write(speeds, space.shapes(lines, roads.streets.crs), Graduated("speed"))
-        self.REPORT.write(routes_report, routes, period, router.speeds)
+        style = Graduated("car_minutes", "red")
+        self.OUTPUT.extend(trips, result.trips[list(_FIELDS)], style)
+        self.ROUTES.extend(trips, result.trips, style)
+        if self.SPEEDS.wanted and pings:
+            self.SPEEDS.write(result.speeds, Graduated("speed"), crs=streets.crs)
+        self.REPORT.write(routes_report, result)

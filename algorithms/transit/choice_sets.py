@@ -1,13 +1,49 @@
-from ..inputs import LINES, POINTS, POLYGONS, Field, Layer
-from ..outputs import NumberOutput, ReportOutput, VectorOutput
-from ..parameters import Choice, Number, Switch, advanced, optional, seed
-from ..studies import JIMO
-from ..tool import Tool
-from .fare_settings import FareSettings
-from .road_settings import RoadSettings
+from ...core import transit
+from ...framework.declarations import Settings
+from ...framework.inputs import LINES, POINTS, POLYGONS, Field, Layer
+from ...framework.outputs import NumberOutput, ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Number, Switch, Text, advanced, optional, seed
+from ...framework.studies import JIMO
+from ...framework.time_parameters import TimeParameters
+from ...framework.tool import Tool
+from .shared.periods import PeriodParameters
+from .shared.streets import DrivingParameters, StreetInputs
 
 
-class _Journeys:
+class FareParameters(Settings):
+    dataclass = "transit.Fares"
+
+    BUS_FARE = Number("Bus fare", "For each ride. Give all money in one currency.")
+    RAIL_FARE = Number("Rail fare", "For each ride.")
+    TRANSFER_DISCOUNT = advanced(Number("Discount at a transfer", "Off each ride but the dearest."))
+    FUEL_PRICE = Number("Fuel price (per litre)", "The study's is in yuan.")
+    FUEL_USE = advanced(Number("Fuel use (litres per km)", "A car costs its fuel alone."))
+    FLAG_FALL = Number("Taxi: starting fare", "It covers the way up to the first rate.")
+    TAXI_RATES = Text(
+        "Taxi: rates per km",
+        "The kilometre from which each rate holds, and the rate.",
+        required=True,
+    )
+    NIGHT_SURCHARGE = advanced(Number("Taxi: added per km at night", "To each rate."))
+    TAXI_NIGHT = advanced(Text("Taxi: night", "In local time.", required=True))
+
+
+class ChoiceSets(Tool):
+    """Turns commuters' journeys into choices between transit and a car or taxi, for a logit model.
+
+    A commuter's weekday runs from home to home. Where a journey starts far from the end of the
+    last, the gap was a private trip, and so were the usual trips of a weekday without taps.
+
+    Both modes are measured in the same way, whichever was chosen: transit by the other journeys
+    between the same stops, and the car by its route at the speeds of the buses.
+
+        comfort = 1 - riders on board / capacity; 1 by car
+    """
+
+    title = "Choice sets from card journeys"
+    studies = (JIMO,)
+    keywords = "smart card, mode choice, private trips, taxi, fare, logit, commuters"
+
     INPUT = Layer("Journeys", "From 'Trip chains from card taps', for a week or more.", LINES)
     COMMUTERS = optional(
         Layer(
@@ -25,25 +61,12 @@ class _Journeys:
     )
     ZONES = Layer("Zones", "Riders walk from the centres of those near their stop.", POLYGONS)
     ZONE_FIELD = optional(Field("Zone id field", "If empty, the feature's number.", "ZONES"))
-
-
-class ChoiceSets(Tool, _Journeys, RoadSettings, FareSettings):
-    """Turns commuters' journeys into choices between transit and a car or taxi, for a logit model.
-
-    A commuter's weekday runs from home to home. Where a journey starts far from the end of the
-    last, the gap was a private trip, and so were the usual trips of a weekday without taps.
-
-    Both modes are measured in the same way, whichever was chosen: transit by the other journeys
-    between the same stops, and the car by its route at the speeds of the buses.
-
-        comfort = 1 - riders on board / capacity; 1 by car
-    """
-
-    title = "Choice sets from card journeys"
-    studies = (JIMO,)
-    keywords = "smart card, mode choice, private trips, taxi, fare, logit, commuters"
-
-    CAR_OWNERSHIP = Number("Share who own a car", "The others take a taxi.", 0.29, most=1)
+    streets = StreetInputs()
+    driving = DrivingParameters()
+    periods = PeriodParameters()
+    time_rules = TimeParameters()
+    fares = FareParameters()
+    CAR_OWNERSHIP = Number("Share who own a car", "The others take a taxi.", most=1)
     UNKNOWNS = advanced(
         Choice(
             "Who owns a car, and which zone they come from",
@@ -67,24 +90,22 @@ class ChoiceSets(Tool, _Journeys, RoadSettings, FareSettings):
         )
     )
     BREAK_DISTANCE = advanced(
-        Number(
-            "Shortest trip (m)", "A smaller gap was walked. Shorter journeys are left out.", 1000
-        )
+        Number("Shortest trip (m)", "A smaller gap was walked. Shorter journeys are left out.")
     )
     BLANK_DAYS = advanced(
-        Switch("Weekdays without taps were private", "Turn it off where many work from home.", True)
+        Switch("Weekdays without taps were private", "Turn it off where many work from home.")
     )
     BUFFER = advanced(
         Number(
             "Reach of a stop (m)",
             "Zones share its riders by area within.",
-            500,
             positive=True,
             most=5000,
         )
     )
-    CAPACITY = advanced(Number("Riders in a full bus", "For comfort.", 80, positive=True))
+    CAPACITY = advanced(Number("Riders in a full bus", "For comfort.", positive=True))
     SEED = seed()
+
     OUTPUT = VectorOutput(
         "Choice sets",
         "Two rows for each trip, at its first stop.",
@@ -120,6 +141,32 @@ class ChoiceSets(Tool, _Journeys, RoadSettings, FareSettings):
     TRANSIT_SHARE = NumberOutput("Share by transit", "Of the commuters' trips.")
 
     def execute(self) -> None:
-        from ._choice_sets import make_choice_sets
+        from ...core.transit.mode_choice import inputs
+        from ...layers.styles import Graduated, Plain
+        from ...reports.transit.choice_sets import choice_sets_report
 
-        make_choice_sets(self)
+        wait = self.INPUT.find(self.TRANSIT_WAIT) or "wait"
+        journeys = self.INPUT.read(*inputs.JOURNEY_FIELDS, self.TRANSIT_TIME, wait)
+        segments = self.SEGMENTS.read(*inputs.SEGMENT_FIELDS) if self.SEGMENTS else None
+        commuters = None
+        if self.COMMUTERS is not None:
+            marks = map(self.COMMUTERS.find, ("commuter", "has_car"))
+            commuters = self.COMMUTERS.read("card", *marks, geometry=False)
+        zones = self.ZONES.read(zone=self.ZONE_FIELD, whole=True)
+        streets, pings = self.streets.read_streets(), self.streets.read_pings()
+        self.project(streets, journeys, zones, pings, segments)
+        result = transit.choice_sets(
+            journeys,
+            zones,
+            streets,
+            commuters=commuters,
+            segments=segments,
+            bus_pings=pings,
+            progress=self.progress,
+            **self.settings,
+        )
+
+        self.OUTPUT.write(result.choices, Plain(), crs=journeys.crs)
+        self.OUTPUT_ZONES.extend(zones, result.zones, Graduated("transit_share"))
+        self.TRANSIT_SHARE.set(result.transit_share)
+        self.REPORT.write(choice_sets_report, result)

@@ -1,21 +1,24 @@
-from ..inputs import LINES, POINTS, Field, PointLayer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Number, advanced, optional
-from ..studies import JIMO
-from ..tool import Tool
-from .network_settings import NetworkSettings
-from .period_settings import PeriodSettings
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...core import transit
+from ...core.errors import InputError
+from ...framework.inputs import LINES, POINTS, Field, PointLayer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Number, advanced, optional
+from ...framework.studies import JIMO
+from ...framework.time_parameters import TimeParameters
+from ...framework.tool import Tool
+from .shared.network import NetworkInputs
+from .shared.periods import PeriodParameters
+
+if TYPE_CHECKING:
+    from ...layers.layer_table import LayerTable
+    from ...layers.space import Located
 
 
-class _Positions:
-    INPUT = PointLayer("Vehicle positions", "GPS pings, up to a few minutes apart, in any order.")
-    VEHICLE_FIELD = Field("Vehicle field", "The bus or tram that sent each ping.")
-    TIME_FIELD = Field("Time field", "The date and time of each ping.")
-    LINE_FIELD = Field("Line field", "The line's id in the network, or its GTFS short name.")
-    DATE_FIELD = advanced(optional(Field("Date field", "Where the time field holds no date.")))
-
-
-class StopArrivals(Tool, _Positions, NetworkSettings, PeriodSettings):
+class StopArrivals(Tool):
     """Turns vehicle GPS into runs, with the arrival and departure at each stop.
 
     It needs no trip id or direction. The pings of each vehicle are matched to the ways that its
@@ -28,21 +31,29 @@ class StopArrivals(Tool, _Positions, NetworkSettings, PeriodSettings):
     studies = (JIMO,)
     keywords = "avl, bus, gtfs, headway, speed, map matching, runs"
 
+    INPUT = PointLayer("Vehicle positions", "GPS pings, up to a few minutes apart, in any order.")
+    VEHICLE_FIELD = Field("Vehicle field", "The bus or tram that sent each ping.")
+    TIME_FIELD = Field("Time field", "The date and time of each ping.")
+    LINE_FIELD = Field("Line field", "The line's id in the network, or its GTFS short name.")
+    DATE_FIELD = advanced(optional(Field("Date field", "Where the time field holds no date.")))
+    network = NetworkInputs()
+    periods = PeriodParameters()
+    time_rules = TimeParameters()
     STOP_RADIUS = advanced(
-        Number("Stop radius (m)", "A vehicle is at a stop this far before and after it.", 30)
+        Number("Stop radius (m)", "A vehicle is at a stop this far before and after it.")
     )
     REACH = advanced(
         Number(
             "Distance from the route (m)",
             "Pings further off are ignored.",
-            100,
             positive=True,
             most=1000,
         )
     )
     LONGEST_GAP = advanced(
-        Number("Longest gap (minutes)", "A longer silence ends a run.", 10, positive=True)
+        Number("Longest gap (minutes)", "A longer silence ends a run.", positive=True)
     )
+
     OUTPUT = VectorOutput(
         "Stop arrivals",
         "A point for each stop of each run.",
@@ -81,6 +92,29 @@ class StopArrivals(Tool, _Positions, NetworkSettings, PeriodSettings):
     REPORT = ReportOutput("Runs, headways and speeds by line, and a time-distance chart.")
 
     def execute(self) -> None:
-        from ._arrivals import find_arrivals
+        from ...core.transit.ids import NO_NETWORK
+        from ...layers.styles import Categories, Graduated
+        from ...reports.transit.arrivals import arrivals_report
 
-        find_arrivals(self)
+        source = self.network.open()
+        if source is None:
+            raise InputError(NO_NETWORK)
+        # The pings get no name here, so that the method can free them once they are matched.
+        result = transit.stop_arrivals(
+            self._pings(source), self.network.build(source), progress=self.progress, **self.settings
+        )
+
+        self.OUTPUT.write(result.arrivals, Categories("line"))
+        if self.SEGMENTS.wanted:
+            self.SEGMENTS.write(result.segments, Graduated("speed"))
+        self.REPORT.write(arrivals_report, result)
+
+    def _pings(self, network: Located) -> LayerTable:
+        pings = self.INPUT.read_records(
+            vehicle=self.VEHICLE_FIELD,
+            time=self.TIME_FIELD,
+            date=self.DATE_FIELD,
+            line=self.LINE_FIELD,
+        )
+        self.project(pings, network)
+        return pings

@@ -1,9 +1,10 @@
-from ..inputs import LINES, TABLE, Field, Fields, Layer
-from ..outputs import VectorOutput
-from ..parameters import Number, advanced, optional
-from ..studies import NANJING
-from ..tool import Tool
-from ..trip_layer import TripLayer
+from ...core import zones
+from ...framework.inputs import LINES, TABLE, Field, Fields, Layer
+from ...framework.outputs import VectorOutput
+from ...framework.parameters import Number, advanced, optional
+from ...framework.studies import NANJING
+from ...framework.tool import Tool
+from ...framework.trip_layer import TripLayer
 
 _FIELDS = {
     "o_<field>": "Origin: <field>",
@@ -44,10 +45,10 @@ class AttachZones(Tool):
         Number(
             "Intrazonal factor",
             "Times the root of the zone's area or, for centroids, the distance to the nearest.",
-            0.51,
             most=10,
         )
     )
+
     OUTPUT = VectorOutput(
         "Trips with zones", "Every row, with NULL where an end has no zone.", TABLE, _FIELDS
     )
@@ -57,13 +58,15 @@ class AttachZones(Tool):
 
     def execute(self) -> None:
         from ...layers.styles import Graduated, Plain
-        from ._attach import attach
 
-        id_fields = [self.ORIGIN_FIELD, self.DESTINATION_FIELD]
-        trips = self.INPUT.read(*id_fields, whole=True)
-        zones = self.ZONES.read(self.ZONE_FIELD, *self.FIELDS)
-        columns, lines = attach(self, trips, zones, id_fields)
+        trips = self.INPUT.read(*self.named_fields("INPUT"), whole=True)
+        areas = self.ZONES.read(*self.named_fields("ZONES"))
+        if areas.has_geometry:
+            self.project(areas, *trips.trip_ends)
+        result = zones.attach_zones(trips, areas, progress=self.progress, **self.settings)
 
-        style = Graduated("distance") if "distance" in columns else Plain()
-        self.OUTPUT.extend(trips, columns, style)
-        self.DESIRE_LINES.extend(trips, columns, Plain(size=0.35), shapes=lines)
+        style = Graduated("distance") if "distance" in result.trips else Plain()
+        self.OUTPUT.extend(trips, result.trips, style)
+        if self.DESIRE_LINES.wanted:
+            crs = trips.crs or areas.crs
+            self.DESIRE_LINES.extend(trips, result.desire_lines, Plain(size=0.35), crs=crs)

@@ -1,8 +1,9 @@
-from ..inputs import TABLE, Field, Fields, Layer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Number, optional
-from ..studies import JINAN, NANJING
-from ..tool import Tool
+from ...core import zones
+from ...framework.inputs import TABLE, Field, Fields, Layer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Number, optional
+from ...framework.studies import JINAN, NANJING
+from ...framework.tool import Tool
 
 
 class ScreenVariables(Tool):
@@ -30,7 +31,8 @@ class ScreenVariables(Tool):
         "Such as a code for the mode. Each is screened too, unless it is the target.",
         required=False,
     )
-    MAX_VIF = Number("Largest VIF to keep", "5 and 10 are common limits.", 5, least=1)
+    MAX_VIF = Number("Largest VIF to keep", "5 and 10 are common limits.", least=1)
+
     OUTPUT = VectorOutput(
         "Screened variables",
         "A row for each field. The VIF of a constant or perfectly collinear one is NULL.",
@@ -49,17 +51,9 @@ class ScreenVariables(Tool):
     REPORT = ReportOutput("The correlation matrix, the tests and the suggested set.")
 
     def execute(self) -> None:
-        from ...core.zones.association import correlations
-        from ...core.zones.screening import screen
         from ...reports.zones.screening import screening_report
-        from ._variables import naming_layer, screening_inputs
 
-        table = self.INPUT.read(*self.FEATURES, *self.CATEGORICAL, self.TARGET, geometry=False)
-        variables, target = screening_inputs(table, self.FEATURES, self.TARGET, self.CATEGORICAL)
-        with naming_layer(table):
-            result = screen(variables, target, self.MAX_VIF, self.progress.part(0, 0.6))
-
+        table = self.INPUT.read(*self.named_fields("INPUT"), geometry=False)
+        result = zones.screen_variables(table, progress=self.progress, **self.settings)
         self.OUTPUT.write(result.table.rename_axis("variable").reset_index())
-        if self.REPORT.wanted:
-            matrix = correlations(result.variables, self.progress.part(0.6, 1))
-            self.REPORT.write(screening_report, result, matrix, table.aliases)
+        self.REPORT.write(screening_report, result, table.aliases)

@@ -1,21 +1,30 @@
-from ..inputs import POLYGONS, TABLE, Field, Fields, Layer
-from ..outputs import ReportOutput, VectorOutput
-from ..parameters import Text, optional
-from ..studies import JINAN
-from ..tool import Tool
-from ..trip_layer import TripLayer
-from .cleaning_settings import CleaningSettings
+from ...core import zones
+from ...framework.inputs import POLYGONS, TABLE, Field, Fields, Layer
+from ...framework.outputs import ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Number, Rows, Switch, Text, advanced, optional
+from ...framework.studies import JINAN
+from ...framework.time_parameters import TimeParameters
+from ...framework.tool import Tool
+from ...framework.trip_layer import TripLayer
+
+_TIME_UNITS = {
+    "": "From the values",
+    "hours": "Hours (8.25)",
+    "hhmm": "Hours and minutes (815)",
+    "minutes": "Minutes (495)",
+    "seconds": "Seconds (29700)",
+}
+_DUPLICATES = {"": "Drop where ids show the same trip", "drop": "Drop", "keep": "Keep"}
 
 
-class TravelProfile(CleaningSettings, Tool):
+class TravelProfile(Tool):
     """Describes a travel survey: mode shares, distances, times, departures and purposes.
 
         share of a mode = Σ weights of its trips / Σ weights of all trips
 
     Duplicates, trips with no mode or weight, and trips with an end outside the study area are
     left out and counted by cause. A trip that lacks another value still counts in every figure
-    that does not need it. Negative distances and times count as unknown, and so does a code
-    such as 999 or 9999 that is over twice any other value.
+    that does not need it. Negative distances and times count as unknown.
     """
 
     title = "Travel profile"
@@ -32,6 +41,29 @@ class TravelProfile(CleaningSettings, Tool):
     WEIGHT_FIELD = optional(Field("Weight field", "How many trips each row stands for."))
     FIELDS = Fields("Other fields to break modes down by", "Such as age or cars.", required=False)
     BOUNDARY = optional(Layer("Study area", "Needs the trips' geometry or coordinates.", POLYGONS))
+    NAMES = advanced(
+        Rows("Names for codes", "Codes with the same name are merged.", ("Field", "Code", "Name"))
+    )
+    BANDS = advanced(
+        Rows("Bands", "Such as 18, 24, 40, 60, 70 for age.", ("Field", "Upper limits"))
+    )
+    DUPLICATES = advanced(
+        Choice(
+            "Rows equal in every field",
+            "Two trips can be alike, so by default they are dropped only if the table has a field "
+            "such as trip_id, or one such as person_id and a departure time is given.",
+            _DUPLICATES,
+        )
+    )
+    COMPLETE_ONLY = advanced(
+        Switch("Drop trips that lack any value", "In any of the fields chosen here.")
+    )
+    TIME_UNIT = advanced(Choice("Departure times in numbers are", "Shown for 08:15.", _TIME_UNITS))
+    DAY_START = advanced(
+        Number("Such numbers count from (hour)", "3 for minutes since 03:00.", most=24)
+    )
+    time_rules = TimeParameters()
+
     OUTPUT = VectorOutput(
         "Mode shares",
         "A row for each mode. Shares, means and medians are weighted.",
@@ -58,22 +90,19 @@ class TravelProfile(CleaningSettings, Tool):
     REPORT = ReportOutput("Tables and plots by mode, and the cleaning by cause.")
 
     def execute(self) -> None:
-        from ...core.zones.travel_profile import mode_table
         from ...layers.styles import Plain
         from ...reports.zones.travel import travel_report
-        from ._survey import read_survey
 
-        fields = [self.MODE_FIELD, self.DISTANCE_FIELD, self.DURATION_FIELD, self.TIME_FIELD]
-        fields += [self.PURPOSE_FIELD, self.WEIGHT_FIELD, *self.FIELDS]
-        fields += [row[0] for row in self.NAMES + self.BANDS]
-        table = self.INPUT.read(*fields, whole=True)
-        survey, bands = read_survey(self, table)
-        modes = mode_table(survey, self.progress.part(0.7, 0.8))
+        in_rows = (row[0] for row in self.NAMES + self.BANDS)
+        trips = self.INPUT.read(*self.named_fields("INPUT"), *in_rows, whole=True)
+        boundary = self.BOUNDARY.read() if self.BOUNDARY else None
+        if boundary is not None:
+            self.project(boundary, *trips.trip_ends)
+        result = zones.travel_profile(trips, boundary, progress=self.progress, **self.settings)
 
-        self.OUTPUT.write(modes.rename_axis("mode").reset_index())
-        self.CLEANED.extend(table, bands, Plain(), rows=survey.rows.nonzero()[0])
-        if self.REPORT.wanted:
-            shown = survey.without_rare_answers(table.likely_people())
-            if shown.mode is not survey.mode:
-                modes = mode_table(shown, self.progress.part(0.8, 0.9))
-            self.REPORT.write(travel_report, shown, modes)
+        self.OUTPUT.write(result.modes.rename_axis("mode").reset_index())
+        if self.CLEANED.wanted:
+            self.CLEANED.extend(
+                trips, result.cleaned, Plain(), rows=result.cleaned.index.to_numpy()
+            )
+        self.REPORT.write(travel_report, result)

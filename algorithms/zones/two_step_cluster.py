@@ -1,12 +1,13 @@
-from ..inputs import TABLE, Fields, Layer
-from ..outputs import NumberOutput, ReportOutput, VectorOutput
-from ..parameters import Integer
-from ..studies import NANJING
-from ..tool import Tool
-from .cluster_settings import ClusterSettings
+from ...core import zones
+from ...core.palette import GREY
+from ...framework.inputs import TABLE, Fields, Layer
+from ...framework.outputs import NumberOutput, ReportOutput, VectorOutput
+from ...framework.parameters import Choice, Integer, Switch, advanced, seed
+from ...framework.studies import NANJING
+from ...framework.tool import Tool
 
 
-class TwoStepCluster(ClusterSettings, Tool):
+class TwoStepCluster(Tool):
     """Groups zones, or any rows, into types by numbers and categories, and finds how many.
 
     This is the TwoStep algorithm of SPSS. A tree first sums a large table up in at most 512
@@ -30,7 +31,32 @@ class TwoStepCluster(ClusterSettings, Tool):
         "Such as a code for the area type. They take part even if not chosen above.",
         required=False,
     )
-    CLUSTERS = Integer("Number of clusters", "0 lets the tool choose.", 0, most=100)
+    CLUSTERS = Integer("Number of clusters", "0 lets the tool choose.", most=100)
+    MAX_CLUSTERS = advanced(
+        Integer("Most clusters", "The largest number to choose from.", least=2, most=100)
+    )
+    CRITERION = advanced(
+        Choice("Criterion", "AIC allows more clusters than BIC.", {"bic": "BIC", "aic": "AIC"})
+    )
+    DISTANCE = advanced(
+        Choice(
+            "Distance",
+            "Euclidean merges by Ward's rule, and takes no categories.",
+            {"likelihood": "Log-likelihood", "euclidean": "Euclidean"},
+        )
+    )
+    OUTLIERS = advanced(
+        Switch("Set outliers aside", "Features far from every cluster get the cluster -1.")
+    )
+    TREE_ABOVE = advanced(
+        Integer(
+            "Use the tree above (rows)",
+            "Smaller tables are merged row by row, which owes nothing to chance. SPSS uses 0.",
+            most=10_000,
+        )
+    )
+    SEED = seed()
+
     OUTPUT = VectorOutput(
         "Clusters",
         "The features with their cluster, numbered from the largest.",
@@ -58,28 +84,18 @@ class TwoStepCluster(ClusterSettings, Tool):
     SILHOUETTE = NumberOutput("Mean silhouette", "Near 1 for compact clusters that lie far apart.")
 
     def execute(self) -> None:
-        from ...core.zones.cluster_profile import profiles, public_profiles
-        from ...core.zones.two_step import two_step
-        from ._variables import cluster_columns, cluster_style, naming_layer
+        from ...core.zones.clustering.two_step import OUTLIER
+        from ...layers.styles import Categories
+        from ...reports.zones.clusters import clusters_report
 
-        names = list(dict.fromkeys(self.FEATURES + self.CATEGORICAL))
-        table = self.INPUT.read(*names, whole=True)
-        variables = table.variables(names, self.CATEGORICAL)
-        with naming_layer(table):
-            result = two_step(
-                variables, self.cluster_rules(self.CLUSTERS), self.progress.part(0, 0.8)
-            )
-        found = profiles(result, table.aliases)
+        table = self.INPUT.read(*self.named_fields("INPUT"), whole=True)
+        result = zones.two_step_cluster(table, progress=self.progress, **self.settings)
 
-        self.OUTPUT.extend(table, cluster_columns(result, found), cluster_style(found))
+        legend = {n: f"{n}: {words}" for n, words in result.profiles.descriptions.items()}
+        legend[OUTLIER] = "Outliers"
+        style = Categories("cluster", legend, {OUTLIER: GREY}, "Missing values")
+        self.OUTPUT.extend(table, result.rows, style)
         self.CRITERIA.write(result.criteria)
-        self.N_CLUSTERS.set(result.count)
-        self.SILHOUETTE.set(result.mean_silhouette)
-        if self.REPORT.wanted:
-            from ...core.zones.cluster_tests import differences  # SciPy's tests load slowly
-            from ...reports.zones.clusters import clusters_report
-
-            tests = differences(result, self.progress.part(0.8, 1))
-            if not table.holds_zones:
-                found = public_profiles(result, table.aliases, table.likely_people())
-            self.REPORT.write(clusters_report, result, found, tests)
+        self.N_CLUSTERS.set(result.clustering.count)
+        self.SILHOUETTE.set(result.clustering.mean_silhouette)
+        self.REPORT.write(clusters_report, result)

@@ -9,7 +9,7 @@ from ..geometry.pairs import PAIRS_PER_BATCH
 from ..geometry.shared_area import Edges
 from ..grid import NO_CLASS, ClassGrid
 from ..progress import Progress
-from ..ranges import batches, spread
+from ..ranges import batches, expand_ranges
 from ..threads import in_parallel, slices
 
 _SLIVER_CELLS = 1e-7
@@ -67,7 +67,7 @@ def _changes(edges: Edges, rows: int, columns: int) -> tuple[Integers, Integers,
     width = -edges.sign[edge] * (east - west)
 
     first, last = (np.clip(np.floor(y), 0, rows - 1).astype(int) for y in (low, high))
-    piece, row = spread(first, np.minimum(last + 1, rows - 1) - first + 1)
+    piece, row = expand_ranges(first, np.minimum(last + 1, rows - 1) - first + 1)
     before, through = (_area_past(low[piece], high[piece], row + step) for step in (0, 1))
     cover = through - before
     change = np.where(row == first[piece], cover, np.diff(cover, prepend=0)) * width[piece]
@@ -76,7 +76,7 @@ def _changes(edges: Edges, rows: int, columns: int) -> tuple[Integers, Integers,
 
 def _cut(west: Floats, east: Floats, columns: int) -> tuple[Integers, Integers, Floats, Floats]:
     first = np.clip(np.floor(west), 0, columns).astype(int)
-    edge, column = spread(first, np.clip(np.ceil(east), 0, columns).astype(int) - first)
+    edge, column = expand_ranges(first, np.clip(np.ceil(east), 0, columns).astype(int) - first)
     return edge, column, np.maximum(west[edge], column), np.minimum(east[edge], column + 1)
 
 

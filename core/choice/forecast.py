@@ -6,82 +6,108 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from ..arrays import Array, Floats, Integers
+from ..geometry.zone_lookup import zone_at, zone_of_id
 from ..progress import Progress
+from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.names import folded
-from .formula import Values
+from ..tables.table import Table
+from ..threads import one_blas_thread
+from .data.long_table import read_for_prediction
+from .data.sets import ChoiceSituations
 from .model import LogitModel
 from .prediction import LogitPredictor
-from .scenario import Change, parse_shares
-from .sets import ChoiceSituations
+from .scenario import Change, parse_scenario, parse_shares
 
 
 @dataclass(frozen=True)
 class Forecast:
-    sets: ChoiceSituations
+    probabilities: pd.DataFrame
+    """Each row's `probability` and, with a scenario, its `base_probability` and `change`."""
+    shares: pd.DataFrame
+    """Each `alternative`'s `share` and expected `choices`; with a scenario its `base_share` and
+    `change`, and with observed shares the `calibration` that was added to its constant."""
+    zones: pd.DataFrame | None
+    """Each zone's `observations`, `share_<alternative>` and `change_<alternative>`."""
+    observations: int
     changes: Sequence[Change]
-    base: Floats
-    probability: Floats
-    """Under the scenario, if there is one."""
-    offsets: Floats | None
-    """What calibration added to each alternative's constant."""
 
     @property
     def mapped_field(self) -> str:
         """Of the zones: the change for the alternative that a scenario is about, or a share."""
-        named = [name for change in self.changes for name in change.alternatives]
-        shares = self.shares()
+        named, shares = [n for change in self.changes for n in change.alternatives], self.shares
         size = shares["change"].abs() if self.changes else shares.share
-        present = [n for n in self.sets.alternatives if folded(n) in map(folded, named[:1])]
+        present = [name for name in shares.alternative if folded(name) in map(folded, named[:1])]
         focus = present[0] if present else shares.alternative[size.round(9).idxmax()]
         return f"{'change' if self.changes else 'share'}_{focus}"
 
-    def row_columns(self) -> dict[str, Floats]:
-        after, before = self.sets.on_table(self.probability), self.sets.on_table(self.base)
-        compared = {"base_probability": before, "change": after - before}
-        return {"probability": after} | (compared if self.changes else {})
 
-    def shares(self) -> pd.DataFrame:
-        sets = self.sets
-        table = pd.DataFrame({"alternative": sets.alternatives})
-        table["share"] = sets.shares(self.probability)
-        table["choices"] = table.share * sets.weights.sum()
-        if self.changes:
-            table["base_share"] = sets.shares(self.base)
-            table["change"] = table.share - table.base_share
-        if self.offsets is not None:
-            table["calibration"] = self.offsets
-        return table
-
-    def zone_columns(self, zone: Integers, shown: Integers) -> dict[str, Floats]:
-        """Shares in the zones `shown`, given each observation's. -1 is no zone, and has none."""
-        sets, count, zone_count = self.sets, len(self.sets.alternatives), int(shown.max()) + 1
-        zone = np.where(zone < 0, zone_count, zone)  # past the zones, but before the place -1
-        cell, weights = zone[sets.owner] * count + sets.alternative, sets.weights[sets.owner]
-        before, after = (
-            np.bincount(cell, weights * p, (zone_count + 2) * count).reshape(-1, count)[shown]
-            for p in (self.base, self.probability)
-        )
-        totals = after.sum(axis=1)
-        totals[totals == 0] = np.nan
-        columns = {"observations": np.bincount(zone, minlength=zone_count + 2)[shown]}
-        measures = {"share": after} | ({"change": after - before} if self.changes else {})
-        for prefix, amounts in measures.items():
-            columns |= {
-                f"{prefix}_{name}": amounts[:, place] / totals
-                for place, name in enumerate(sets.alternatives)
-            }
-        return columns
-
-
-def forecast(
+@one_blas_thread()
+def apply_logit(
+    choices: TableLike,
     model: LogitModel,
-    sets: ChoiceSituations,
-    values: Values,
-    changes: Sequence[Change],
-    observed_shares: str,
-    progress: Progress,
+    zones: TableLike | None = None,
+    *,
+    scenario: str = "",
+    observed_shares: str = "",
+    zone_field: str | None = None,
+    origin_field: str | None = None,
+    observation_field: str | None = None,
+    alternative_field: str | None = None,
+    available_field: str | None = None,
+    weight_field: str | None = None,
+    progress: Progress | None = None,
 ) -> Forecast:
+    """Predict choice probabilities and shares from a logit model, and what a scenario changes.
+
+    A share is the weighted mean of the probabilities.
+
+    Args:
+        choices: A row per observation and alternative.
+        model: `estimate_logit(...).model`, or `LogitModel.load(path)`.
+        zones: Polygons to give the shares by.
+        scenario: A change per line, as in "cost of transit x 0.8" or "time of car + 10%".
+        observed_shares: As in "car = 60, transit = 40". The constants are first shifted so that
+            the model gives these without the scenario.
+        zone_field: The zones' id, to match by. Without it, observations are matched by position.
+        origin_field: The zone id of the choices, if it has another name.
+        observation_field: By default the field that the model was estimated with.
+        alternative_field: The same.
+        available_field: The same.
+        weight_field: The same.
+
+    Example:
+        >>> from urbimetry.core.choice import estimate_logit
+        >>> choices = pd.DataFrame({"observation": np.repeat([1, 2, 3, 4], 2)})
+        >>> choices["alternative"], choices["cost"] = ["bus", "car"] * 4, [2, 3] * 4
+        >>> choices["chosen"] = [1, 0, 1, 0, 1, 0, 0, 1]
+        >>> model = estimate_logit(choices, variables=["cost"], constants=False).model
+        >>> apply_logit(choices, model, scenario="cost of bus - 1").shares.round(2)
+          alternative  share  choices  base_share  change
+        0         bus    0.9      3.6        0.75    0.15
+        1         car    0.1      0.4        0.25   -0.15
+    """
+    progress = progress or Progress.in_python()
+    table, zones = (
+        as_table(choices, "choices", progress),
+        as_optional_table(zones, "zones", progress),
+    )
+    changes = parse_scenario(scenario, model)
+    roles = {
+        "observation": observation_field,
+        "alternative": alternative_field,
+        "available": available_field,
+        "weight": weight_field,
+    }
+    sets, values = read_for_prediction(table, roles, model, changes)
+    if zones is not None:
+        sets.require_few_alternatives("a map by zone")
+        first_rows = sets.rows[sets.starts[:-1]]
+        if field := origin_field or zone_field:
+            zone, shown = _zones_by_id(table, first_rows, field, zones, zone_field or field)
+        else:
+            zone, shown = _zones_by_position(table, first_rows, zones), np.arange(len(zones))
+
     predictor, offsets = LogitPredictor(model, sets), None
     predictor.check_known(values)
     if observed_shares:
@@ -89,10 +115,87 @@ def forecast(
         given = parse_shares(observed_shares, sets.offered)
         shares = np.array([given.get(name, 0) for name in sets.alternatives])
         offsets = predictor.calibrate(values, shares, progress.part(0, 0.6))
-    base = probability = predictor.probabilities(values, progress.part(0.6, 0.8), offsets)
+    probability, base = predictor.probabilities(values, progress.part(0.6, 0.8), offsets), None
     if changes:
-        changed = dict(values)
+        changed, base = dict(values), probability
         for change in changes:
             changed[change.field] = change.applied(model, sets, changed, values, progress)
         probability = predictor.probabilities(changed, progress.part(0.8, 1), offsets)
-    return Forecast(sets, changes, base, probability, offsets)
+
+    return Forecast(
+        table.per_row(_by_row(sets, probability, base)),
+        _by_alternative(sets, probability, base, offsets),
+        None if zones is None else zones.per_row(_by_zone(sets, probability, base, zone, shown)),
+        len(sets),
+        changes,
+    )
+
+
+def _zones_by_id(
+    table: Table, rows: Integers, field: str, zones: Table, zone_field: str
+) -> tuple[Integers, Integers]:
+    """The zone of each of these rows, and of each row of `zones`. -1 is none."""
+    ids, known = table.ids(field)[rows], zones.ids(zone_field)
+    zone = zone_of_id(ids, known.categories, table.column(field), zones.name, "observations")
+    table.progress.left_out(int(ids.isna().sum()), f"observations with no '{field}', from the map")
+    return zone, known.codes
+
+
+def _zones_by_position(table: Table, rows: Integers, zones: Table) -> Integers:
+    located = table.geometry_of(rows)
+    origins = located.geometry_ends()[0] or located
+    zone = zone_at(zones.geometries(), origins.xy(), table.progress)
+    if (zone < 0).all():
+        raise table.error(f"no observation lies in '{zones.name}'. Check the CRS of each layer.")
+    table.progress.left_out(int((zone < 0).sum()), "observations in no zone, from the map")
+    return zone
+
+
+def _by_row(sets: ChoiceSituations, probability: Floats, base: Floats | None) -> dict[str, Floats]:
+    after = sets.on_table(probability)
+    if base is None:
+        return {"probability": after}
+    before = sets.on_table(base)
+    return {"probability": after, "base_probability": before, "change": after - before}
+
+
+def _by_alternative(
+    sets: ChoiceSituations, probability: Floats, base: Floats | None, offsets: Floats | None
+) -> pd.DataFrame:
+    table = pd.DataFrame({"alternative": sets.alternatives, "share": sets.shares(probability)})
+    table["choices"] = table.share * sets.weights.sum()
+    if base is not None:
+        table["base_share"] = sets.shares(base)
+        table["change"] = table.share - table.base_share
+    if offsets is not None:
+        table["calibration"] = offsets
+    return table
+
+
+def _by_zone(
+    sets: ChoiceSituations,
+    probability: Floats,
+    base: Floats | None,
+    zone: Integers,
+    shown: Integers,
+) -> dict[str, Array]:
+    """Shares in the zones `shown`, given each observation's. -1 is no zone, and has none."""
+    count, zone_count = len(sets.alternatives), int(shown.max()) + 1
+    # Two more rows: one for the observations in no zone, and an empty one that -1 shows.
+    zone, rows = np.where(zone < 0, zone_count, zone), zone_count + 2
+    cell = zone[sets.observation_of] * count + sets.alternative
+
+    def expected_choices(probabilities: Floats) -> Floats:
+        amounts = sets.weights[sets.observation_of] * probabilities
+        return np.bincount(cell, amounts, rows * count).reshape(-1, count)[shown]
+
+    measures = {"share": expected_choices(probability)}
+    if base is not None:
+        measures["change"] = measures["share"] - expected_choices(base)
+    totals = measures["share"].sum(axis=1)
+    totals[totals == 0] = np.nan
+    columns: dict[str, Array] = {"observations": np.bincount(zone, minlength=rows)[shown]}
+    for prefix, amounts in measures.items():
+        for name, amount in zip(sets.alternatives, amounts.T, strict=True):
+            columns[f"{prefix}_{name}"] = amount / totals
+    return columns

@@ -72,10 +72,10 @@ class Formula:
     def check_classes(self, classes: Mapping[str, Sequence[str]], where: str) -> None:
         """A misspelt class would be a condition that never holds."""
         for name, labels in self.words.items():
-            places = match_labels(pd.Categorical(labels), classes[name])
-            if (places < 0).any():
+            indices = match_labels(pd.Categorical(labels), classes[name])
+            if (indices < 0).any():
                 raise InputError(
-                    f"{where}: '{name}' has no class '{labels[places.argmin()]}'. "
+                    f"{where}: '{name}' has no class '{labels[indices.argmin()]}'. "
                     f"Its classes are {listed(classes[name], 20)}."
                 )
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..model_file import stored
+from ..model_file import Saved, stored
 from .terms import SIGNS, Term
 
 _ROLES = {"observation", "alternative", "choice", "person", "available", "weight"}
@@ -15,14 +15,14 @@ _ROLES = {"observation", "alternative", "choice", "person", "available", "weight
 
 @dataclass(frozen=True)
 class Mixing:
-    """Coefficients, of which those at the places `random` vary between people."""
+    """Coefficients, of which those at the indices `random` vary between people."""
 
     means: Floats
     """For a lognormal coefficient, the mean of its logarithm."""
     random: Integers
-    spreads: Floats
+    deviations: Floats
     signs: Floats
-    """0 for a normal coefficient; a lognormal one is sign * exp(mean + spread * draw)."""
+    """0 for a normal coefficient; a lognormal one is sign * exp(mean + deviation * draw)."""
 
     @classmethod
     def of(cls, terms: Sequence[Term], parameters: Floats) -> "Mixing":
@@ -45,7 +45,7 @@ class Mixing:
 
     def drawn(self, draws: Floats) -> Floats:
         """The random coefficients at standard normal draws, a row for each."""
-        drawn = self.means[self.random, None] + self.spreads[:, None] * draws
+        drawn = self.means[self.random, None] + self.deviations[:, None] * draws
         lognormal = self.signs != 0
         drawn[lognormal] = self.signs[lognormal, None] * np.exp(drawn[lognormal])
         return drawn
@@ -53,14 +53,16 @@ class Mixing:
 
 @stored("logit model")
 @dataclass(frozen=True)
-class LogitModel:
+class LogitModel(Saved):
+    """An estimated logit model. `save(path)` writes it, and `LogitModel.load(path)` reads it."""
+
     fields: dict[str, str]
     """The fields that named the observation, the alternative and so on."""
     alternatives: list[str]
     terms: list[Term]
     nests: list[list[str]]
     parameters: Floats
-    """In the data's units: one per term, then each random term's spread or each nest's scale."""
+    """In the data's units: one per term, then each random term's deviation or each nest's scale."""
     draws: Floats
     """Standard normal, a row per random term. Saved, so that predictions never drift."""
     classes: dict[str, list[str]]

@@ -11,12 +11,12 @@ from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.categories import match_labels
 from ..threads import stream
-from . import closed_form
-from .alternatives import nest_places
-from .design import Design
+from .data.alternatives import nest_indices
+from .data.sets import ChoiceSituations
 from .formula import Values
+from .likelihood import closed_form
+from .likelihood.design import Design
 from .model import LogitModel
-from .sets import ChoiceSituations
 from .terms import design_matrix
 
 MOST_PAIRED_ALTERNATIVES = 50
@@ -27,7 +27,7 @@ _EFFECT_COLUMNS = dict.fromkeys(["variable", "changed", "alternative"], "string"
 )
 
 _Predicted = tuple[Design, Floats, Floats]
-"""A block, its rows' probabilities, and its pairs' responses."""
+"""A block, its rows' probabilities, and its pairs' derivatives."""
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,17 @@ class LogitPredictor:
         offsets = np.zeros(count)
         for step in range(_MOST_CALIBRATION_STEPS):
             done = 1 - 0.7**step
-            predicted, slopes = np.zeros(count), np.zeros((count, count))
-            for block, probability, responses in self._predict(
+            predicted, jacobian = np.zeros(count), np.zeros((count, count))
+            for block, probability, derivatives in self._predict(
                 values, offsets, True, progress.part(done, done)
             ):
-                amounts = probability * block.weights[block.owner]
+                amounts = probability * block.weights[block.observation_of]
                 predicted += np.bincount(block.alternative, amounts, count)
-                slopes += _by_alternatives(block, responses[:, 0], count)
+                jacobian += _by_alternatives(block, derivatives[:, 0], count)
             gap = shares * len(self.sets) - predicted
             if np.abs(gap).max() < 1e-9 * len(self.sets):
                 return offsets
-            move = np.linalg.lstsq(slopes, gap, rcond=1e-10)[0]
+            move = np.linalg.lstsq(jacobian, gap, rcond=1e-10)[0]
             offsets += move / max(1.0, np.abs(move).max())
         worst = self.sets.alternatives[int(np.abs(gap).argmax())]
         raise InputError(
@@ -93,20 +93,20 @@ class LogitPredictor:
         if count > MOST_PAIRED_ALTERNATIVES:
             progress.warn(f"There are no effects for over {MOST_PAIRED_ALTERNATIVES} alternatives.")
             return pd.DataFrame(columns=list(_EFFECT_COLUMNS)).astype(_EFFECT_COLUMNS)
-        slopes = self._utility_slopes(values)
-        sums, amounts = np.zeros((len(slopes), 3, count, count)), np.zeros(count)
-        for block, probability, responses in self._predict(values, None, True, progress):
+        marginal = self._marginal_utilities(values)
+        sums, amounts = np.zeros((len(marginal), 3, count, count)), np.zeros(count)
+        for block, probability, derivatives in self._predict(values, None, True, progress):
             first, second = block.pairs
-            weighted = probability * block.weights[block.owner]
+            weighted = probability * block.weights[block.observation_of]
             amounts += np.bincount(block.alternative, weighted, count)
-            for totals, (name, slope) in zip(sums, slopes.items(), strict=True):
-                change = np.einsum("ij,ij->i", responses, slope[block.rows][second])
+            for totals, (name, derivative) in zip(sums, marginal.items(), strict=True):
+                change = np.einsum("ij,ij->i", derivatives, derivative[block.rows][second])
                 level = np.nan_to_num(values[name][block.rows][second])
                 parts = (change * probability[first], np.where(level == 0, 0, change) * level)
                 totals += [_by_alternatives(block, part, count) for part in (*parts, change)]
 
         rows = []
-        for totals, name in zip(sums, slopes, strict=True):
+        for totals, name in zip(sums, marginal, strict=True):
             changed = names
             if not self.sets.varies_within(values[name]):
                 changed, totals = np.array(["all"]), totals.sum(axis=2, keepdims=True)
@@ -117,34 +117,36 @@ class LogitPredictor:
             ]
         return pd.DataFrame(rows, columns=list(_EFFECT_COLUMNS)).astype(_EFFECT_COLUMNS)
 
-    def _utility_slopes(self, values: Values) -> dict[str, Floats]:
+    def _marginal_utilities(self, values: Values) -> dict[str, Floats]:
         """By field: how each row's fixed utility moves with it, then each random term."""
-        mixing, slopes = self.model.mixing, {}
-        slot = {int(place): 1 + n for n, place in enumerate(mixing.random)}
+        mixing, marginal = self.model.mixing, {}
+        slot = {int(index): 1 + n for n, index in enumerate(mixing.random)}
         for name, column in values.items():
             if isinstance(column, pd.Categorical):
                 continue
-            slope = np.zeros((len(column), 1 + len(slot)))
-            for place, term in enumerate(self.model.terms):
+            derivative = np.zeros((len(column), 1 + len(slot)))
+            for index, term in enumerate(self.model.terms):
                 if name in term.fields:
-                    coefficient = 1 if place in slot else mixing.means[place]
-                    slope[:, slot.get(place, 0)] += coefficient * term.slope(
+                    coefficient = 1 if index in slot else mixing.means[index]
+                    derivative[:, slot.get(index, 0)] += coefficient * term.derivative(
                         name, self.sets, values
                     )
-            slopes[name] = slope
-        return slopes
+            marginal[name] = derivative
+        return marginal
 
     def _predict(
-        self, values: Values, offsets: Floats | None, with_responses: bool, progress: Progress
+        self, values: Values, offsets: Floats | None, with_derivatives: bool, progress: Progress
     ) -> Iterator[_Predicted]:
         model, sets = self.model, self.sets
         matrix = design_matrix(model.terms, sets, values)
         offset = np.zeros(len(matrix)) if offsets is None else offsets[sets.alternative]
-        likeliest = np.lexsort((matrix @ model.mixing.medians + offset, sets.owner))
+        likeliest = np.lexsort((matrix @ model.mixing.medians + offset, sets.observation_of))
         design = Design.of(matrix, sets, likeliest[sets.starts[1:] - 1])
         design = replace(design, person_starts=np.arange(len(sets) + 1))  # blocks may part people
-        fixed = design.x @ model.mixing.fixed + offset - offset[design.reference][sets.owner]
-        predict = self._block_prediction(with_responses)
+        fixed = (
+            design.x @ model.mixing.fixed + offset - offset[design.reference][sets.observation_of]
+        )
+        predict = self._block_prediction(with_derivatives)
         return stream(
             lambda block: (block, *predict(block, fixed[block.rows])),
             design.blocks(_ROWS_PER_BLOCK),
@@ -152,19 +154,19 @@ class LogitPredictor:
         )
 
     def _block_prediction(
-        self, with_responses: bool
+        self, with_derivatives: bool
     ) -> Callable[[Design, Floats], tuple[Floats, Floats]]:
         model = self.model
         if len(model.draws):
-            from .simulated import mixed_prediction
+            from .likelihood.simulated import mixed_prediction
 
             drawn = np.ascontiguousarray(model.mixing.drawn(model.draws))
             return lambda block, fixed: mixed_prediction(
-                block, fixed, model.mixing.random, drawn, with_responses
+                block, fixed, model.mixing.random, drawn, with_derivatives
             )
-        nest_of = nest_places(self.sets.alternatives, model.nests)
+        nest_of = nest_indices(self.sets.alternatives, model.nests)
         return lambda block, fixed: closed_form.nested_prediction(
-            closed_form.Nesting.of(block, nest_of), fixed, model.nest_scales, with_responses
+            closed_form.Nesting.of(block, nest_of), fixed, model.nest_scales, with_derivatives
         )
 
 
@@ -172,5 +174,5 @@ def _by_alternatives(block: Design, of_pairs: Floats, count: int) -> Floats:
     """Weighted sums: a row per alternative that responds, a column per one that changes."""
     first, second = block.pairs
     cell = block.alternative[first] * count + block.alternative[second]
-    weighted = of_pairs * block.weights[block.owner[first]]
+    weighted = of_pairs * block.weights[block.observation_of[first]]
     return np.bincount(cell, weighted, count**2).reshape(count, count)

@@ -10,10 +10,10 @@ from ..arrays import Floats
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.names import find_name, split_list
-from .alternatives import find_alternatives
+from .data.alternatives import find_alternatives
+from .data.sets import ChoiceSituations
 from .formula import Formula, Values, classes_of, parse_formula
 from .model import LogitModel
-from .sets import ChoiceSituations
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?"
 _CHANGE = re.compile(

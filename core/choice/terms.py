@@ -10,9 +10,9 @@ from ..arrays import Floats
 from ..errors import InputError, listed
 from ..model_file import stored
 from ..progress import Progress
-from .alternatives import find_alternatives
+from .data.alternatives import find_alternatives
+from .data.sets import ChoiceSituations
 from .formula import Values, classes_of, parse_formula, quoted
-from .sets import ChoiceSituations
 
 MOST_TERMS = 300
 MOST_CELLS = 250_000_000
@@ -44,11 +44,11 @@ class Term:
         column = parse_formula(self.formula)(values, len(sets.rows))
         return np.where(sets.among(self.alternatives), column, 0) if self.alternatives else column
 
-    def slope(self, field: str, sets: ChoiceSituations, values: Values) -> Floats:
-        """Its derivative in a field, which an imaginary step gives exactly."""
+    def derivative(self, field: str, sets: ChoiceSituations, values: Values) -> Floats:
+        """Its derivative in a field, by the complex-step method, which is exact."""
         stepped = {**values, field: values[field] + _IMAGINARY_STEP * 1j}
-        slope = np.imag(self.column(sets, stepped)) / _IMAGINARY_STEP
-        return np.where(np.abs(slope) > 1e20, np.nan, slope)  # as for the root of 0
+        derivative = np.imag(self.column(sets, stepped)) / _IMAGINARY_STEP
+        return np.where(np.abs(derivative) > 1e20, np.nan, derivative)  # as for the root of 0
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ class Specification:
         others = [name for name in offered if name != base]
         if self.constants or self.person_variables:
             progress.note(f"The base alternative is '{base}'.")
-        _check_count(len(others) * self.constants + len(offered) * len(self.specific_variables))
-
-        terms = [Term(f"constant: {name}", CONSTANT, [name]) for name in others] * self.constants
+        with_constant = others if self.constants else []
+        _check_count(len(with_constant) + len(offered) * len(self.specific_variables))
+        terms = [Term(f"constant: {name}", CONSTANT, [name]) for name in with_constant]
         terms += [Term(*part, []) for name in self.variables for part in _parts(name, values)]
         for name in self.specific_variables:
             terms += _specific_terms(name, offered, sets, values, progress)
@@ -120,9 +120,9 @@ def design_matrix(terms: Sequence[Term], sets: ChoiceSituations, values: Values)
             f"the limit of {MOST_CELLS:,}. Take fewer terms, or a sample of the observations."
         )
     matrix = np.empty((len(sets.rows), len(terms)), order="F")
-    for place, term in enumerate(terms):
-        matrix[:, place] = term.column(sets, values)
-        undefined = ~np.isfinite(matrix[:, place])
+    for index, term in enumerate(terms):
+        matrix[:, index] = term.column(sets, values)
+        undefined = ~np.isfinite(matrix[:, index])
         if not undefined.any():
             continue
         for name in term.fields:

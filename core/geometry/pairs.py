@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..ranges import batches, spread
+from ..ranges import batches, expand_ranges
 from .pair_limits import MOST_NEIGHBOURS, check_pairs, sample_of
 
 PAIRS_PER_BATCH = 100_000
@@ -58,7 +58,7 @@ class PointsInBoxes:
         order = np.argsort(keys)
         keys = keys[order]
         lowest, highest = (np.floor((side - bottom) / strip).astype(int) for side in (south, north))
-        box, strips = spread(lowest, highest - lowest + 1)
+        box, strips = expand_ranges(lowest, highest - lowest + 1)
         start = np.searchsorted(keys, strips * width + (west - left)[box])
         stop = np.searchsorted(keys, strips * width + (east - left)[box], "right")
         return cls(order, usable[box], start, stop - start)
@@ -70,5 +70,5 @@ class PointsInBoxes:
 
     def pairs(self, part: slice) -> tuple[Integers, Integers]:
         """Boxes and points."""
-        run, places = spread(self.start[part], self.count[part])
+        run, places = expand_ranges(self.start[part], self.count[part])
         return self.box[part][run], self.order[places]

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
-from ..ranges import batches, spread
+from ..ranges import batches, expand_ranges
 from .pairs import PAIRS_PER_BATCH
 
 SLIVER_AREA = 1e-4
@@ -72,7 +72,7 @@ class _EdgeIndex:
         left, width, last = self.left[polygons], self.width[polygons], self.count[polygons] - 1
         low, high = (np.clip((x - left) / width, 0, last).astype(int) for x in (west, east))
         overlaps = (east > left) & (west < self.right[polygons])
-        span, place = spread(low, (high - low + 1) * overlaps)
+        span, place = expand_ranges(low, (high - low + 1) * overlaps)
         left, width = left[span], width[span]
         return (
             span,
@@ -102,11 +102,11 @@ def shared_areas(polygons: Geometries, first: Integers, second: Integers) -> Flo
     )
 
     for part in batches(4 * counts[simple] + 2 * crossed * counts[intricate], PAIRS_PER_BATCH):
-        pair, own = spread(starts[simple[part]], counts[simple[part]])
+        pair, own = expand_ranges(starts[simple[part]], counts[simple[part]])
         span, column, west, east = columns.cut(
             intricate[part][pair], edges.west[own], edges.east[own]
         )
-        piece, entry = spread(columns.start[column], columns.size[column])
+        piece, entry = expand_ranges(columns.start[column], columns.size[column])
         west = np.maximum(west[piece], columns.west[entry])
         east = np.minimum(east[piece], columns.east[entry])
         both = np.flatnonzero(east > west)

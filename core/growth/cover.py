@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Integers, Mask
 from ..grid import NO_CLASS, CellSizes, ClassGrid
 from ..model_file import stored
-from ..ranges import starts
+from ..ranges import group_starts
 from ..threads import slices
 
 MOST_CLASSES = 50
@@ -66,7 +66,7 @@ def cross_table(first: Integers, second: Integers, size: int) -> Integers:
     for part in slices(len(first), _CELLS_AT_A_TIME):
         one, other = first[part], second[part]
         # Land comes in runs, and counting those is several times faster than counting cells.
-        firsts = np.flatnonzero(starts(one, other))
+        firsts = np.flatnonzero(group_starts(one, other))
         rows, columns = (np.minimum(states[firsts].astype(int), size) for states in (one, other))
         lengths = np.diff(firsts, append=len(one))
         counts += np.bincount(rows * (size + 1) + columns, lengths, len(counts)).astype(np.int64)

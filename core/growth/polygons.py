@@ -10,7 +10,7 @@ from ..arrays import Floats, Geometries, Integers, Mask
 from ..errors import InputError
 from ..geometry.coordinates import simple_parts
 from ..grid import Grid
-from ..ranges import spread
+from ..ranges import expand_ranges
 
 MOST_CROSSINGS = 100_000_000
 MOST_LAYERS = 200
@@ -43,7 +43,7 @@ def cells_of_each(geometries: Geometries, grid: Grid) -> Iterator[Integers]:
             f"is {MOST_LAYERS}. Dissolve them, or select fewer."
         )
     for start, stop in pairwise(np.searchsorted(owners, np.arange(len(geometries) + 1))):
-        yield spread(firsts[start:stop], ends[start:stop] - firsts[start:stop])[1]
+        yield expand_ranges(firsts[start:stop], ends[start:stop] - firsts[start:stop])[1]
 
 
 def _runs(geometries: Geometries, grid: Grid) -> tuple[Integers, Integers, Integers]:
@@ -58,7 +58,7 @@ def _runs(geometries: Geometries, grid: Grid) -> tuple[Integers, Integers, Integ
             f"The polygons' edges cross the rows of cells {count:,} times; the limit is "
             f"{MOST_CROSSINGS:,}. Dissolve or simplify them."
         )
-    crossing, rows = spread(tops, bottoms - tops)
+    crossing, rows = expand_ranges(tops, bottoms - tops)
     edges = edges[crossing]
     along = (rows + 0.5 - y[edges]) / (y[edges + 1] - y[edges])
     columns = _next_centre(x[edges] + along * (x[edges + 1] - x[edges]), grid.columns)

@@ -25,7 +25,7 @@ from ..errors import InputError
 from ..privacy import Tally
 from ..progress import Progress
 from ..tables.encodings import UTF_8
-from ..tables.local_clock import LocalClock, zone_at
+from ..tables.local_clock import LocalClock, time_zone_at
 from ..tables.times import time_zone
 from .file_tasks import as_json
 from .record_columns import RecordColumns, Witness
@@ -90,11 +90,11 @@ def stays_of_files(
         task_runner(scheduler, progress.part(0, 0.01)) as run,
     ):
         where = f"Column '{records.columns.time}'"
-        clock = LocalClock(where, lambda: zone_at(records.longitude), progress)
+        clock = LocalClock(where, lambda: time_zone_at(records.longitude), progress)
         answers = _split(records, folder, shares, run, progress.part(0.01, 0.45))
         hours = np.sum([chunk["unmarked_hours"] for answer in answers for chunk in answer], axis=0)
         time_rules = clock.settled(records.columns.rules, hours)
-        if time_rules.unmarked == "utc" and records.columns.rules.unmarked != "utc":
+        if time_rules.unmarked_times == "utc" and records.columns.rules.unmarked_times != "utc":
             records = replace(records, columns=replace(records.columns, rules=time_rules))
             answers = _split(records, folder, shares, run, progress.part(0.45, 0.45))
         _name_faults(records.pieces, answers, progress)

@@ -42,7 +42,7 @@ def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
 
 
 def spelt_ids(column: Column, mark: UsualMark) -> tuple[pa.Array, Integers]:
-    """The id that each distinct value stands for, and each row's place among the values."""
+    """The id that each distinct value stands for, and each row's index among the values."""
     distinct, codes = column.distinct()
     _require_exact(distinct, column)
     text = _spellings(distinct)
@@ -64,20 +64,20 @@ def to_labels(column: Column) -> pd.Categorical:
     for _, spelling, key in sorted(zip(-counts, spellings, keys, strict=True)):
         if key not in NO_VALUE:
             commonest.setdefault(key, spelling)
-    place = {key: index for index, key in enumerate(sorted(commonest, key=_natural_order))}
-    labels = pa.array([commonest[key] for key in place], pa.string())
-    return _categorical(codes, np.array([place.get(key, -1) for key in keys], int), labels)
+    index_of = {key: index for index, key in enumerate(sorted(commonest, key=_natural_order))}
+    labels = pa.array([commonest[key] for key in index_of], pa.string())
+    return _categorical(codes, np.array([index_of.get(key, -1) for key in keys], int), labels)
 
 
 def match_labels(labels: pd.Categorical, known: Sequence[str]) -> Integers:
-    """Each row's place among the known labels, or -1."""
-    place = {_label_key(label): index for index, label in enumerate(known)}
-    found = [place.get(_label_key(label), -1) for label in labels.categories]
+    """Each row's index among the known labels, or -1."""
+    index_of = {_label_key(label): index for index, label in enumerate(known)}
+    found = [index_of.get(_label_key(label), -1) for label in labels.categories]
     return np.array([*found, -1])[labels.codes]
 
 
 def match_ids(ids: pd.Categorical, known: Sequence[str] | pd.Index) -> Integers:
-    """Each row's place among the known, distinct ids, or -1.
+    """Each row's index among the known, distinct ids, or -1.
 
     Where one side has lost all its leading zeros, as a numeric field does, they are ignored.
     """
@@ -86,8 +86,8 @@ def match_ids(ids: pd.Categorical, known: Sequence[str] | pd.Index) -> Integers:
     one_side_bare = ours.equals(bare_ours) or theirs.equals(bare_theirs)
     if one_side_bare and bare_ours.is_unique and bare_theirs.is_unique:
         ours, theirs = bare_ours, bare_theirs
-    places: Integers = np.append(theirs.get_indexer(ours), -1)[ids.codes]
-    return places
+    indices: Integers = np.append(theirs.get_indexer(ours), -1)[ids.codes]
+    return indices
 
 
 def _all_digits(text: pa.Array) -> bool:
@@ -175,8 +175,8 @@ def _without_zero_decimals(text: pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, ends_so, pc.coalesce(empty_as_null(whole), values))
 
 
-def _categorical(codes: Integers, places: Integers, names: pa.Array) -> pd.Categorical:
-    recoded = np.append(places, -1).astype(np.int32)[codes]
+def _categorical(codes: Integers, indices: Integers, names: pa.Array) -> pd.Categorical:
+    recoded = np.append(indices, -1).astype(np.int32)[codes]
     return pd.Categorical.from_codes(recoded, pd.Index(names.to_pandas()), validate=False)
 
 

@@ -10,12 +10,14 @@ from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..progress import Progress
 from ..threads import in_parallel, slices
+from .text import as_text
 
 NO_VALUE = frozenset(["", "null", "nan", "\\n", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"])
 """What is never a class or an id, in lower case. "NA" and "none" can be."""
 BLANKS = NO_VALUE | {"na", "n/a", "none", "-", "--", ".", "nat"}
 """What people and programs write for "unknown" among numbers and times, in lower case."""
 _VALUES_PER_TASK = 250_000
+_SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Column:
         )
 
     def distinct(self) -> tuple[pa.Array, Integers]:
-        """The distinct values, and each row's place among them (-1 for NULL)."""
+        """The distinct values, and each row's index among them (-1 for NULL)."""
         if pa.types.is_nested(self.values.type):
             raise self.error("it holds lists, not single values. Choose another field.")
         if self.values.null_count == len(self.values):
@@ -66,3 +68,18 @@ class Column:
             f"{self.where}: {count:,} value(s) are not {kind} and count as unknown.",
             private=f"The first is {example}.",
         )
+
+
+def some_values(column: Column) -> pa.Array:
+    """The distinct values of a sample of the rows, as text."""
+    values = column.values.drop_null()
+    if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
+        return pa.array([], pa.string())
+    # Not every nth row, which could fall on entries alone where exits alternate with them.
+    rows = np.sort(np.random.default_rng(0).integers(0, max(len(values), 1), _SAMPLE_SIZE))
+    if len(values) > _SAMPLE_SIZE:
+        # Part by part: Arrow would first join the parts into one copy of the whole column.
+        edges = np.cumsum([0, *map(len, values.chunks)])
+        parts = np.split(rows, np.searchsorted(rows, edges[1:-1]))
+        values = pa.chunked_array(map(pc.take, values.chunks, map(np.subtract, parts, edges)))
+    return as_text(pc.unique(values))

@@ -21,15 +21,15 @@ _STANDARD_TIME = dt.datetime(2024, 1, 15)
 class LocalClock:
     where: str
     """Opens each message."""
-    place_zone: Callable[[], str]
-    """The zone of the records' place, or empty if they have none."""
+    local_zone: Callable[[], str]
+    """The time zone where the records lie, or empty if that is unknown."""
     progress: Progress
 
     def settled(self, rules: TimeRules, unmarked_hours: Integers) -> TimeRules:
         """With the clock of the times that state no offset."""
-        if rules.unmarked or not is_doubtful(unmarked_hours):
+        if rules.unmarked_times or not is_doubtful(unmarked_hours):
             return rules
-        name = rules.zone or self.place_zone()
+        name = rules.time_zone or self.local_zone()
         if (zone := time_zone(name)) is None:
             if not fits_utc_somewhere(unmarked_hours):
                 return rules
@@ -39,18 +39,18 @@ class LocalClock:
             )
         offset = zone.utcoffset(_STANDARD_TIME) or dt.timedelta()
         if not fits_utc(unmarked_hours, offset / dt.timedelta(hours=1)):
-            return replace(rules, unmarked="local")
+            return replace(rules, unmarked_times="local")
         self.progress.warn(
             f"{self.where}: many times fall at night unless they are in UTC, so they are taken as "
             "UTC. If they are local all the same, set UNMARKED_TIMES to 'Local time'."
         )
-        return replace(rules, zone=name, unmarked="utc")
+        return replace(rules, time_zone=name, unmarked_times="utc")
 
     def zone(self, stated: dt.tzinfo | None, rules: TimeRules) -> dt.tzinfo | None:
         """That of the times, unless it is UTC in a place where it would turn day into night."""
-        if rules.zone or stated is None or stated.utcoffset(None) != dt.timedelta(0):
+        if rules.time_zone or stated is None or stated.utcoffset(None) != dt.timedelta(0):
             return stated
-        if (zone := time_zone(self.place_zone())) is None:
+        if (zone := time_zone(self.local_zone())) is None:
             raise InputError(
                 f"{self.where}: the times are in UTC, and nothing shows where they are local. Set "
                 "TIME_ZONE, as to Asia/Shanghai, or to UTC if that is the local time."
@@ -65,13 +65,13 @@ class LocalClock:
     def tell(self, zone: dt.tzinfo | None, rules: TimeRules, unmarked: bool) -> None:
         parts = [f"days and hours are those of {zone} (see TIME_ZONE)"] if zone else []
         if unmarked:
-            taken = "UTC" if rules.unmarked == "utc" else "local time"
+            taken = "UTC" if rules.unmarked_times == "utc" else "local time"
             parts.append(f"times with no offset are taken as {taken}")
         if parts:
             self.progress.note(f"{self.where}: {'; '.join(parts)}.")
 
 
-def zone_at(longitude: float) -> str:
+def time_zone_at(longitude: float) -> str:
     hours = round(((longitude + 180) % 360 - 180) / 15)
     return f"UTC{hours:+03d}:00" if abs(hours) >= _HOURS_FROM_GREENWICH else "+00:00"
 

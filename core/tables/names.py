@@ -12,8 +12,10 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").casefold().split())
 
 
-def split_list(text: str, separators: str = ",;\n") -> list[str]:
-    return [part.strip() for part in re.split(f"[{separators}]", text) if part.strip()]
+def split_list(items: str | Sequence[str], separators: str = ",;\n") -> list[str]:
+    """A list that may have been typed as one text."""
+    parts = re.split(f"[{separators}]", items) if isinstance(items, str) else map(str, items)
+    return [part.strip() for part in parts if part.strip()]
 
 
 def find_name(wanted: str, names: Sequence[str]) -> str | None:

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from typing import TypeVar
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from .names import folded, split_list
 
@@ -11,6 +12,8 @@ MOST_PERIODS = 96
 _CLOCK = r"([01]?[0-9]|2[0-3]|24(?![:.h]?(?!00)[0-9]{2}))(?:[:.h]?([0-5][0-9]))?"
 _PERIOD = re.compile(rf"{_CLOCK}\s*(?:-|\u2013|to)\s*{_CLOCK}")
 _MINUTES_A_DAY = 1440
+
+Days = TypeVar("Days", int, Integers)
 
 
 @dataclass(frozen=True)
@@ -47,3 +50,17 @@ def parse_periods(text: str, parameter: str = "PERIODS") -> list[Period]:
             "Choose longer ones."
         )
     return periods
+
+
+def weekday(day: Days) -> Days:
+    """0 is Monday."""
+    return (day + 3) % 7
+
+
+def one_period(text: str, parameter: str) -> Period:
+    periods = parse_periods(text, parameter)
+    if len(periods) != 1:
+        raise InputError(
+            f"'{text[:60]}' in {parameter} is not one period. Write it as 06:30-09:00."
+        )
+    return periods[0]

@@ -30,11 +30,23 @@ _ENDS_IN_OFFSET = re.compile(r".*(?P<offset>[Z+-].*)")
 
 @dataclass(frozen=True)
 class TimeRules:
-    zone: str = ""
-    """Where days and hours are local: a name such as Asia/Shanghai, or an offset such as +08:00."""
-    unmarked: Unmarked = ""
-    """The clock of times that state no offset. Empty: local, unless their rhythm shows UTC."""
+    """How times are read, where the values leave it open.
+
+    Args:
+        time_zone: Where days and hours are local: a name such as Asia/Shanghai, or an offset such
+            as +08:00. Local times do not need it.
+        unmarked_times: The clock of times that state no offset: "local", or "utc" if a time zone
+            is given. If empty, they are local unless their daily rhythm shows UTC.
+        date_order: "day", "month" or "year" first, for dates such as 03/04/2024.
+    """
+
+    time_zone: str = ""
+    unmarked_times: Unmarked = ""
     date_order: DateOrder = ""
+
+    def __post_init__(self) -> None:
+        if self.unmarked_times == "utc" and not self.time_zone:
+            object.__setattr__(self, "unmarked_times", "")
 
 
 @dataclass(frozen=True)
@@ -84,13 +96,13 @@ class Readings(NamedTuple):
         return hour_counts(self.clock, self.offset)
 
     def times(self, rules: TimeRules) -> Times:
-        zone, marked = time_zone(rules.zone or self.stored_zone), np.isfinite(self.offset)
+        zone, marked = time_zone(rules.time_zone or self.stored_zone), np.isfinite(self.offset)
         if zone is None and not marked.any():
             return Times(self.clock, None)
         if zone is None:
             zone = dt.timezone(dt.timedelta(seconds=float(pd.Series(self.offset).mode()[0])))
         seconds = self.clock - np.where(marked, self.offset, 0)
-        if rules.unmarked != "utc" and not marked.all():
+        if rules.unmarked_times != "utc" and not marked.all():
             seconds[~marked] = _from_local_clock(self.clock[~marked], zone)
         return Times(seconds, zone)
 

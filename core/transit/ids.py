@@ -5,13 +5,14 @@ import pandas as pd
 
 from ..arrays import Integers
 from ..errors import listed
-from ..ranges import taken
+from ..networks.transit_network import TransitNetwork
+from ..ranges import take_or_fill
 from ..tables.categories import match_ids, match_labels
 from ..tables.column import Column
-from .network import TransitNetwork
 
 IdMap = tuple[pd.Categorical, pd.Categorical]
 """An id as the taps have it, and as the other tables do."""
+NO_NETWORK = "Give the network: a GTFS feed (GTFS) or a layer of stops (STOPS)."
 _ANOTHER_FIELD = "Choose another field."
 
 
@@ -27,7 +28,7 @@ def find_lines(
         ids, source, lines.index, where, names=lines["name"], id_map=id_map, advice=advice
     )
     whole = np.array([network.joined.get(line, line) for line in range(len(lines))], np.int32)
-    return taken(whole, found, -1)
+    return take_or_fill(whole, found, -1)
 
 
 def find_ids(
@@ -40,11 +41,11 @@ def find_ids(
     id_map: IdMap | None = None,
     advice: str = _ANOTHER_FIELD,
 ) -> Integers:
-    """Each row's place among the known ids, or -1. Their names serve where those match more rows.
+    """Each row's index among the known ids, or -1. Their names serve where those match more rows.
 
     It is an error if nothing matches; otherwise the ids that do not are named in the log.
     """
-    places = _by_id_or_name(ids, known, names)
+    indices = _by_id_or_name(ids, known, names)
     if id_map is not None:
         own, other = match_ids(id_map[0], ids.categories), _by_id_or_name(id_map[1], known, names)
         pairs = pd.Series(other, own)[(own >= 0) & (other >= 0)].groupby(level=0)
@@ -53,19 +54,19 @@ def find_ids(
                 f"the id map gives {listed(twice)} two meanings. Keep one row for each."
             )
         mapped = pairs.first().reindex(ids.codes, fill_value=-1).to_numpy(np.int32)
-        places = np.where(mapped >= 0, mapped, places)
-    strangers = ids.categories[np.unique(ids.codes[(places < 0) & (ids.codes >= 0)])]
-    if (places < 0).all():
+        indices = np.where(mapped >= 0, mapped, indices)
+    unknown = ids.categories[np.unique(ids.codes[(indices < 0) & (ids.codes >= 0)])]
+    if (indices < 0).all():
         raise source.error(
-            f"none of its ids, such as {listed(strangers)}, is in {where}, which has "
+            f"none of its ids, such as {listed(unknown)}, is in {where}, which has "
             f"{listed(known)}. {advice}"
         )
-    if len(strangers):
+    if len(unknown):
         source.progress.warn(
-            f"{source.where}: {len(strangers):,} id(s) are not in {where}.",
-            private=f"They are {listed(strangers)}.",
+            f"{source.where}: {len(unknown):,} id(s) are not in {where}.",
+            private=f"They are {listed(unknown)}.",
         )
-    return places
+    return indices
 
 
 def _by_id_or_name(ids: pd.Categorical, known: pd.Index, names: pd.Series | None) -> Integers:
@@ -76,7 +77,7 @@ def _by_id_or_name(ids: pd.Categorical, known: pd.Index, names: pd.Series | None
         options = [found, match_labels(each, list(known))]
         if names is not None:
             options.append(match_labels(each, list(names)))
-        found = max(options, key=lambda places: rows[places >= 0].sum())
+        found = max(options, key=lambda indices: rows[indices >= 0].sum())
     return np.append(found, -1).astype(np.int32)[ids.codes]
 
 

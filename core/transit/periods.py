@@ -1,13 +1,13 @@
 """Service days, peaks and the periods between them."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from ..tables.periods import Period, parse_periods
+from ..tables.periods import one_period
 from ..tables.time_text import DAY
 from ..tables.times import Times
 
@@ -19,56 +19,47 @@ PERIODS = {
     "night": "night",
 }
 """By the ending of a field's name. Night lasts from the evening peak to the morning peak."""
-_COARSE_STEPS = (HOUR, 1800.0, 900.0, 600.0, 300.0)
-_FEW_TAPS = 100
-
-Days = TypeVar("Days", int, Integers)
 
 
 @dataclass(frozen=True)
 class Periods:
-    """The methods take seconds since 1970 on the local clock."""
+    """The peaks and the service day, in local time.
 
-    morning: Period
-    evening: Period
-    day_start: float
-    """In seconds after midnight."""
+    Args:
+        morning_peak: From its start to its end.
+        evening_peak: The same.
+        day_start: The hour at which the service day starts. Earlier times belong to the day before.
+    """
+
+    morning_peak: str = "06:30-09:00"
+    evening_peak: str = "16:30-18:00"
+    day_start: float = 3
 
     def __post_init__(self) -> None:
-        if not self.morning.start < self.morning.end <= self.evening.start < self.evening.end:
+        (morning_start, morning_end), (evening_start, evening_end) = self.peaks
+        if not morning_start < morning_end <= evening_start < evening_end:
             raise InputError(
                 "The peaks are out of order. Give the morning's (MORNING_PEAK) before the "
                 "evening's (EVENING_PEAK), each from its start to its end."
             )
 
-    @property
+    @cached_property
     def peaks(self) -> Floats:
         """A row for each, from its start to its end in seconds after midnight."""
-        return 60.0 * np.array([(peak.start, peak.end) for peak in (self.morning, self.evening)])
+        morning = one_period(self.morning_peak, "MORNING_PEAK")
+        evening = one_period(self.evening_peak, "EVENING_PEAK")
+        return 60.0 * np.array([(peak.start, peak.end) for peak in (morning, evening)])
 
     def day(self, local: Floats) -> Integers:
-        return ((local - self.day_start) // DAY).astype(np.int64)
+        """Of seconds since 1970 on the local clock, as the other methods take too."""
+        return ((local - self.day_start * HOUR) // DAY).astype(np.int64)
 
     def period(self, local: Floats) -> Integers:
-        """A place in `PERIODS`."""
+        """An index into `PERIODS`."""
         return (np.searchsorted(self.peaks.ravel(), local % DAY, "right") - 1) % len(PERIODS)
 
     def is_peak(self, local: Floats) -> Mask:
         return self.period(local) % 2 == 0
-
-
-def weekday(day: Days) -> Days:
-    """0 is Monday."""
-    return (day + 3) % 7
-
-
-def one_period(text: str, parameter: str) -> Period:
-    periods = parse_periods(text, parameter)
-    if len(periods) != 1:
-        raise InputError(
-            f"'{text[:60]}' in {parameter} is not one period. Write it as 06:30-09:00."
-        )
-    return periods[0]
 
 
 def on_clock(times: Times, clock: Times) -> Floats:
@@ -80,14 +71,3 @@ def on_clock(times: Times, clock: Times) -> Floats:
     guess = clock.at(times.seconds)
     guess = clock.at(times.seconds - (guess.local_seconds() - guess.seconds))
     return times.seconds - (guess.local_seconds() - guess.seconds)
-
-
-def resolution(local: Floats, card: Integers) -> float:
-    """The step in seconds to which the times of taps are cut; 0 where it is under five minutes."""
-    divisor = np.gcd.reduce(local[np.isfinite(local)].astype(np.int64))
-    step = next((step for step in _COARSE_STEPS if divisor % step == 0), 0.0)
-    if len(local) >= _FEW_TAPS:
-        return step
-    # A few times can all be round by chance, unless a card tapped twice at one of them.
-    tied = len(set(zip(card, local, strict=True))) < len(local)
-    return step if step == HOUR and tied else 0.0

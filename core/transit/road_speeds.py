@@ -7,12 +7,16 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Geometries, Integers, Mask
-from ..geometry.street_graph import StreetGraph
+from ..arrays import Floats, Integers
+from ..networks.routing import Speeds
+from ..networks.street_graph import StreetGraph
 from ..progress import Progress
-from ..ranges import spread
+from ..ranges import expand_ranges, in_time_order
+from ..tables.frames import TableLike, as_table
+from ..tables.record_times import record_times
+from ..tables.times import TimeRules, Times
 from ..threads import in_parallel, slices
-from .periods import PERIODS
+from .periods import PERIODS, Periods
 
 ALL_DAY = len(PERIODS)
 """The period of a trip with no time."""
@@ -30,31 +34,36 @@ _SAMPLES_PER_TASK = 100_000
 class BusMoves:
     """From one ping of a vehicle to its next."""
 
+    layer: str
     start: Floats
     step: Floats
     speed: Floats
     period: Integers
 
-    @classmethod
-    def of(cls, vehicle: Integers, seconds: Floats, xy: Floats, period: Integers) -> "BusMoves":
-        rows = np.flatnonzero((vehicle >= 0) & np.isfinite(seconds) & np.isfinite(xy[:, 0]))
-        rows = rows[np.lexsort((seconds[rows], vehicle[rows]))]
-        step, gap = np.diff(xy[rows], axis=0), np.diff(seconds[rows])
-        speed = np.hypot(*step.T) / np.maximum(gap, 1e-9)
-        moving = (np.diff(vehicle[rows]) == 0) & (gap == np.clip(gap, *_SECONDS_BETWEEN))
-        moving &= speed == np.clip(speed, *_METRES_A_SECOND)
-        first = rows[:-1][moving]
-        return cls(xy[first], step[moving], speed[moving], period[first])
+
+def read_bus_moves(
+    pings: TableLike | None, clock: Times, periods: Periods, rules: TimeRules, progress: Progress
+) -> BusMoves | None:
+    """Times in UTC are put on the `clock`."""
+    if pings is None:
+        return None
+    pings = as_table(pings, "bus_pings", progress)
+    vehicle, xy = pings.ids("vehicle").codes, pings.xy()
+    times = record_times(pings, "time", rules, str(clock.zone or ""))
+    usable = (vehicle >= 0) & np.isfinite(times.seconds + xy[:, 0])
+    progress.left_out((~usable).sum(), "bus positions with no vehicle, time or place")
+    rows = in_time_order(vehicle, times.seconds, usable)
+    step, gap = np.diff(xy[rows], axis=0), np.diff(times.seconds[rows])
+    speed = np.hypot(*step.T) / np.maximum(gap, 1e-9)
+    moving = (np.diff(vehicle[rows]) == 0) & (gap == np.clip(gap, *_SECONDS_BETWEEN))
+    moving &= speed == np.clip(speed, *_METRES_A_SECOND)
+    first, period = rows[:-1][moving], period_or_all_day(times, periods)
+    return BusMoves(pings.name, xy[first], step[moving], speed[moving], period[first])
 
 
-@dataclass(frozen=True)
-class Speeds:
-    metres_a_second: Floats
-    """By period (and all day) and lane: each segment as drawn, then each the other way."""
-    measured: Mask
-    """The same: where buses gave the speed."""
-    elsewhere: Floats
-    """By period: that of streets with neither buses nor a speed of their own."""
+def period_or_all_day(times: Times, periods: Periods) -> Integers:
+    local = times.local_seconds()
+    return np.where(np.isnan(local), ALL_DAY, periods.period(np.nan_to_num(local)))
 
 
 def road_speeds(
@@ -67,11 +76,11 @@ def road_speeds(
     """`own_km_per_hour` is each segment's speed where no bus runs, or NaN."""
     speeds = np.full((ALL_DAY + 1, 2 * len(graph.start)), np.nan)
     if moves is not None:
-        move, lane = _passes(graph, moves, progress)
+        move, directed = _passes(graph, moves, progress)
         speed = pd.Series(moves.speed[move])
         for cells in (
-            moves.period[move] * speeds.shape[1] + lane,
-            ALL_DAY * speeds.shape[1] + lane,
+            moves.period[move] * speeds.shape[1] + directed,
+            ALL_DAY * speeds.shape[1] + directed,
         ):
             found = speed.groupby(cells, sort=False).agg(["median", "size"])
             speeds.put(found.index, found["median"].where(found["size"] >= _LEAST_PASSES))
@@ -93,29 +102,30 @@ def road_speeds(
     return Speeds(speeds, measured, elsewhere)
 
 
-def measured_lanes(graph: StreetGraph, speeds: Speeds) -> tuple[dict[str, Floats], Geometries]:
+def measured_segments(graph: StreetGraph, speeds: Speeds) -> pd.DataFrame:
     """The speeds in km/h of each direction that buses timed, and its line in that direction."""
-    lanes = np.flatnonzero(speeds.measured[ALL_DAY])
-    against, segment = np.divmod(lanes, len(graph.start))
-    *by_period, all_day = 3.6 * speeds.metres_a_second[:, lanes]
+    directed = np.flatnonzero(speeds.measured[ALL_DAY])
+    against, segment = np.divmod(directed, len(graph.start))
+    *by_period, all_day = 3.6 * speeds.metres_a_second[:, directed]
     columns = {f"speed_{name}": each for name, each in zip(PERIODS, by_period, strict=True)}
     lines = graph.segments[segment]
-    return {"speed": all_day} | columns, np.where(against, shapely.reverse(lines), lines)
+    lines = np.where(against, shapely.reverse(lines), lines)
+    return pd.DataFrame({"speed": all_day, **columns, "geometry": lines})
 
 
 def _passes(graph: StreetGraph, moves: BusMoves, progress: Progress) -> tuple[Integers, Integers]:
-    """Each move with each lane that it runs beside and along."""
+    """Each move with each directed segment that it runs beside and along."""
     along = graph.nodes[graph.end] - graph.nodes[graph.start]
-    segment, marks = _beads(graph.nodes[graph.start], along)
-    tree, headings = KDTree(marks, balanced_tree=False), along / graph.length[:, None]
+    segment, street_points = _points_along(graph.nodes[graph.start], along)
+    tree, headings = KDTree(street_points, balanced_tree=False), along / graph.length[:, None]
     metres = np.hypot(*moves.step.T)
     kept = np.arange(len(metres))[:: 1 + int((1 + metres / _SPACING).sum() // _MOST_SAMPLES)]
-    move, samples = _beads(moves.start[kept], moves.step[kept])
+    move, samples = _points_along(moves.start[kept], moves.step[kept])
     move = kept[move]
 
     def match(part: slice) -> Integers:
-        gap, mark = tree.query(samples[part], distance_upper_bound=_REACH)
-        own, beside = move[part][np.isfinite(gap)], segment[mark[np.isfinite(gap)]]
+        gap, nearest = tree.query(samples[part], distance_upper_bound=_REACH)
+        own, beside = move[part][np.isfinite(gap)], segment[nearest[np.isfinite(gap)]]
         alignment = np.einsum("ij,ij->i", moves.step[own], headings[beside]) / metres[own]
         pairs = (2 * own.astype(np.int64) + (alignment < 0)) * len(along) + beside
         return pairs[np.abs(alignment) > _LEAST_ALIGNMENT]
@@ -124,8 +134,8 @@ def _passes(graph: StreetGraph, moves: BusMoves, progress: Progress) -> tuple[In
     return np.divmod(pd.unique(np.concatenate([move[:0], *found])), 2 * len(along))
 
 
-def _beads(start: Floats, step: Floats) -> tuple[Integers, Floats]:
+def _points_along(start: Floats, step: Floats) -> tuple[Integers, Floats]:
     """Evenly spaced points along straight lines, with the line of each."""
     count = np.ceil(np.hypot(*step.T) / _SPACING).astype(int)
-    line, place = spread(np.zeros_like(count), count)
-    return line, start[line] + ((place + 0.5) / count[line])[:, None] * step[line]
+    line, step_index = expand_ranges(np.zeros_like(count), count)
+    return line, start[line] + ((step_index + 0.5) / count[line])[:, None] * step[line]

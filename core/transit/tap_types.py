@@ -10,9 +10,8 @@ import pandas as pd
 from ..arrays import Integers
 from ..errors import listed
 from ..tables.categories import match_labels, to_labels
-from ..tables.column import Column
+from ..tables.column import Column, some_values
 from ..tables.names import folded
-from .tap_fields import some_values
 
 
 class TapType(IntEnum):

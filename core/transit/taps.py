@@ -1,88 +1,86 @@
-"""Taps in the order of each card's day, with what became of every one."""
+"""The cards, times and types of taps, with those of rail taps after them."""
 
-from enum import IntEnum
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
-from ..ranges import group_bounds, starts
-from .periods import HOUR
+from ..arrays import Floats, Integers
+from ..tables.names import split_list
+from ..tables.record_times import record_times
+from ..tables.table import Table
+from ..tables.time_text import DAY
+from ..tables.times import TimeRules, Times
+from .ids import joined_cards
+from .periods import HOUR, on_clock
+from .tap_types import TapType, holds_tap_types, tap_types
 
-_REPEAT_SECONDS = 60.0
-_LONGEST_RIDE = 4 * HOUR
-
-
-class Status(IntEnum):
-    """In lower case, a name is what the output and the report say."""
-
-    PLACED = 0
-    EXIT_OF_A_RIDE = 1
-    NO_CARD = 2
-    NO_TIME = 3
-    REPEATED_TAP = 4
-    EXIT_WITH_NO_ENTRY = 5
-    UNKNOWN_LINE = 6
-    UNKNOWN_VEHICLE = 7
-    VEHICLE_AT_NO_STOP = 8
-    FAR_FROM_THE_LINE = 9
-    NO_POSITION = 10
-    NO_ALIGHTING_STOP = 11
-    NOT_A_RIDE = 12
-
-    @property
-    def text(self) -> str:
-        return self.name.lower().replace("_", " ")
+_MOST_TAPS_A_DAY = 40
+_DAYS_SAMPLED = 50_000
+_COARSE_STEPS = (HOUR, 1800.0, 900.0, 600.0, 300.0)
+_FEW_TAPS = 100
 
 
-def stages_of(taps: pd.DataFrame, resolution: float) -> tuple[pd.DataFrame, Integers]:
-    """The boardings in order, each with its exit if there is one, and every tap's status so far.
-
-    `taps` has `card`, `seconds`, `day`, `sequence`, `line`, `is_ride` and `is_exit`; `stop`, `x`
-    and `y`; and `exit_seconds`, `exit_stop`, `exit_x` and `exit_y`. The stages keep its index.
-    """
-    status = np.select(
-        [~taps.is_ride, taps.card < 0, taps.seconds.isna()],
-        [Status.NOT_A_RIDE, Status.NO_CARD, Status.NO_TIME],
-        Status.PLACED,
-    )
-    order = np.lexsort((taps.sequence, taps.seconds, taps.card))
-    taps = taps.take(order[status[order] == Status.PLACED])
-
-    same_kind = ~starts(*(taps[name].to_numpy() for name in ("card", "line", "is_exit")))
-    if resolution:  # two rides can share an hour, but not their number as well
-        repeated = same_kind & (taps.seconds.diff() == 0) & (taps.sequence.diff() == 0)
-    else:
-        repeated = same_kind & (taps.seconds.diff() <= _REPEAT_SECONDS)
-        repeated &= ~(np.hypot(taps.x.diff(), taps.y.diff()) > 1000)
-    status[taps.index[repeated]] = Status.REPEATED_TAP
-    taps = taps[~repeated]
-
-    entries, exits = _paired(taps, resolution)
-    status[taps.index[taps.is_exit]] = Status.EXIT_WITH_NO_ENTRY
-    status[taps.index[exits]] = Status.EXIT_OF_A_RIDE
-    found = {}
-    for name in ("seconds", "stop", "x", "y"):
-        found[f"exit_{name}"] = taps[f"exit_{name}"].to_numpy(copy=True)
-        found[f"exit_{name}"][entries] = taps[name].to_numpy()[exits]
-    stages = taps.assign(**found)[~taps.is_exit]
-
-    keys = stages.card, stages.seconds, stages.sequence.fillna(np.inf)
-    first, end = group_bounds(starts(*(key.to_numpy() for key in keys)))
-    return stages.assign(tied=end - first > 1), status
+@dataclass(frozen=True)
+class Taps:
+    table: Table
+    rail: Table | None
+    cards: pd.Categorical
+    times: Times
+    types: Integers
+    """Each tap's `TapType`."""
+    resolution: float
+    """The step in seconds to which the times are cut, or 0."""
 
 
-def _paired(taps: pd.DataFrame, resolution: float) -> tuple[Integers, Integers]:
-    """An exit closes the card's last entry on its line, whatever other taps were logged between."""
-    if not taps.is_exit.any():
-        return np.zeros(0, int), np.zeros(0, int)
-    order = np.lexsort((taps.line, taps.card))
-    taps = taps.take(order)
-    is_exit, gap = taps.is_exit.to_numpy(), np.diff(taps.seconds)
-    related = ~starts(taps.card.to_numpy(), taps.line.to_numpy())[1:]
-    in_turn = related & ~is_exit[:-1] & is_exit[1:] & (gap <= _LONGEST_RIDE + resolution)
-    # Two gates may log a ride's taps in the wrong order where both show the same time.
-    swapped = related & is_exit[:-1] & ~is_exit[1:] & (gap == 0) & (np.diff(taps.stop) != 0)
-    swapped &= ~np.append(False, in_turn[:-1]) & ~np.append(in_turn[1:], False)
-    first, second = order[:-1], order[1:]
-    return np.append(first[in_turn], second[swapped]), np.append(second[in_turn], first[swapped])
+def read_taps(
+    table: Table,
+    rail: Table | None,
+    exit_values: str | Sequence[str],
+    rules: TimeRules,
+    feed_zone: str = "",
+) -> Taps:
+    times = record_times(table, "time", rules, feed_zone)
+    local = times.local_seconds()
+    # A generator, as the first row usually settles it.
+    if not any(second % DAY > 0 for second in local) and len(table) > 1:
+        raise table.error(
+            "it holds dates with no time of day. Choose it as the date field (DATE_FIELD), "
+            "and the field with the time as TIME_FIELD.",
+            "time",
+        )
+    day_count = len(np.unique(local[:: 1 + len(local) // _DAYS_SAMPLED] // DAY))
+    most_taps = _MOST_TAPS_A_DAY * day_count
+    cards = table.people("card", most_rows=most_taps)
+    types = _types(table, split_list(exit_values))
+    if rail is not None:
+        cards = joined_cards(cards, rail.people("card", most_rows=most_taps), rail.column("card"))
+        entries = record_times(rail, "entry_time", rules, feed_zone)
+        times = times.at(np.append(times.seconds, on_clock(entries, times)))
+        types = np.append(types, np.full(len(rail), TapType.BOARDING, np.int8))
+    return Taps(table, rail, cards, times, types, _resolution(local, cards.codes[: len(table)]))
+
+
+def _types(table: Table, exit_values: list[str]) -> Integers:
+    if table.has("tap_type"):
+        return tap_types(table.column("tap_type"), exit_values)
+    for column in table.all_columns():
+        is_direction = re.search(r"(?i)dir(\b|_|ection)|bound", column.name)  # also "in" and "out"
+        if not is_direction and holds_tap_types(column):
+            return tap_types(column, exit_values)
+    if exit_values:
+        raise table.error("choose the field (TYPE_FIELD) that holds the types in EXIT_VALUES.")
+    return np.full(len(table), TapType.BOARDING, np.int8)
+
+
+def _resolution(local: Floats, card: Integers) -> float:
+    """The step in seconds to which the times of taps are cut; 0 where it is under five minutes."""
+    divisor = np.gcd.reduce(local[np.isfinite(local)].astype(np.int64))
+    step = next((step for step in _COARSE_STEPS if divisor % step == 0), 0.0)
+    if len(local) >= _FEW_TAPS:
+        return step
+    # A few times can all be round by chance, unless a card tapped twice at one of them.
+    tied = len(set(zip(card, local, strict=True))) < len(local)
+    return step if step == HOUR and tied else 0.0

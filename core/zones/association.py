@@ -78,18 +78,18 @@ def association(first: pd.Series, second: pd.Series) -> Association:
 def correlations(variables: pd.DataFrame, progress: Progress) -> pd.DataFrame:
     """Each pair over the rows that have both."""
     names = list(variables)
-    numeric = [place for place, name in enumerate(names) if not is_categorical(variables[name])]
+    numeric = [index for index, name in enumerate(names) if not is_categorical(variables[name])]
     matrix = np.eye(len(names))
     if numeric:
         values = variables.iloc[:, numeric]
         matrix[np.ix_(numeric, numeric)] = _pearson_matrix(values, progress.part(0, 0.5))
     pairs = [p for p in itertools.combinations(range(len(names)), 2) if not {*p} <= {*numeric}]
     columns = [variables[name] for name in names]
-    links = stream(
+    associations = stream(
         lambda p: association(columns[p[0]], columns[p[1]]), pairs, progress.part(0.5, 1)
     )
-    for pair, link in zip(pairs, links, strict=True):
-        matrix[pair] = matrix[pair[::-1]] = link.strength
+    for pair, found in zip(pairs, associations, strict=True):
+        matrix[pair] = matrix[pair[::-1]] = found.strength
     return pd.DataFrame(matrix, names, names)
 
 
@@ -107,9 +107,9 @@ def _pearson_matrix(numbers: pd.DataFrame, progress: Progress) -> Floats:
     parts = slices(len(numbers), _NUMBERS_PER_TASK // len(centre))
     count, sums, squares, products = reduce(np.add, stream(moments, parts, progress))
     with np.errstate(invalid="ignore", divide="ignore"):
-        spread = squares - sums**2 / count
-        spread[spread <= _ROUNDING * squares] = np.nan
-        return np.clip((products - sums * sums.T / count) / np.sqrt(spread * spread.T), -1, 1)
+        variation = squares - sums**2 / count
+        variation[variation <= _ROUNDING * squares] = np.nan
+        return np.clip((products - sums * sums.T / count) / np.sqrt(variation * variation.T), -1, 1)
 
 
 def cross_table(rows: Integers, columns: Integers) -> Integers:

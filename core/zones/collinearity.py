@@ -52,10 +52,14 @@ def design_correlations(variables: pd.DataFrame, progress: Progress) -> tuple[Fl
 
 
 def drop_in_turn(
-    matrix: Floats, owners: list[str], p: Mapping[str, float], most_vif: float, progress: Progress
+    matrix: Floats,
+    variable_of: list[str],
+    p: Mapping[str, float],
+    most_vif: float,
+    progress: Progress,
 ) -> tuple[ByName, ByName, dict[str, str]]:
     """The VIFs at first, those of the variables that are left, and why each other one went."""
-    vifs, ranks, partners = _vifs(matrix, owners)
+    vifs, ranks, partners = _vifs(matrix, variable_of)
     first = vifs
     dropped: dict[str, str] = {}
     while max(vifs.values(), default=0) > most_vif * (1 + _TIE):
@@ -69,13 +73,13 @@ def drop_in_turn(
             if worst in partners
             else f"VIF {vifs[worst]:,.1f}, the worst at step {len(dropped) + 1}"
         )
-        kept = [place for place, name in enumerate(owners) if name != worst]
-        matrix, owners = matrix[np.ix_(kept, kept)], [owners[place] for place in kept]
-        vifs, ranks, partners = _vifs(matrix, owners)
+        kept = [index for index, name in enumerate(variable_of) if name != worst]
+        matrix, variable_of = matrix[np.ix_(kept, kept)], [variable_of[index] for index in kept]
+        vifs, ranks, partners = _vifs(matrix, variable_of)
     return first, vifs, dropped
 
 
-def _vifs(matrix: Floats, owners: list[str]) -> tuple[ByName, ByName, dict[str, list[str]]]:
+def _vifs(matrix: Floats, variable_of: list[str]) -> tuple[ByName, ByName, dict[str, list[str]]]:
     """Each variable's VIF, how bad the worst are, and the others that fix an infinite one.
 
     For m dummies it is the m-th root of the generalised VIF, which is on the same scale.
@@ -84,11 +88,13 @@ def _vifs(matrix: Floats, owners: list[str]) -> tuple[ByName, ByName, dict[str, 
     inverse, dependence = _inverse(matrix)
     involved = dependence.diagonal() > _SINGULAR
     vifs, ranks, partners, start = {}, {}, {}, 0
-    for name, size in Counter(owners).items():
+    for name, size in Counter(variable_of).items():
         own, start = slice(start, start + size), start + size
         if involved[own].any():
             linked = np.flatnonzero((dependence[own] > _TIE).any(axis=0) & involved)
-            partners[name] = list(dict.fromkeys(owners[n] for n in linked if owners[n] != name))
+            partners[name] = list(
+                dict.fromkeys(variable_of[n] for n in linked if variable_of[n] != name)
+            )
             vifs[name], ranks[name] = np.inf, dependence.diagonal()[own].sum()
         elif size == 1:
             vifs[name] = inverse[own.start, own.start]

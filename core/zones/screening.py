@@ -1,6 +1,8 @@
 """Screening variables before a model: tests against a target, and collinearity."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,16 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import InputError, listed
 from ..progress import Progress
-from ..threads import in_parallel
-from .association import MOST_CATEGORIES, association, check_width, distinct_count, is_categorical
+from ..tables.frames import TableLike, as_table
+from ..threads import in_parallel, one_blas_thread
+from .association import (
+    MOST_CATEGORIES,
+    association,
+    check_width,
+    correlations,
+    distinct_count,
+    is_categorical,
+)
 from .collinearity import design_correlations, drop_in_turn
 
 _MOST_CODES = 12
@@ -24,6 +34,56 @@ class Screening:
     target: str | None
     most_vif: float
     complete_rows: int
+    _progress: Progress
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        """The association of each pair, over the rows that have both."""
+        return correlations(self.variables, self._progress)
+
+
+@one_blas_thread()
+def screen_variables(
+    table: TableLike,
+    *,
+    features: Sequence[str],
+    target: str | None = None,
+    categorical: Sequence[str] = (),
+    max_vif: float = 5,
+    progress: Progress | None = None,
+) -> Screening:
+    """Test each column against a target, and find the columns that repeat one another.
+
+        VIF = 1 / (1 - R²)
+
+    R² is that of the column's regression on all the others. The column with the worst VIF is
+    dropped in turn. Pairs are tested by Pearson's r, the correlation ratio or Cramér's V.
+
+    Args:
+        table: A row for each zone, trip or person.
+        features: The candidates. Those of words are categories.
+        target: What a model is to explain.
+        categorical: Columns whose numbers are categories.
+        max_vif: The largest VIF to keep.
+
+    Example:
+        These two have r = 0.8, so each has a VIF of 1 / (1 - 0.64).
+
+        >>> zones = pd.DataFrame({"jobs": [1, 2, 3, 4, 5], "shops": [1, 3, 2, 5, 4]})
+        >>> screen_variables(zones, features=["jobs", "shops"]).table.vif.round(3).to_dict()
+        {'jobs': 2.778, 'shops': 2.778}
+    """
+    progress = progress or Progress.in_python()
+    table = as_table(table, "table", progress)
+    names = [name for name in dict.fromkeys([*features, *categorical]) if name != target]
+    if not names:
+        raise table.error("it is the only field in FEATURES. Choose others to test.", target)
+    if target in features:
+        progress.note(f"'{target}' is the target, so it is not screened as a variable.")
+    variables = table.variables([*names, target] if target else names, categorical)
+    with table.naming_errors():
+        values = variables[target] if target else None
+        return screen(variables[names], values, max_vif, progress.part(0, 0.6))
 
 
 def screen(
@@ -67,7 +127,7 @@ def screen(
         reason=pd.Series(reasons | dropped, dtype=object),
     )
     name = None if target is None else str(target.name)
-    return Screening(table, usable, name, most_vif, len(complete))
+    return Screening(table, usable, name, most_vif, len(complete), progress.part(1, 1))
 
 
 def _unusable(values: pd.Series) -> str:
@@ -89,10 +149,10 @@ def _tests(variables: pd.DataFrame, target: pd.Series | None, progress: Progress
         )
     progress.left_out(int(target.isna().sum()), f"rows with no '{target.name}', from its tests")
     names = list(variables)
-    links = in_parallel(lambda name: association(variables[name], target), names, progress)
-    if sparse := [name for name, link in zip(names, links, strict=True) if link.sparse]:
+    associations = in_parallel(lambda name: association(variables[name], target), names, progress)
+    if sparse := [name for name, found in zip(names, associations, strict=True) if found.sparse]:
         progress.warn(f"The χ² test is rough for {listed(sparse)}, as some categories are rare.")
-    rows = [(link.strength, link.p, link.test or None) for link in links]
+    rows = [(found.strength, found.p, found.test or None) for found in associations]
     return pd.DataFrame(rows, names, ["r", "p", "test"])
 
 

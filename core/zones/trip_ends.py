@@ -1,4 +1,4 @@
-"""The zone at each end of a trip, and the distance between the ends."""
+"""The distance between the ends of trips, where some are known only by their zone."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
-from ..geometry.coordinates import centroids
+from ..tables.geometry import centroids
 
-_SAME_PLACE_METRES = 1e-3
+_SAME_POINT_METRES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def separation(origin: End, destination: End, zones: Geometries, factor: float) 
         for end in (origin, destination)
     )
     distance = np.hypot(*(stop - start).T)
-    measured = np.hypot(*(destination.xy - origin.xy).T) > _SAME_PLACE_METRES
+    measured = np.hypot(*(destination.xy - origin.xy).T) > _SAME_POINT_METRES
     intrazonal = (origin.zone == destination.zone) & (origin.zone >= 0) & ~measured
     distance[intrazonal] = factor * _widths(zones, centres[:-1])[origin.zone[intrazonal]]
     return Separation(start, stop, distance, intrazonal)
@@ -54,6 +54,6 @@ def _widths(zones: Geometries, centres: Floats) -> Floats:
     if (points := widths == 0).any():
         from scipy.spatial import KDTree  # slow to load, and seldom needed
 
-        places = np.unique(centres[np.isfinite(centres[:, 0])], axis=0)
-        widths[points] = KDTree(places).query(centres[points], 2)[0][:, 1]
+        distinct = np.unique(centres[np.isfinite(centres[:, 0])], axis=0)
+        widths[points] = KDTree(distinct).query(centres[points], 2)[0][:, 1]
     return widths

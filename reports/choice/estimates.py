@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ...core.choice.fit import Z_95, LogitFit
+from ...core.choice.estimation.fit import Z_95, LogitFit
+from ...core.choice.estimation.workflow import LogitEstimates
 from ...core.palette import BLUE, GREY, RED
 from ..page import Report, p_text
 from ..plots import MOST_BARS, short
@@ -13,9 +14,8 @@ _MOST_COLUMNS = 8
 _MOST_PANELS = 9
 
 
-def logit_report(
-    report: Report, fit: LogitFit, min_max: bool, money: pd.DataFrame, effects: pd.DataFrame
-) -> None:
+def logit_report(report: Report, result: LogitEstimates, min_max: bool) -> None:
+    fit, money, effects = result.fit, result.values_of_time, result.effects
     report.headline(
         {
             "Model": fit.model.kind,
@@ -64,11 +64,11 @@ def _coefficients(report: Report, fit: LogitFit, min_max: bool) -> None:
         height=0.8 + 0.27 * count,
     ).subplots()
     colours = np.where(np.abs(sizes) < margins, GREY, np.where(sizes < 0, RED, BLUE)).tolist()
-    places = np.arange(count)
+    indices = np.arange(count)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.hlines(places, sizes - margins, sizes + margins, colours, linewidth=1.8)
-    axes.scatter(sizes, places, color=colours, zorder=3)
-    axes.set_yticks(places, labels)
+    axes.hlines(indices, sizes - margins, sizes + margins, colours, linewidth=1.8)
+    axes.scatter(sizes, indices, color=colours, zorder=3)
+    axes.set_yticks(indices, labels)
     axes.set(xlabel="Change in utility", ylim=(count - 0.4, -0.6))
 
 
@@ -84,13 +84,13 @@ def _distributions(report: Report, fit: LogitFit) -> None:
     drawn = mixing.drawn(np.tile(ndtri(chances), (len(table), 1)))
     across, down = min(count, 3), -(-count // 3)
     figure = report.figure("The coefficients over people; red is below zero", 0.4 + 1.7 * down)
-    for place in range(count):
-        values = drawn[place, : 970 if mixing.signs[place] else None]  # less a long, thin tail
+    for index in range(count):
+        values = drawn[index, : 970 if mixing.signs[index] else None]  # less a long, thin tail
         density = 1 / np.maximum(np.abs(np.gradient(values)), 1e-300)
-        axes = figure.add_subplot(down, across, place + 1)
+        axes = figure.add_subplot(down, across, index + 1)
         for side, colour in ((values < 0, RED), (values >= 0, BLUE)):
             axes.fill_between(values, density / density.max(), where=side, color=colour, lw=0)
-        axes.set(title=short(table.Term[place]), yticks=[], ylim=(0, 1.05))
+        axes.set(title=short(table.Term[index]), yticks=[], ylim=(0, 1.05))
         axes.spines["left"].set_visible(False)
         axes.locator_params(axis="x", nbins=5)
     if fit.search is not None:

@@ -19,12 +19,12 @@ _HEADERS = {
 
 
 def shares_report(report: Report, result: Forecast) -> None:
-    table = result.shares().sort_values("share", ascending=False)
+    table = result.shares.sort_values("share", ascending=False)
     figures = {}
     for row in table.head(_MOST_HEADLINES).itertuples():
         before = f", from {row.base_share:.1%}" if result.changes else ""
         figures[f"Share of {row.alternative}{before}"] = f"{row.share:.1%}"
-    report.headline({"Observations": len(result.sets), **figures})
+    report.headline({"Observations": result.observations, **figures})
 
     palette = class_colours(table.alternative)
     colours = [palette[name] for name in table.alternative]
@@ -43,7 +43,7 @@ def shares_report(report: Report, result: Forecast) -> None:
         "congestion play no part. "
         + (
             "The constants are calibrated, so the observed shares hold by construction."
-            if result.offsets is not None
+            if "calibration" in table
             else "On the rows that it was estimated on, a model with constants gives back their "
             "shares, so that is no test of it."
         )

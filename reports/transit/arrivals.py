@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ...core.networks.transit_network import TransitNetwork
 from ...core.palette import CLASSES
 from ...core.tables.time_text import DAY
-from ...core.transit.network import TransitNetwork
+from ...core.transit.arrivals.workflow import StopArrivals
 from ...core.transit.periods import HOUR, Periods
 from ..page import Report
 
@@ -13,9 +14,8 @@ _BUNCHED = 0.25
 """A headway under this share of the usual one."""
 
 
-def arrivals_report(
-    report: Report, visits: pd.DataFrame, network: TransitNetwork, periods: Periods
-) -> None:
+def arrivals_report(report: Report, result: StopArrivals) -> None:
+    visits, network, periods = result.visits, result.network, result.periods
     groups = visits.groupby("run")
     runs = groups[["line", "direction", "pattern", "local", "departure"]].first()
     runs["minutes"] = (groups.arrival.last() - runs.departure).clip(lower=1) / 60

@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from ...core.arrays import Integers
-from ...core.transit.car_routes import Drives
+from ...core.transit.driving import CarRoutes
 from ...core.transit.periods import PERIODS
-from ...core.transit.road_speeds import Speeds
 from ..page import Report
 from ..plots import histogram
 
 
-def routes_report(report: Report, routes: Drives, period: Integers, speeds: Speeds) -> None:
-    trips = pd.DataFrame({"minutes": routes.minutes, "km": routes.metres / 1000})
-    trips["timed"] = trips.km * routes.measured_share
+def routes_report(report: Report, result: CarRoutes) -> None:
+    routes, period, speeds = result.trips, result.period, result.router.speeds
+    trips = pd.DataFrame({"minutes": routes.car_minutes, "km": routes.car_distance / 1000})
+    trips["timed"] = trips.km * routes.bus_timed
     report.headline(
         {
             f"Trips routed, of {len(trips):,}": int(trips.km.count()),
@@ -28,7 +27,7 @@ def routes_report(report: Report, routes: Drives, period: Integers, speeds: Spee
         if speeds.measured.any()
         else "No bus positions were given, so the times rest on stated speeds alone."
     )
-    histogram(report, routes.minutes, "Trips by driving time", "Minutes", "Trips")
+    histogram(report, trips.minutes.to_numpy(), "Trips by driving time", "Minutes", "Trips")
     groups = trips.dropna(subset="km").groupby(period[trips.km.notna()])
     sums = groups.sum()
     table = {

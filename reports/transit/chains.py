@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ...core.palette import GREY
-from ...core.transit.alighting import RULES
-from ...core.transit.chains import RIGHT_WITHIN, Chains
-from ...core.transit.counts import Balance
-from ...core.transit.network import TransitNetwork
-from ...core.transit.taps import Status
+from ...core.transit.chains.alighting import RULES
+from ...core.transit.chains.counts import Balance
+from ...core.transit.chains.results import TripChains
+from ...core.transit.chains.stages import Status
+from ...core.transit.chains.workflow import RIGHT_WITHIN
 from ..page import Report
 from ..plots import bars, histogram
 
@@ -16,10 +16,10 @@ _BUSIEST_STOPS = 10
 _MOST_LINES = 20
 
 
-def chains_report(report: Report, chains: Chains, network: TransitNetwork) -> None:
-    journeys, hidden = chains.journeys, chains.hidden_exits
+def chains_report(report: Report, chains: TripChains) -> None:
+    journeys, hidden = chains.coded.journeys, chains.hidden_exits
     figures = {
-        "Taps": len(chains.status),
+        "Taps": len(chains.coded.status),
         "Boardings with both stops": f"{chains.placed_share:.1%}",
         "Journeys": len(journeys),
         "Journeys with a transfer": f"{(journeys.stages > 1).mean():.0%}",
@@ -30,18 +30,18 @@ def chains_report(report: Report, chains: Chains, network: TransitNetwork) -> No
     _fate_of_taps(report, chains)
     _rules(report, chains)
     _balance(report, chains.balance)
-    _riders(report, chains, network)
+    _riders(report, chains)
 
 
-def _fate_of_taps(report: Report, chains: Chains) -> None:
+def _fate_of_taps(report: Report, chains: TripChains) -> None:
     report.section("What became of the taps")
-    counts = pd.Series(chains.status).value_counts().sort_index()
+    counts = pd.Series(chains.coded.status).value_counts().sort_index()
     names = pd.Index([Status(code).text.capitalize() for code in counts.index], name="Status")
     table = pd.DataFrame({"Taps": counts, "Share": counts / counts.sum()}).set_axis(names)
     report.table(table, "Every tap, by its status", {"Share": ".1%"})
     report.text(
         "Weights expand the placed rides to all boardings of their line and period, "
-        f"{chains.stages.weight.sum():,.0f} in all. Riders who did not tap are not counted."
+        f"{chains.coded.stages.weight.sum():,.0f} in all. Riders who did not tap are not counted."
     )
     errors = chains.clock_errors
     if errors.any():
@@ -51,9 +51,9 @@ def _fate_of_taps(report: Report, chains: Chains) -> None:
         histogram(report, errors.to_numpy() / 60, caption, "Minutes ahead of the GPS", "Vehicles")
 
 
-def _rules(report: Report, chains: Chains) -> None:
+def _rules(report: Report, chains: TripChains) -> None:
     report.section("Alighting stops")
-    names, stages = dict(enumerate(RULES)) | {-1: "none applies"}, chains.stages
+    names, stages = dict(enumerate(RULES)) | {-1: "none applies"}, chains.coded.stages
     by_rule = stages.confidence[stages.board_stop >= 0].groupby(stages.rule)
     table = pd.DataFrame({"Rides": by_rule.size(), "Mean confidence": by_rule.mean()})
     table.insert(1, "Share", table.Rides / table.Rides.sum())
@@ -95,20 +95,21 @@ def _balance(report: Report, balance: Balance) -> None:
     axes.set(xlabel="Alightings", ylabel="Boardings")
 
 
-def _riders(report: Report, chains: Chains, network: TransitNetwork) -> None:
+def _riders(report: Report, chains: TripChains) -> None:
     report.section("Riders")
+    network = chains.network
     stops, busiest = network.stops, chains.stop_counts.boardings.nlargest(_BUSIEST_STOPS)
     names = stops["name"].where(stops["name"] != "", stops.index).to_numpy()
     bars(
         report, busiest.rename(lambda stop: names[stop]), "Busiest stops", "Boardings", spec=",.0f"
     )
-    by_line = chains.stages[["line", "weight", "metres"]].dropna().groupby("line")
+    by_line = chains.coded.stages[["line", "weight", "metres"]].dropna().groupby("line")
     table = pd.DataFrame(
         {"Boardings": by_line.weight.sum(), "Mean ride (km)": by_line.metres.mean() / 1000}
     )
-    if len(chains.loads):
+    if len(chains.coded.loads):
         fullest = (
-            chains.loads.join(chains.calls[["line", "run"]])
+            chains.coded.loads.join(chains.coded.calls[["line", "run"]])
             .groupby(["line", "run"])
             .load.max()
             .groupby("line")

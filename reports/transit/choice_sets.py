@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.palette import BLUE, RED
-from ...core.transit.mode_choices import ModeChoices
-from ...core.transit.private_trips import EVIDENCE
-from ...core.transit.transit_offer import SOURCES
+from ...core.transit.mode_choice.level_of_service import SOURCES
+from ...core.transit.mode_choice.private_trips import EVIDENCE
+from ...core.transit.mode_choice.workflow import ChoiceSets
 from ..page import Report
 from ..plots import bars
 
@@ -21,7 +21,8 @@ _LABELS = {
 _GROUPS = 8
 
 
-def choice_sets_report(report: Report, result: ModeChoices) -> None:
+def choice_sets_report(report: Report, sets: ChoiceSets) -> None:
+    result = sets.coded
     trips, by_transit = result.trips, result.by_transit
     report.headline(
         {

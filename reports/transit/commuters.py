@@ -12,10 +12,10 @@ def commuters_report(
     report: Report,
     result: Commuters,
     periods: Periods,
-    least_shares: tuple[float, float],
-    resolution: float,
+    day_share: float,
+    peak_share: float,
 ) -> None:
-    cards = result.cards
+    cards, taps = result.cards, result.weekday_taps
     report.headline(
         {
             "Cards": len(cards),
@@ -25,15 +25,15 @@ def commuters_report(
         }
     )
     report.text(
-        f"A commuter travels on at least {least_shares[0]:.0%} of the weekdays, and more than "
-        f"{least_shares[1]:.0%} of the card's weekday departures are in the peaks. Shift workers "
+        f"A commuter travels on at least {day_share:.0%} of the weekdays, and more than "
+        f"{peak_share:.0%} of the card's weekday departures are in the peaks. Shift workers "
         "are missed, and so are those who mostly commute by other modes."
     )
-    step = max(resolution / HOUR, 0.25)
-    edges, commuting = np.arange(0, 24 + step, step), cards.commuter.to_numpy()[result.card]
+    step = max(result.resolution / HOUR, 0.25)
+    edges, commuting = np.arange(0, 24 + step, step), cards.commuter.to_numpy()[taps.card]
     everyone, commuters = (
         np.histogram(clock / HOUR, edges)[0] / result.weekdays / step
-        for clock in (result.clock, result.clock[commuting])
+        for clock in (taps.seconds, taps.seconds[commuting])
     )
     axes = report.figure(
         "Taps by hour on a weekday. Check that the peaks fit your city."

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.palette import BLUE, RED
-from ...core.zones.cluster_profile import Profiles
-from ...core.zones.two_step import OUTLIER, WEAK_SILHOUETTE, Clustering
+from ...core.zones.clustering.profiles import Profiles
+from ...core.zones.clustering.two_step import OUTLIER, WEAK_SILHOUETTE, Clustering
+from ...core.zones.clustering.workflow import ZoneClusters
 from ..page import Report, cell, p_text
 from ..plots import MOST_BARS, bars
 from .figures import colour_table
@@ -13,9 +14,9 @@ from .figures import colour_table
 _CLEAR_SILHOUETTE = 0.5
 
 
-def clusters_report(
-    report: Report, result: Clustering, profiles: Profiles, differences: pd.DataFrame
-) -> None:
+def clusters_report(report: Report, clusters: ZoneClusters) -> None:
+    result, profiles = clusters.clustering, clusters.public_profiles()
+    differences = clusters.differences
     figures = {
         "Clusters": result.count,
         "Features clustered": int(profiles.sizes.sum()),

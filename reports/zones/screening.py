@@ -15,10 +15,8 @@ _STRONG = 0.7
 _MOST_IN_MATRIX = 60
 
 
-def screening_report(
-    report: Report, result: Screening, matrix: pd.DataFrame, aliases: Mapping[str, str]
-) -> None:
-    table = result.table.rename(index=aliases)
+def screening_report(report: Report, result: Screening, aliases: Mapping[str, str]) -> None:
+    table, matrix = result.table.rename(index=aliases), result.correlations
     report.headline(
         {
             "Variables": len(table),

@@ -6,8 +6,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...core.arrays import Floats
 from ...core.palette import GREY, class_colours
-from ...core.zones import travel_profile as profile
-from ...core.zones.travel_profile import Measure, Survey
+from ...core.zones.survey import statistics as profile
+from ...core.zones.survey.statistics import Measure, Survey
+from ...core.zones.survey.workflow import TravelProfile
 from ..page import Report
 from ..plots import MOST_BARS, bars, short
 
@@ -19,8 +20,9 @@ Colours = dict[str, str]
 """Of the modes that plots show, the commonest first."""
 
 
-def travel_report(report: Report, survey: Survey, modes: pd.DataFrame) -> None:
-    modes = modes.sort_values("share", ascending=False, kind="stable")
+def travel_report(report: Report, result: TravelProfile) -> None:
+    shown = result.public()
+    survey, modes = shown.survey, shown.modes.sort_values("share", ascending=False, kind="stable")
     colours = class_colours(modes.index[:_MOST_MODES])
     weighted = bool((survey.weight != 1).any())
     figures = {"Trips surveyed": len(survey.weight), "Rows left out": int((~survey.rows).sum())}

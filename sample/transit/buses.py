@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from ...core.arrays import Floats, Integers
-from ...core.geometry.coordinates import along
+from ...core.geometry.coordinates import cumulative_length
 from ..city import ARTERIAL_EVERY, City
 from ..parts.streets import bus_stops
 
@@ -35,7 +35,9 @@ class BusLine:
     peak_headway: float
 
     def position(self, metres: Floats) -> Floats:
-        return np.column_stack([np.interp(metres, along(self.path), v) for v in self.path.T])
+        return np.column_stack(
+            [np.interp(metres, cumulative_length(self.path), v) for v in self.path.T]
+        )
 
     def departures(self) -> Floats:
         headways = (OFF_PEAK_HEADWAY, self.peak_headway) * 3
@@ -89,7 +91,7 @@ def bus_lines(city: City) -> list[BusLine]:
                 f"B{number + 1}",
                 path,
                 stops[vertices[calls]],
-                along(path)[calls],
+                cumulative_length(path)[calls],
                 (calls >= turn).astype(int),
                 headway,
             )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats
-from ...core.geometry.coordinates import along
+from ...core.geometry.coordinates import cumulative_length
 from ..city import City
 from ..degrees import to_degrees
 from ..parts.streets import stations
@@ -41,7 +41,7 @@ def gtfs(city: City, lines: list[BusLine]) -> bytes:
         shapes.append(points.assign(shape_id=shape))
 
     for line in lines:
-        planned, metres = timetable(city, line), along(line.path)
+        planned, metres = timetable(city, line), cumulative_length(line.path)
         for way in np.unique(line.direction):
             part = line.direction == way
             start, end = line.metres[part][[0, -1]]
@@ -51,7 +51,7 @@ def gtfs(city: City, lines: list[BusLine]) -> bytes:
     for number, outward in enumerate(railways, 1):
         for way, stops in enumerate((outward, outward[::-1])):
             path = places(city)[stop_count + stops]
-            times = 6 * HOUR + along(path)[None] / trains.SPEED
+            times = 6 * HOUR + cumulative_length(path)[None] / trains.SPEED
             add(f"R{number}", way, stop_count + stops, times, path)
 
     all_trips = pd.concat(trips)

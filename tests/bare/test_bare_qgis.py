@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from profiles import profile_with, qgis_process, run_tool
-from urbimetry.algorithms.provider import MODELS, tool_classes
+from urbimetry.provider import MODELS, tool_classes
 from urbimetry.scripts.headless import start_qgis
 from urbimetry.scripts.package import ROOT, build
 

@@ -4,8 +4,8 @@ import shapely
 
 from support import raster
 from support.sample import Case, TooLarge
-from urbimetry.algorithms.setup._sample_files import write_dataset
 from urbimetry.core.progress import Progress
+from urbimetry.framework.sample_files import write_dataset
 from urbimetry.sample.city import CRS, ORIGIN
 from urbimetry.sample.datasets import SampleLayer
 

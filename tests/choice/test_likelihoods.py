@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.choices import TRUTH, fitted, made_up, sets_and_values
-from urbimetry.core.choice import closed_form, simulated
-from urbimetry.core.choice.design import Design
-from urbimetry.core.choice.fit import Z_95
+from urbimetry.core.choice.estimation.fit import Z_95
+from urbimetry.core.choice.estimation.money import values_in_money
+from urbimetry.core.choice.likelihood import closed_form, simulated
+from urbimetry.core.choice.likelihood.design import Design
 from urbimetry.core.choice.model import Mixing
-from urbimetry.core.choice.money import values_in_money
 from urbimetry.core.choice.prediction import LogitPredictor
 from urbimetry.core.choice.terms import Term
 from urbimetry.core.progress import Progress
@@ -93,12 +93,12 @@ def test_likelihood_equals_the_plain_formula(block, model):
 @pytest.mark.parametrize("model", MODELS)
 def test_derivatives_equal_finite_differences(block, model):
     ours, _, at = likelihoods(block)[model]
-    for place, step in enumerate(1e-5 * np.eye(len(at))):
+    for index, step in enumerate(1e-5 * np.eye(len(at))):
         above, below = ours(at + step), ours(at - step)
-        slope = (above.log_likelihood - below.log_likelihood) / 2e-5
-        assert ours(at).gradient[place] == pytest.approx(slope, abs=1e-6)
+        derivative = (above.log_likelihood - below.log_likelihood) / 2e-5
+        assert ours(at).gradient[index] == pytest.approx(derivative, abs=1e-6)
         bend = (above.gradient - below.gradient) / 2e-5
-        np.testing.assert_allclose(ours(at).hessian[place], bend, atol=1e-6)
+        np.testing.assert_allclose(ours(at).hessian[index], bend, atol=1e-6)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -108,7 +108,7 @@ def test_effects_equal_finite_differences(model):
     further = [("root", "sqrt(time) / income", "car")]
     fit = fitted(table, person_variables=["income"], further_terms=further, **MODELS[model])
     sets, values = sets_and_values(table)
-    predictor, weights = LogitPredictor(fit.model, sets), sets.weights[sets.owner]
+    predictor, weights = LogitPredictor(fit.model, sets), sets.weights[sets.observation_of]
     base, effects = (
         predictor.probabilities(values, Progress()),
         predictor.effects(values, Progress()),

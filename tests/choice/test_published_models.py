@@ -122,8 +122,8 @@ def test_electricity_panel_with_six_normal_coefficients(data):
     reached, table = estimate(**given, RANDOM=variables)
     assert reached == pytest.approx(-3888, abs=8)
     means = [-0.9972, -0.2197, 2.2902, 1.6943, -9.6752, -9.6962]
-    spreads = [0.2207, 0.4116, 1.7840, 1.2296, 2.2757, 1.4862]
-    assert (np.abs(table.estimate - [*means, *spreads]) < 1.5 * table.robust_error).all()
+    deviations = [0.2207, 0.4116, 1.7840, 1.2296, 2.2757, 1.4862]
+    assert (np.abs(table.estimate - [*means, *deviations]) < 1.5 * table.robust_error).all()
 
 
 def test_optima_with_box_cox_costs_and_segments(data):

@@ -9,11 +9,11 @@ from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
 from support.choices import fitted, made_up
-from urbimetry.core.choice.alternatives import parse_nests
+from urbimetry.core.choice.data.alternatives import parse_nests
+from urbimetry.core.choice.data.pairing import pair_columns
+from urbimetry.core.choice.data.wide import read_choices
 from urbimetry.core.choice.formula import field_or_formula, parse_formula
-from urbimetry.core.choice.pairing import pair_columns
 from urbimetry.core.choice.scenario import parse_scenario, parse_shares
-from urbimetry.core.choice.wide import read_choices
 from urbimetry.core.errors import InputError
 from urbimetry.core.progress import Progress
 

@@ -9,11 +9,11 @@ from qgis.PyQt.QtNetwork import QNetworkProxy
 from support import Log, frame, run
 from support.contract import every_tool, inputs_of
 from support.sample import all_cases, output_files
-from urbimetry.algorithms.setup._pip import proxy_address
-from urbimetry.algorithms.setup._python import find_python
 from urbimetry.core import libraries
 from urbimetry.core.errors import InputError
 from urbimetry.core.requirements import LIBRARIES, Library
+from urbimetry.installer.interpreter import find_python
+from urbimetry.installer.pip import proxy_address
 
 NO_LIBOMP = "dlopen(lib_lightgbm.dylib, 0x0006): Library not loaded: @rpath/libomp.dylib"
 

@@ -17,9 +17,9 @@ from urbimetry.core.progress import Progress
 from urbimetry.layers import raster_reader
 from urbimetry.layers.cell_sizes import ground_cell_sizes
 from urbimetry.layers.crs import transform, wkt_of
+from urbimetry.layers.layer_table import LayerTable
 from urbimetry.layers.raster_reader import RasterInput
 from urbimetry.layers.space import working_space
-from urbimetry.layers.table import Table
 from urbimetry.layers.wkb import Shapes
 
 
@@ -30,7 +30,7 @@ def gdal_raises():
 
 
 def table(geometry, crs, name="a"):
-    return Table(name, pa.table({}), crs, Progress(), Shapes.of(np.array(geometry), crs))
+    return LayerTable(name, pa.table({}), Progress(), crs, Shapes.of(np.array(geometry), crs))
 
 
 def opened(path, *args, **kwargs):
@@ -41,14 +41,14 @@ def opened(path, *args, **kwargs):
 def test_a_kilometre_is_a_kilometre_in_any_crs(crs):
     ends = transform(np.array([[550_000.0, 5_270_000], [551_000, 5_270_000]]), "EPSG:26910", crs)
     points = table(ends, crs)
-    start, end = points.xy(working_space([points], Progress()))
+    start, end = points.xy()
     assert np.hypot(*(end - start)) == pytest.approx(1000, rel=1e-3)
 
 
 def test_stray_points_and_the_date_line_do_not_move_the_projection():
     lonlat = np.array([[179.99, -17.0], [-179.99, -17.0]] * 100 + [[0, 0], [500, 500]])
     points = table(lonlat, "EPSG:4326")
-    xy = points.xy(working_space([points], Progress()))
+    xy = points.xy()
     assert np.hypot(*(xy[1] - xy[0])) == pytest.approx(2129.7, rel=2e-3)
     assert np.isnan(xy[-1]).all()
 
@@ -92,7 +92,7 @@ def test_metres_labelled_as_degrees_are_refused():
 def test_invalid_geometry_is_repaired():
     bow_tie = shapely.Polygon([(500_000, 0), (500_002, 2), (500_002, 0), (500_000, 2)])
     shapes = table([bow_tie, None], "EPSG:32631")
-    repaired = shapes.geometries(working_space([shapes], Progress()))
+    repaired = shapes.geometries()
     assert (repaired[0].area, repaired[1]) == (2, None)
 
 

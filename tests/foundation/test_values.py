@@ -188,7 +188,7 @@ def test_times_of_day_are_read_in_the_unit_that_they_show(times):
 def test_fractions_offsets_and_unix_times_are_instants():
     assert stamps("2021-02-03 08:15:30.25+00") == ["2021-02-03T08:15:30.250000+00:00"]
     for unix in (1711484100, "1711484100000", 1711484100.0):
-        assert stamps(unix, zone="Asia/Shanghai") == ["2024-03-27T04:15:00+08:00"]
+        assert stamps(unix, time_zone="Asia/Shanghai") == ["2024-03-27T04:15:00+08:00"]
 
 
 def test_times_stored_with_a_zone_keep_their_offset_as_ids_and_as_times_of_day():
@@ -201,7 +201,7 @@ def test_a_clock_change_does_not_lengthen_a_stay():
     values = column("2023-03-26T01:50+01:00", "2023-03-26T03:10+02:00")
     assert np.diff(to_times(values, TimeRules()).seconds) == 20 * 60
     assert str(to_times(values, TimeRules()).zone) == "UTC+01:00"
-    local = TimeRules("Europe/Berlin", unmarked="local")
+    local = TimeRules("Europe/Berlin", unmarked_times="local")
     assert np.diff(to_times(column("2023-03-26 01:50", "2023-03-26 03:10"), local).seconds) == 1200
 
 

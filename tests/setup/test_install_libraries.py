@@ -12,9 +12,9 @@ import pytest
 from qgis.core import QgsProcessingException
 
 from support import Log, run
-from urbimetry.algorithms import libraries
-from urbimetry.algorithms.setup import _installer
 from urbimetry.core.requirements import Library
+from urbimetry.installer import installation as _installer
+from urbimetry.installer import private_folder as libraries
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from urbimetry.core.choice.estimation import FitRules, estimate
-from urbimetry.core.choice.sets import LongTable, choice_sets
+from urbimetry.core.choice.data.sets import LongTable, group_choices
+from urbimetry.core.choice.estimation.maximum_likelihood import FitRules, estimate
 from urbimetry.core.choice.terms import Specification
 from urbimetry.core.progress import Progress
 
@@ -37,10 +37,12 @@ def sets_and_values(table, fields=("time", "cost", "income")):
     columns = {r: pd.Categorical(table[name]).rename_categories(str) for r, name in roles.items()}
     weight = table.weight.to_numpy() if "weight" in table else None
     roles |= {} if weight is None else {"weight": "weight"}
-    sets = choice_sets(LongTable("made up", roles, **columns, weight=weight), Progress())
+    sets = group_choices(LongTable("made up", roles, **columns, weight=weight), Progress())
     return sets, {name: table[name].to_numpy()[sets.rows] for name in fields}
 
 
 def fitted(table, draws=200, **specification):
     specification = Specification(**{"variables": ["time", "cost"]} | specification)
-    return estimate(*sets_and_values(table), specification, FitRules(draws), Progress())
+    return estimate(
+        *sets_and_values(table), specification, FitRules(draws, 1, 200, False), Progress()
+    )

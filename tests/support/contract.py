@@ -10,7 +10,7 @@ from qgis.core import (
 
 from support import algorithm
 from support.sample import all_cases
-from urbimetry.algorithms.provider import tool_classes
+from urbimetry.provider import tool_classes
 from urbimetry.scripts import headless
 
 TOOLS = [tool.__name__.lower() for tool in tool_classes()]

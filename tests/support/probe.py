@@ -2,9 +2,9 @@
 
 from qgis.core import QgsProcessingContext, QgsProject
 
-from urbimetry.algorithms.inputs import TABLE, Fields, PointLayer
-from urbimetry.algorithms.outputs import VectorOutput
-from urbimetry.algorithms.tool import Tool
+from urbimetry.framework.inputs import TABLE, Fields, PointLayer
+from urbimetry.framework.outputs import VectorOutput
+from urbimetry.framework.tool import Tool
 from urbimetry.layers.styles import Graduated
 
 

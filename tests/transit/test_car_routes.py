@@ -11,10 +11,10 @@ from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
 from support.sample import SIZE
+from urbimetry.core.networks.roads import Roads
+from urbimetry.core.networks.routing import Router
 from urbimetry.core.progress import Progress
-from urbimetry.core.transit.car_routes import Router
 from urbimetry.core.transit.road_speeds import ALL_DAY, road_speeds
-from urbimetry.core.transit.roads import Roads
 from urbimetry.sample.city import City
 from urbimetry.sample.transit.buses import road_speed
 

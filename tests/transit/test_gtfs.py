@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support import Log, layer
 from support.transit import FEED, MONDAY, at, chains, feed, taps
 from urbimetry.core.errors import InputError
+from urbimetry.core.networks.gtfs import Feed
 from urbimetry.core.progress import Progress
-from urbimetry.core.transit.gtfs import Feed
 
 DAY = (MONDAY - pd.Timestamp(0)).days
 TIMES = "trip_id,arrival_time,departure_time,stop_id,stop_sequence\n"

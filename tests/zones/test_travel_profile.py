@@ -10,8 +10,8 @@ from qgis.core import QgsProcessingException
 
 from support import METRIC, Log, frame, layer, run
 from urbimetry.core.errors import InputError
-from urbimetry.core.zones.bands import banded, parse_limits
-from urbimetry.core.zones.travel_profile import weighted_quantiles
+from urbimetry.core.zones.survey.bands import banded, parse_limits
+from urbimetry.core.zones.survey.statistics import weighted_quantiles
 
 TRIPS = {
     "mode": ["walk", "Walk ", "car", "car", "car", None],

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,10 @@ from sklearn.metrics import adjusted_rand_score
 from support import Log, frame, layer, run
 from urbimetry.core.progress import Progress
 from urbimetry.core.zones.association import association
-from urbimetry.core.zones.cluster_profile import profiles
-from urbimetry.core.zones.cluster_tests import differences, surprise
-from urbimetry.core.zones.hierarchy import best_count
-from urbimetry.core.zones.two_step import ClusterRules, two_step
+from urbimetry.core.zones.clustering.differences import differences, minus_log_p
+from urbimetry.core.zones.clustering.hierarchy import best_count
+from urbimetry.core.zones.clustering.profiles import profiles
+from urbimetry.core.zones.clustering.two_step import ClusterRules, two_step
 
 
 def planted(rows, groups, seed=0, strays=0.0):
@@ -40,8 +41,11 @@ def scattered(rows, seed=0):
     )
 
 
+RULES = ClusterRules(0, 15, "bic", False, False, 3000, 1)
+
+
 def cluster(table, **options):
-    return two_step(table, ClusterRules(**options), Progress())
+    return two_step(table, replace(RULES, **options), Progress())
 
 
 def xi(table, rows):
@@ -196,14 +200,16 @@ def test_tests_and_importance_equal_scipys(count):
     chi = stats.chi2_contingency(pd.crosstab(table.kind, result.cluster), correction=False)
     p = [test(*samples["a"]).pvalue, test(*samples["b"]).pvalue, chi.pvalue]
     np.testing.assert_allclose(found.p[["a", "b", "kind"]], p)
-    surprise = -np.log([*(stats.f_oneway(*samples[name]).pvalue for name in "ab"), chi.pvalue])
-    np.testing.assert_allclose(found.importance[["a", "b", "kind"]], surprise / surprise.max())
+    minus_log_p = -np.log([*(stats.f_oneway(*samples[name]).pvalue for name in "ab"), chi.pvalue])
+    np.testing.assert_allclose(
+        found.importance[["a", "b", "kind"]], minus_log_p / minus_log_p.max()
+    )
 
 
 def test_importance_holds_where_p_is_too_small_for_a_float():
     # With two degrees of freedom, ln p is exactly -χ² / 2.
     three = pd.Series(list("abc") * 3000, dtype="category")
-    assert surprise(association(three, (three == "a").astype("category"))) == pytest.approx(4500)
+    assert minus_log_p(association(three, (three == "a").astype("category"))) == pytest.approx(4500)
 
 
 def test_clusters_are_described_in_words():

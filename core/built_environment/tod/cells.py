@@ -9,10 +9,10 @@ import shapely
 
 from ...arrays import Floats, Geometries, Integers, Mask
 from ...errors import InputError
-from ...geometry.coordinates import centroids
 from ...geometry.overlay import Overlay, zone_sums
 from ...learning.folds import spatial_blocks
 from ...progress import Progress
+from ...tables.geometry import centroids
 from ..indicators import nearest_distance
 from .features import without_giveaways
 from .learners import StationLearner

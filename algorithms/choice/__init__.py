@@ -1,0 +1,1 @@
+GROUP = "Mode choice"

@@ -1,0 +1,1 @@
+"""Wide and long tables of choices, and the choice sets in them."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood estimates, their errors, and what follows from them."""

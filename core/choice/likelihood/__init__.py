@@ -1,0 +1,1 @@
+"""Choice probabilities, and log-likelihoods with their gradients and Hessians."""

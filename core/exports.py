@@ -1,0 +1,71 @@
+"""The public names of a package, imported on first use.
+
+QGIS lists the tools at start-up, perhaps before NumPy is installed. So a package names its exports
+under `if TYPE_CHECKING:`, and the dialogs read their defaults from the source, not by importing it.
+"""
+
+import ast
+import importlib
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_CORE = Path(__file__).parent
+
+
+def lazy_exports(package: str) -> tuple[list[str], Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's `__all__`, `__getattr__` and `__dir__`."""
+    modules = _exporting_modules(package.rpartition(".")[2])
+
+    def exported(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        return getattr(importlib.import_module(f".{modules[name]}", package), name)
+
+    return sorted(modules), exported, lambda: sorted(modules)
+
+
+@cache
+def keyword_defaults(group: str, name: str) -> dict[str, Any]:
+    """The keyword-only arguments of an exported function, or the fields of an exported dataclass.
+
+    Each comes with its default if that is a number, a text or a truth value, and otherwise None.
+    """
+    module = _exporting_modules(group).get(name)
+    if module is None:
+        return {}
+    source = (_CORE / group / f"{module.replace('.', '/')}.py").read_text(encoding="utf-8")
+    # Only the head of the definition is parsed, as whole files would slow the start of QGIS.
+    if function := re.search(rf"(?ms)^def {name}\(.*?\) -> [^\n]*:$", source):
+        signature = next(_nodes(f"{function[0]} ...", ast.arguments))
+        names = [argument.arg for argument in signature.kwonlyargs]
+        return dict(
+            zip(names, (_literal(each, source) for each in signature.kw_defaults), strict=True)
+        )
+    dataclass = re.findall(rf"(?ms)^class {name}\b.*?(?=^\S|^    def |^    @|\Z)", source)[0]
+    fields = _nodes(dataclass, ast.AnnAssign)
+    return {ast.unparse(field.target): _literal(field.value, source) for field in fields}
+
+
+@cache
+def _exporting_modules(group: str) -> dict[str, str]:
+    index = _CORE / group / "__init__.py"
+    source = index.read_text(encoding="utf-8") if index.exists() else ""
+    return {
+        alias.name: statement.module
+        for statement in _nodes(source, ast.ImportFrom)
+        if statement.level == 1
+        for alias in statement.names
+    }
+
+
+def _nodes(source: str, kind: type[ast.AST]) -> Iterator[Any]:
+    return (node for node in ast.walk(ast.parse(source)) if isinstance(node, kind))
+
+
+def _literal(default: ast.expr | None, source: str) -> Any:
+    if isinstance(default, ast.Name):  # a constant of the same module
+        return ast.literal_eval(re.findall(rf"(?m)^{default.id} = (.*)", source)[0])
+    return ast.literal_eval(default) if isinstance(default, ast.Constant | ast.UnaryOp) else None

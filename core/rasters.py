@@ -1,0 +1,112 @@
+"""Rasters as the methods see them, whether they are arrays or files that QGIS has opened."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from .arrays import Array, Floats, Integers
+from .errors import InputError
+from .grid import NO_CLASS, CellSizes, ClassGrid, Grid
+from .progress import Progress
+
+
+class Raster(ABC):
+    name: str
+    progress: Progress
+    class_names: Mapping[int, str]
+    named_codes: list[float] | None
+    """The values that the user names as missing. With None the cells decide."""
+
+    @property
+    @abstractmethod
+    def grid(self) -> Grid: ...
+
+    @abstractmethod
+    def cell_sizes(self) -> CellSizes: ...
+
+    @abstractmethod
+    def from_plane(self, xy: Floats) -> Floats:
+        """Positions as tables give them, in metres, in the coordinates of the grid."""
+
+    @abstractmethod
+    def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
+        """As 32-bit floats, NaN for nodata."""
+
+    @abstractmethod
+    def classes(self, band: int | None = None, onto: Grid | None = None) -> ClassGrid: ...
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"Layer '{self.name}': {problem}")
+
+    def _class_grid(self, blocks: Iterable[tuple[slice, Floats]], grid: Grid) -> ClassGrid:
+        """From runs of rows and their values."""
+        codes = np.full(grid.shape, NO_CLASS, np.uint8)
+        seen: dict[int, int] = {}
+        for rows, block in blocks:
+            known = ~np.isnan(block)
+            found, indices = self._distinct_classes(block[known])
+            lookup = [seen.setdefault(int(value), len(seen)) for value in found[:NO_CLASS]]
+            if len(seen) >= NO_CLASS:
+                raise self._not_classes(f"more than {NO_CLASS - 1} different values")
+            codes[rows][known] = np.array(lookup, np.uint8)[indices]
+        return ClassGrid.recoded(codes, seen)
+
+    def _distinct_classes(self, cells: Floats) -> tuple[Integers, Integers]:
+        if (fractions := cells[cells != np.rint(cells)]).size:
+            raise self._not_classes(f"fractions such as {fractions[0]:g}")
+        if len(cells) and cells.min() >= 0 and cells.max() < 2**16:  # counting beats sorting
+            whole = cells.astype(np.int64)
+            present = np.bincount(whole) > 0
+            return np.flatnonzero(present), (np.cumsum(present) - 1).astype(np.uint16)[whole]
+        found, indices = np.unique(cells, return_inverse=True)
+        return found, indices
+
+    def _not_classes(self, evidence: str) -> InputError:
+        return self.error(
+            f"it holds {evidence}, so it is continuous, not classes. Reclassify it first."
+        )
+
+
+class ArrayRaster(Raster):
+    """An array with its grid. All rasters of one call must have the same grid.
+
+    Args:
+        cells: Rows from north to south, with NaN for nodata.
+        grid: Where the cells lie, in the metres of the call's tables.
+        name: What messages and results call it.
+        nodata: A further value that stands for nodata.
+    """
+
+    def __init__(
+        self, cells: Array, grid: Grid, name: str = "raster", nodata: float | None = None
+    ) -> None:
+        self.name, self.progress, self.class_names = name, Progress.in_python(), {}
+        self.named_codes = None if nodata is None else [nodata]
+        if cells.shape != grid.shape:
+            raise self.error(f"its cells have the shape {cells.shape}, but its grid {grid.shape}.")
+        self.cells, self._grid = cells, grid
+
+    @property
+    def grid(self) -> Grid:
+        return self._grid
+
+    def cell_sizes(self) -> CellSizes:
+        grid = self.grid
+        return CellSizes(np.full(grid.rows, grid.cell_width), np.full(grid.rows, grid.cell_height))
+
+    def from_plane(self, xy: Floats) -> Floats:
+        return xy
+
+    def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
+        return self._known(onto).astype(np.float32)
+
+    def classes(self, band: int | None = None, onto: Grid | None = None) -> ClassGrid:
+        return self._class_grid([(slice(None), self._known(onto))], self.grid)
+
+    def _known(self, onto: Grid | None) -> Floats:
+        if onto is not None and (
+            onto.shape != self.grid.shape or self.grid.offset_of(onto) != (0, 0)
+        ):
+            raise self.error("its grid is not that of the other rasters. Resample it first.")
+        return np.where(np.isin(self.cells, self.named_codes or []), np.nan, self.cells)

@@ -1,0 +1,1 @@
+"""From vehicle positions to runs and their arrivals at stops."""

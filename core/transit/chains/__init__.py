@@ -1,0 +1,1 @@
+"""From card taps to stages, journeys and loads."""

@@ -1,0 +1,1 @@
+"""From commuters' journeys to their choices between transit and a car."""

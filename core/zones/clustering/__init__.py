@@ -1,0 +1,1 @@
+"""TwoStep clustering, and what sets the clusters apart."""

@@ -1,0 +1,1 @@
+"""What every tool is built from: declarations, the run around its work, and its outputs."""

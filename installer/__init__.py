@@ -1,0 +1,1 @@
+"""Installs the libraries that a QGIS lacks into a private folder of the profile."""
