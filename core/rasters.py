@@ -1,7 +1,7 @@
 """Rasters as the methods see them, whether they are arrays or files that QGIS has opened."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class Raster(ABC):
     class_names: Mapping[int, str]
     named_codes: list[float] | None
     """The values that the user names as missing. With None the cells decide."""
+    bands: Sequence[int] = (1,)
 
     @property
     @abstractmethod
@@ -35,6 +36,18 @@ class Raster(ABC):
 
     @abstractmethod
     def classes(self, band: int | None = None, onto: Grid | None = None) -> ClassGrid: ...
+
+    @property
+    def unit(self) -> str:
+        """Of the first band's values; empty as a rule."""
+        return ""
+
+    def band_name(self, band: int) -> str:
+        return self.name
+
+    def align_with(self, template: "Raster") -> None:
+        """Check that it can be read onto the template's grid."""
+        self.values(onto=template.grid)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"Layer '{self.name}': {problem}")

@@ -33,6 +33,8 @@ LIBRARIES = [
     Library("chardet", "chardet", "5.2", "some tools"),
     Library("networkx", "networkx", "2.8", "some tools"),
     Library("scikit-learn", "sklearn", "1.4", "some tools"),
+    Library("pykrige", "pykrige", "1.7", "some tools"),
+    Library("shap", "shap", "0.45", "some learners"),
     Library("lightgbm", "lightgbm", "4.3", "some learners"),
     Library("xgboost", "xgboost", "2.1", "some learners"),
     Library("distributed", "distributed", "2024.5", "a cluster"),

@@ -80,7 +80,6 @@ class RasterInput(Raster):
 
     @property
     def unit(self) -> str:
-        """Of the first band's values; empty as a rule."""
         return str(self._dataset.GetRasterBand(1).GetUnitType())
 
     def cell_sizes(self) -> CellSizes:
@@ -92,9 +91,9 @@ class RasterInput(Raster):
     def sample_points(self) -> Floats:
         return self.grid.lattice(5)
 
-    def align_with(self, template: "RasterInput") -> None:
+    def align_with(self, template: Raster) -> None:
         """Check that the two overlap, and say so if this one will be resampled."""
-        if self.crs or template.crs:
+        if isinstance(template, RasterInput) and (self.crs or template.crs):
             share_crs([template, self], self.progress)
         own, grid = self.grid, template.grid
         if self._offset_of(grid) == (0, 0):

@@ -20,7 +20,7 @@ from urbimetry.framework.parameters import Choice, Integer, Number, Switch
 from urbimetry.provider import tool_classes
 
 PAGES = sorted((Path(__file__).resolve().parents[1] / "docs" / "python").glob("*.md"))
-READY = ("transit", "choice", "zones")
+READY = ("transit", "choice", "zones", "learning")
 TOOLS = [tool for tool in tool_classes() if tool.__module__.split(".")[-2] in READY]
 every_tool = pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.__name__.lower())
 

@@ -1,13 +1,14 @@
+from ...core import learning
 from ...core.learning.names import JINAN_LEARNERS, learner_title
 from ...framework.inputs import TABLE
 from ...framework.outputs import ModelOutput, ReportOutput, VectorOutput
 from ...framework.parameters import Choices
 from ...framework.studies import JINAN
 from ...framework.tool import Tool
-from .learning_settings import LearningSettings
+from .shared.parameters import TrainingInputs
 
 
-class CompareModels(LearningSettings, Tool):
+class CompareModels(Tool):
     """Scores up to eleven learners on the same folds, and saves the best.
 
     The best has the highest GMPCA or, in a regression, the highest R². Tuning, early stopping and
@@ -24,7 +25,9 @@ class CompareModels(LearningSettings, Tool):
     studies = (JINAN,)
     keywords = "mode choice, stacking, voting, adaboost, cart, svm, logit, roc, confusion"
 
+    examples = TrainingInputs()
     LEARNERS = Choices("Learners", "AdaBoost and hard voting only predict classes.", JINAN_LEARNERS)
+
     OUTPUT = VectorOutput(
         "Scores",
         "A row for each learner, the best first. Scores that are shares run from 0 to 1.",
@@ -52,20 +55,14 @@ class CompareModels(LearningSettings, Tool):
     REPORT = ReportOutput("Scores and their spread, shares, confusion matrices and ROC curves.")
 
     def execute(self) -> None:
-        from ...core.learning.comparison import compare, fit_on_all_rows
-        from ...core.learning.plan import TrainingPlan, applicable
         from ...reports.learning.comparison import comparison_report
-        from ._problem import read_problem
 
-        problem, plan = read_problem(self)[1], TrainingPlan.of(self.SEED, self.TUNE)
-        learners = applicable(self.LEARNERS, problem, self.progress)
-        result = compare(problem, learners, plan, self.progress.part(0, 0.8))
-        scores = result.scores.rename(lambda name: learner_title(name, bool(problem.classes)))
-        self.progress.note(f"The best learner is {scores.index[0]}.")
+        table = self.examples.INPUT.read(*self.named_fields("INPUT"), whole=True)
+        result = learning.compare_models(table, progress=self.progress, **self.settings)
 
+        classifies = bool(result.problem.classes)
+        scores = result.scores.rename(lambda name: learner_title(name, classifies))
         self.OUTPUT.write(scores.reset_index(names="learner"))
         self.REPORT.write(comparison_report, result)
         if self.MODEL.wanted:
-            self.MODEL.write(
-                fit_on_all_rows(problem, result.best, plan, self.progress.part(0.8, 1))
-            )
+            self.MODEL.write(result.model)

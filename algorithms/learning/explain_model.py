@@ -1,25 +1,34 @@
+from ...core import learning
 from ...framework.inputs import TABLE, Field, Fields, Layer
 from ...framework.outputs import ReportOutput, VectorOutput
-from ...framework.parameters import MODEL_FILES, File, Integer, Text, advanced, optional, seed
+from ...framework.parameters import (
+    MODEL_FILES,
+    File,
+    Integer,
+    Text,
+    advanced,
+    optional,
+    seed,
+)
 from ...framework.studies import HONG_KONG, JINAN, NANJING
 from ...framework.tool import Tool
-from .learning_settings import FieldMapping
+from .shared.parameters import field_map
 
 _VARIABLE = {"variable": "Field", "segment": "Segment (empty for all rows)"}
 _POINT = _VARIABLE | {"value": "Field's value", "category": "Field's category"}
 _EFFECT = {"effect": "Mean prediction"}
 
 
-class ExplainModel(FieldMapping, Tool):
+class ExplainModel(Tool):
     """Shows what drives a saved model's predictions, where, and past what threshold.
 
         prediction = shap_base + Σ shap_<field>
 
     A SHAP value is how far one field moves one feature's prediction. It is exact for trees, and
-    sampled for the other learners. Its unit is the target's or, for a class, its probability;
-    boosted trees work in log odds, or with more than two classes in the score before the softmax.
-    Partial dependence is the mean prediction if every feature had one value of a field. A threshold
-    is the value at which a field's SHAP values change sign.
+    sampled by the shap library for the other learners. Its unit is the target's or, for a class,
+    its probability; boosted trees work in log odds, or with more than two classes in the score
+    before the softmax. Partial dependence is the mean prediction if every feature had one value of
+    a field. A threshold is the value at which a field's SHAP values change sign.
 
     All of these describe the model. They show no cause, and are only as good as its scores.
     """
@@ -34,6 +43,7 @@ class ExplainModel(FieldMapping, Tool):
     SEGMENT_FIELD = optional(
         Field("Segment field", "Its segments are compared. If empty, the model's own, if any.")
     )
+    FIELD_MAP = field_map()
     PAIR_FIELDS = advanced(
         Fields(
             "Fields to vary in pairs",
@@ -42,7 +52,7 @@ class ExplainModel(FieldMapping, Tool):
         )
     )
     DRAWS = advanced(
-        Integer("Draws", "For learners other than trees. More is steadier.", 20, least=1, most=1000)
+        Integer("Draws", "Background rows, for learners other than trees.", least=1, most=1000)
     )
     SEED = seed()
 
@@ -87,6 +97,23 @@ class ExplainModel(FieldMapping, Tool):
     REPORT = ReportOutput("Importance, beeswarm and dependence plots, and the thresholds.")
 
     def execute(self) -> None:
-        from ._explanation import explain
+        from ...core.learning.data.model_inputs import names_here
+        from ...layers.styles import Categories
+        from ...reports.learning.explanation import explanation_report
 
-        explain(self)
+        model = learning.Model.load(self.MODEL)
+        fields = names_here(model, self.FIELD_MAP).values()
+        table = self.INPUT.read(*fields, self.SEGMENT_FIELD, whole=True)
+        result = learning.explain_model(
+            table, model, explained_class=self.CLASS, progress=self.progress, **self.settings
+        )
+
+        self.OUTPUT.extend(table, result.drivers, Categories("top_driver"))
+        self.IMPORTANCE.write(result.importance)
+        if self.DEPENDENCE.wanted:
+            self.DEPENDENCE.write(result.dependence)
+        if self.PAIRS.wanted:
+            self.PAIRS.write(result.pairs)
+        if self.THRESHOLDS.wanted:
+            self.THRESHOLDS.write(result.thresholds)
+        self.REPORT.write(explanation_report, result)

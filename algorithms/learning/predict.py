@@ -1,13 +1,14 @@
+from ...core import learning
 from ...core.errors import InputError
 from ...framework.inputs import TABLE, Layer
 from ...framework.outputs import RasterOutput, VectorOutput
 from ...framework.parameters import MODEL_FILES, File, optional
 from ...framework.raster_inputs import Rasters
 from ...framework.tool import Tool
-from .learning_settings import PREDICTED_FIELDS, FieldMapping
+from .shared.parameters import PREDICTED_FIELDS, field_map
 
 
-class Predict(FieldMapping, Tool):
+class Predict(Tool):
     """Applies a saved model to the features of a layer, or to the cells of rasters.
 
     Fields and bands are found by name, in any order. A gap, or a category that training did not
@@ -28,6 +29,8 @@ class Predict(FieldMapping, Tool):
         "With a band, or a layer, named after each of the model's fields. The first sets the grid.",
         required=False,
     )
+    FIELD_MAP = field_map()
+
     OUTPUT = VectorOutput(
         "Predictions",
         "The features, with what the model predicts.",
@@ -44,21 +47,26 @@ class Predict(FieldMapping, Tool):
     )
 
     def execute(self) -> None:
-        from ...core.learning.model import Model
-        from ...core.model_file import load_model
-        from ._cells import predict_cells
-        from ._model_inputs import read_for_model
-        from ._predictions import predicted_columns
+        from ...core.learning.data.model_inputs import names_here
+        from ...layers.styles import Categories, Classes, Graduated, Surface
 
         if (self.INPUT is None) == (not self.RASTERS):
             raise InputError("Give either features (INPUT) or rasters (RASTERS) to predict for.")
         if not (self.OUTPUT_RASTER if self.RASTERS else self.OUTPUT).wanted:
             needed = "OUTPUT_RASTER" if self.RASTERS else "OUTPUT"
             raise InputError(f"Nothing would be written. Say where to save {needed}.")
-        model = load_model(self.MODEL, Model)
-        if self.INPUT is None:
-            predict_cells(model, self.RASTERS, self.FIELD_MAP, self.OUTPUT_RASTER, self.progress)
-        else:
-            inputs = read_for_model(self.INPUT, model, self.FIELD_MAP)
-            columns, style = predicted_columns(model, inputs, self.progress.part(0.2, 0.8))
-            self.OUTPUT.extend(inputs.table, columns, style)
+        model = learning.Model.load(self.MODEL)
+        fields = names_here(model, self.FIELD_MAP).values()
+        table = self.INPUT.read(*fields, whole=True) if self.INPUT else None
+        data = self.RASTERS if table is None else table
+        result = learning.predict(data, model, progress=self.progress, **self.settings)
+
+        if isinstance(result, learning.RasterPredictions):
+            look = Classes(result.legend) if model.classes else Surface()
+            with self.OUTPUT_RASTER.open(result.grid, look, result.band_names) as writer:
+                for rows, bands in result.blocks():
+                    for band, cells in enumerate(bands, 1):
+                        writer.put(cells, rows.start, band=band)
+        elif table is not None:
+            style = Categories("predicted") if model.classes else Graduated("predicted")
+            self.OUTPUT.extend(table, result.rows, style)

@@ -1,13 +1,14 @@
+from ...core import learning
 from ...core.learning.names import LEARNERS
 from ...framework.inputs import TABLE, Field
 from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Integer, Number, Rows, Text, advanced, optional
 from ...framework.studies import HONG_KONG, JINAN, NANJING
 from ...framework.tool import Tool
-from .learning_settings import PREDICTED_FIELDS, LearningSettings
+from .shared.parameters import PREDICTED_FIELDS, TrainingInputs
 
 
-class TrainModel(LearningSettings, Tool):
+class TrainModel(Tool):
     """Learns to predict a number or a class from other fields, and says honestly how well.
 
     Every score, and every prediction in the output, comes from a model that saw neither the row
@@ -15,14 +16,16 @@ class TrainModel(LearningSettings, Tool):
 
         GMPCA = exp(mean of ln p), where p is the probability given to the observed class
 
-    For trees, a field's importance is the fall in loss from the splits on it. For the other
-    learners, it is the rise in loss when the field is shuffled. It sums to 100.
+    Boosted trees are fitted by LightGBM, XGBoost by itself, and the others by scikit-learn. For
+    trees, a field's importance is the gain of the splits on it. For the other learners it is
+    permutation importance: the rise in loss when the field is shuffled. It sums to 100.
     """
 
     title = "Train a model"
     studies = (NANJING, JINAN, HONG_KONG)
     keywords = "gbrt, gbdt, boosting, forest, lightgbm, xgboost, svm, regression, classification"
 
+    examples = TrainingInputs()
     LEARNER = Choice("Learner", "Boosted trees suit most tables.", LEARNERS)
     SEGMENT_FIELD = optional(
         Field("Segment field", "Such as the cluster. Each segment gets a model of its own.")
@@ -65,7 +68,9 @@ class TrainModel(LearningSettings, Tool):
         "unless skipped",
     )
     MODEL = ModelOutput("The model, for 'Predict' and 'Explain a model'.")
-    REPORT = ReportOutput("Scores beside those of plainer models, errors, importance and tuning.")
+    REPORT = ReportOutput(
+        "Scores beside those of a baseline and a linear model, errors, importance and tuning."
+    )
     R2 = NumberOutput("R²", "Of a regression, out of fold.")
     RMSE = NumberOutput("RMSE", "The root mean squared error of a regression, out of fold.")
     ACCURACY = NumberOutput("Accuracy", "The share of classes predicted right, from 0 to 1.")
@@ -73,28 +78,20 @@ class TrainModel(LearningSettings, Tool):
     AUC = NumberOutput("AUC", "The area under the ROC curve, averaged over folds and classes.")
 
     def execute(self) -> None:
-        from ...core.learning.importance import variable_groups
-        from ...core.learning.plan import applicable, plan_for
-        from ...core.learning.training import train
+        from ...layers.styles import Categories, Graduated
         from ...reports.learning.training import training_report
-        from ._predictions import held_out_columns
-        from ._problem import read_problem
 
-        fixed = {
-            "rounds": self.TREES,
-            "learning_rate": self.LEARNING_RATE,
-            "min_leaf": self.MIN_LEAF,
-        }
-        plan = plan_for(self.LEARNER, self.SEED, self.TUNE, self.DEPTHS, self.progress, **fixed)
-        table, problem = read_problem(self, self.SEGMENT_FIELD)
-        (learner,) = applicable([self.LEARNER], problem, self.progress)
-        groups = variable_groups(self.VARIABLE_GROUPS, problem.names)
-        trained = train(problem, learner, plan, self.progress, with_linear=self.REPORT.wanted)
+        table = self.examples.INPUT.read(*self.named_fields("INPUT"), whole=True)
+        result = learning.train_model(
+            table, with_linear=self.REPORT.wanted, progress=self.progress, **self.settings
+        )
 
-        self.OUTPUT.extend(table, *held_out_columns(trained, len(table)))
-        self.IMPORTANCE.write(trained.importance(groups).reset_index())
-        self.MODEL.write(trained.model)
-        self.REPORT.write(training_report, trained, groups)
-        scores = trained.validation.scores()
+        style = (
+            Categories("predicted") if result.model.classes else Graduated("residual", "diverging")
+        )
+        self.OUTPUT.extend(table, result.predictions, style)
+        self.IMPORTANCE.write(result.importance.reset_index())
+        self.MODEL.write(result.model)
+        self.REPORT.write(training_report, result)
         for name in ("R2", "RMSE", "ACCURACY", "GMPCA", "AUC"):
-            getattr(self, name).set(scores.get(name.lower()))
+            getattr(self, name).set(result.scores.get(name.lower()))

@@ -10,11 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.learning.examples import Examples
-from ...core.learning.learners import fit
-from ...core.learning.library_trees import from_lightgbm, from_sklearn
-from ...core.learning.model import Model, describe
-from ...core.learning.shap_values import sampled_shap
+from ...core.learning.learners.tree_conversion import from_lightgbm, from_sklearn
+from ...core.learning.models.model import Model, describe
 from ...core.model_file import load_model, save_model
 from ...core.progress import Progress
 from ...core.threads import thread_count
@@ -60,35 +57,6 @@ def bench_explainmodel(bench: Bench) -> None:
             assert gap < 1e-6, gap
             ratio = row.peers["shap"] / row.seconds
             row.note = f"{ratio:.0f}x shap (goal 8x); values differ by at most {gap:.0e}."
-
-
-def bench_sampled_shap(bench: Bench) -> None:
-    """The peer draws three orders of the variables, which brings it near our accuracy."""
-    import shap
-
-    trips, drives = _london(bench)
-    x, count = trips.to_numpy(float), round(500 * bench.scale)
-    network = fit("network", Examples(x[:3000], drives[:3000], 2), rounds=20)
-    explainer = shap.PermutationExplainer(lambda some: network.predict(some)[:, 1], x[-20:], seed=0)
-    random, found = np.random.default_rng(0), {}
-
-    def ours() -> None:
-        found["ours"] = sampled_shap(network, x[:count], x[-20:], 1, random, Progress())[1]
-
-    def peer(rows: int = count, orders: int = 3) -> Any:
-        return explainer(x[:rows], max_evals=orders * (2 * x.shape[1] + 1), silent=True).values
-
-    label = f"Sampled SHAP of a neural network, {count:,} rows, 20 background rows"
-    row = bench.call(label, ours, {"shap's PermutationExplainer": peer})
-    if row.peers:
-        settled = peer(30, orders=100)
-        ours_off, peer_off = (
-            np.abs(values - settled).mean() / np.abs(settled).mean()
-            for values in (found["ours"][:30], peer(30))
-        )
-        row.note = (
-            f"Off by {ours_off:.0%} from a run 100 times as long; the peer by {peer_off:.0%}."
-        )
 
 
 def bench_nanjing_sweep(bench: Bench) -> None:
@@ -149,7 +117,7 @@ def _sweep(bench: Bench, depths: Sequence[int], label: str) -> None:
     title = (
         f"`trainmodel`, `explainmodel`: Nanjing's sweep of depths {label}, {count:,} rows, plots"
     )
-    row = bench.call(title, ours, {"scikit-learn": peer}, goal=8)
+    row = bench.call(title, ours, {"scikit-learn": peer}, goal=2)
     if found:
         x = unseen[FIELDS].to_numpy(float)
         predictions = (

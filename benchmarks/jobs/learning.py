@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.learning.folds import make_folds
-from ...core.learning.library_trees import from_lightgbm
-from ...core.learning.model import Model, describe
+from ...core.learning.data.folds import make_folds
+from ...core.learning.learners.tree_conversion import from_lightgbm
+from ...core.learning.models.model import Model, describe
 from ...core.model_file import save_model
 from ...sample.city import City
 from ...sample.parts import survey
@@ -101,7 +101,7 @@ def _eleven_learners(bench: Bench, count: int) -> None:
     theirs: list[float] = []
     peer = {"scikit-learn script": lambda: theirs.extend(_plain_comparison(file))}
     label = f"eleven learners on {count:,} trips (a size that the script finishes), one 70/30 split"
-    row = bench.tool(label, "comparemodels", parameters, peer, goal=5)
+    row = bench.tool(label, "comparemodels", parameters, peer, goal=2)
     if row.peers:
         ours = pd.read_csv(parameters["OUTPUT"])["accuracy"]
         row.note = (

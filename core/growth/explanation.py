@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..learning.dependence import grid_of, partial_dependence
-from ..learning.importance import rise_when_shuffled
-from ..learning.scores import auc
+from ..learning.evaluation.importance import permutation_losses
+from ..learning.evaluation.scores import auc
+from ..learning.explanation.dependence import grid_of, partial_dependence
 from ..progress import Progress
 from .cover import NEIGHBOURHOOD
 from .distance import distance_to_cells
@@ -36,7 +36,7 @@ def importance(training: GrowthTraining, lesson: Lesson, progress: Progress) -> 
         return -auc(lesson.examples.y[rows], lesson.gain.held_out(x, lesson.folds[rows]))
 
     sources = [_source(training, feature) for feature in lesson.gain.features]
-    return rise_when_shuffled(loss, lesson.examples.x[rows], sources)
+    return permutation_losses(loss, lesson.examples.x[rows], sources)
 
 
 def response_curves(

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import InputError, listed
-from ..learning.links import Predictor, require
-from ..learning.model import FORMS
+from ..learning.models.links import Predictor, require
+from ..learning.models.model import FORMS
 from ..model_file import stored
 from ..progress import Progress
 from ..tables.names import find_name

@@ -11,10 +11,10 @@ import numpy as np
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
 from ..grid import NO_CLASS, CellSizes
-from ..learning.examples import Examples
-from ..learning.folds import deal
-from ..learning.learners import fit_without
-from ..learning.scores import auc
+from ..learning.data.examples import Examples
+from ..learning.data.folds import assign_folds
+from ..learning.evaluation.scores import auc
+from ..learning.learners.trainer import fit_without
 from ..progress import Progress
 from ..threads import in_parallel
 from .cover import Scheme, cross_table
@@ -42,9 +42,9 @@ class GrowthRecipe:
                 "learning_rate": 0.06,
                 "leaves": 16,
                 "min_leaf": int(np.clip(rows // 150, 2, 100)),
-                "row_share": 0.7,
-                "column_share": 0.25,
-                "cuts": 16,
+                "subsample": 0.7,
+                "feature_fraction": 0.25,
+                "max_bins": 16,
                 "penalty": min(20, rows / 500),
             },
             "forest": {"rounds": 100, "min_leaf": max(2, rows // 600), "leaves": 80},
@@ -142,7 +142,9 @@ def _blocks(usable: Mask, changed: Mask, seed: int) -> Blocks:
     rows, columns = np.divmod(cells[:: math.ceil(len(cells) / _MOST_GAINS)], usable.shape[1])
     every_block = np.arange(math.prod(shape))
     units = np.concatenate([every_block, rows // side * shape[1] + columns // side])
-    return Blocks(side, deal(units, FOLDS, seed)[every_block].reshape(shape).astype(np.uint8))
+    return Blocks(
+        side, assign_folds(units, FOLDS, seed)[every_block].reshape(shape).astype(np.uint8)
+    )
 
 
 def _learn(

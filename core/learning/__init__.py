@@ -1,26 +1,14 @@
-"""Learners, the folds and scores that judge them, and the plain forms in which they are saved.
+"""Learners from LightGBM, scikit-learn and XGBoost: trained, compared, applied and explained."""
 
-A learner takes a bare matrix with a column per variable. Categories are codes from 0, and
-unknown is NaN:
+from typing import TYPE_CHECKING
 
-    variables = describe(frame)                                  # frame is Table.variables(...)
-    examples = Examples(as_matrix(variables, frame), y, 2, weights, households,
-                        category_counts(variables))
-    folds = deal(households, 5, seed, classes=y)                 # or spatial_blocks(xy)
-    predictor = fit("boosted", examples.take(folds != 0), progress, leaves=15)
-    class_scores(y[folds == 0], predictor.predict(examples.x[folds == 0]))
+from ..exports import lazy_exports
 
-`fit` runs on the calling thread, so call it from `in_parallel` or `cancellable`, and within
-`one_blas_thread` for "linear", "svm" and "network". The learners are the keys of `LEARNERS`, and
-the keywords are the fields of `LearnerSettings`.
-
-A predictor is one of these `@stored` forms, which importing `model.py` registers:
-
-    TreeEnsemble (trees.py)         every tree learner; `library_trees.py` converts the libraries'
-    Perceptron (smooth.py)          a neural network or, with no hidden layer, a linear model
-    KernelMachine (smooth.py)       a support vector machine
-    Blend, Stack (combined.py)      weighted means and votes of other predictors; stacking
-
-Its `predict` releases the GIL and takes 32- or 64-bit floats in either memory order. `Model` adds
-the names, categories and ranges of the fields, and is what `predict` and `explainmodel` open.
-"""
+if TYPE_CHECKING:
+    from .comparison import LearnerComparison, compare_models
+    from .explanation.workflow import ModelExplanation, explain_model
+    from .models.model import Model
+    from .prediction import Predictions, RasterPredictions, predict
+    from .training import Trained, train_model
+else:
+    __all__, __getattr__, __dir__ = lazy_exports(__name__)

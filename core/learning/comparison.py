@@ -7,12 +7,17 @@ from functools import cached_property
 import pandas as pd
 
 from ..progress import Progress
+from ..tables.frames import TableLike, as_table
 from ..threads import one_blas_thread
-from .limits import check_size
-from .model import Model
-from .plan import TrainingPlan
-from .problem import Problem
-from .validation import CrossValidation, fit_all, fold_trainers, guess, validate
+from .data.folds import Scheme
+from .data.problem import Problem
+from .data.reading import FoldPlan, TrainingFields, read_problem
+from .data.target import Task
+from .evaluation.validation import CrossValidation, baseline, fit_all, fold_trainers, validate
+from .learners.limits import check_size
+from .learners.plan import TrainingPlan, applicable
+from .models.model import Model
+from .names import JINAN_LEARNERS, learner_title
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,17 @@ class LearnerComparison:
     validations: dict[str, CrossValidation]
     seconds: dict[str, float]
     """Processor time to fit all folds; for a vote or stack, its members' too."""
-    guess: CrossValidation
+    baseline: CrossValidation
+    _plan: TrainingPlan
+    _progress: Progress
+
+    @cached_property
+    def model(self) -> Model:
+        """The best learner, fitted on all rows."""
+        trainer = self._plan.trainer(self.problem.examples, self._progress)
+        with one_blas_thread():
+            fit_all([trainer], [self.best], self._progress)
+        return self.problem.model(self.best, trainer.predictor(self.best))
 
     @cached_property
     def by_fold(self) -> dict[str, pd.DataFrame]:
@@ -31,8 +46,8 @@ class LearnerComparison:
     def scores(self) -> pd.DataFrame:
         """By learner, best first: the highest GMPCA, which rewards sound probabilities, or R²."""
         table = pd.DataFrame({name: each.scores() for name, each in self.validations.items()}).T
-        spread = pd.DataFrame({name: folds.std() for name, folds in self.by_fold.items()}).T
-        table = table.join(spread.add_prefix("sd_")).assign(seconds=self.seconds)
+        deviation = pd.DataFrame({name: folds.std() for name, folds in self.by_fold.items()}).T
+        table = table.join(deviation.add_prefix("sd_")).assign(seconds=self.seconds)
         return table.sort_values(self.ranked_by, ascending=False, kind="stable")
 
     @property
@@ -41,26 +56,68 @@ class LearnerComparison:
 
     @property
     def best(self) -> str:
+        """The key of the best learner."""
         return str(self.scores.index[0])
 
 
 @one_blas_thread()
-def compare(
-    problem: Problem, learners: Sequence[str], plan: TrainingPlan, progress: Progress
+def compare_models(
+    table: TableLike,
+    *,
+    target: str,
+    features: Sequence[str],
+    categorical: Sequence[str] = (),
+    task: Task = "decide",
+    group_field: str | None = None,
+    weight_field: str | None = None,
+    learners: Sequence[str] = tuple(JINAN_LEARNERS),
+    tune: bool = False,
+    folds: int = 5,
+    folds_by: Scheme = "decide",
+    seed: int = 1,
+    progress: Progress | None = None,
 ) -> LearnerComparison:
+    """Score several learners on the same folds.
+
+    Tuning, early stopping and stacking never see the fold that scores them.
+
+    Args:
+        table: A row for each zone, person or trip.
+        target: The column to predict: numbers, or classes.
+        features: The explanatory columns, of numbers or words. They may have gaps.
+        categorical: Those whose numbers are codes.
+        task: "regression" or "classification". By default words, and up to ten different whole
+            numbers, are classes.
+        group_field: Such as the household, whose rows are held out together. By default it is
+            found from the values.
+        weight_field: Survey weights, for fitting and for scores.
+        learners: As for `train_model`. By default all but the network.
+        tune: Whether to try several settings inside every fold.
+        folds: Each is predicted by a model fitted on the rest.
+        folds_by: "blocks", "runs", "random" or one 70/30 "split". By default by group, else by
+            spatial block, else by runs of rows.
+
+    Example:
+        >>> zones = pd.DataFrame({"density": np.random.default_rng(0).uniform(0, 100, 300)})
+        >>> zones["walking"] = np.where(zones.density > 40, 30.5, 10.5)
+        >>> fields = {"target": "walking", "features": ["density"]}
+        >>> compare_models(zones, learners=["linear", "forest"], **fields).best
+        'forest'
+    """
+    progress = progress or Progress.in_python()
+    table, plan = as_table(table, "table", progress), TrainingPlan.of(seed, tune)
+    fields = TrainingFields(target, features, categorical, task, weight_field)
+    problem = read_problem(table, fields, FoldPlan(folds, folds_by, group_field, seed))
+    learners = applicable(learners, problem, progress)
     check_size(problem, learners, plan)
-    examples, folds = problem.examples, problem.folds
-    trainers = fold_trainers(examples, folds, plan, progress)
-    fit_all(trainers, learners, progress.part(0, 0.95))
-    validations = validate(examples, folds, learners, trainers, progress.part(0.95, 1))
+
+    examples, split = problem.examples, problem.folds
+    trainers = fold_trainers(examples, split, plan, progress)
+    fit_all(trainers, learners, progress.part(0, 0.75))
+    validations = validate(examples, split, learners, trainers, progress.part(0.75, 0.8))
     seconds = {name: sum(trainer.seconds(name) for trainer in trainers) for name in learners}
-    return LearnerComparison(problem, validations, seconds, guess(examples, folds))
-
-
-@one_blas_thread()
-def fit_on_all_rows(
-    problem: Problem, learner: str, plan: TrainingPlan, progress: Progress
-) -> Model:
-    trainer = plan.trainer(problem.examples, progress)
-    fit_all([trainer], [learner], progress)
-    return problem.model(learner, trainer.predictor(learner))
+    result = LearnerComparison(
+        problem, validations, seconds, baseline(examples, split), plan, progress.part(0.8, 1)
+    )
+    progress.note(f"The best learner is {learner_title(result.best, bool(problem.classes))}.")
+    return result

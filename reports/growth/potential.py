@@ -7,7 +7,7 @@ from ...core.growth.cover import in_new_patches
 from ...core.growth.explanation import importance, nearness, response_curves
 from ...core.growth.model import blas_limit
 from ...core.growth.training import FOLDS, GrowthTraining, Lesson
-from ...core.learning.scores import auc
+from ...core.learning.evaluation.scores import auc
 from ...core.palette import BLUE, GREY
 from ...core.progress import Progress
 from ...core.threads import cancellable

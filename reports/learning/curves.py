@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.arrays import Floats, Integers, Mask
-from ...core.learning.scores import auc, true_rates
+from ...core.learning.evaluation.scores import auc, true_rates
 from ...core.palette import GREY
 from ..plots import short
 

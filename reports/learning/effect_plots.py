@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
-from ...core.learning.explanation import ALL_ROWS, Dependence
-from ...core.learning.model import Variable
+from ...core.learning.explanation.effects import ALL_ROWS, Dependence
+from ...core.learning.models.model import Variable
 from ...core.palette import BLUE, CLASSES, GREY, ORANGE, RAMPS, class_colours
 from ..page import Report, cell
 from ..plots import short
@@ -67,8 +67,8 @@ def shap_dependence(
     """A panel per column. `thresholds` has `variable`, `segment`, `value`, `low` and `high`."""
     caption = "SHAP value by each variable's value, on scales of their own, with the thresholds"
     colours, member = _segment_colours(segments), np.full(len(x), -1)
-    for place, rows in enumerate(segments.values()):
-        member[rows] = place
+    for index, rows in enumerate(segments.values()):
+        member[rows] = index
     x, effects, member = _thinned(x), _thinned(effects), _thinned(member)
     paints = np.array([*(colours[name] for name in segments), GREY if segments else BLUE])[member]
     panels = _panels(report, caption, len(variables), f"SHAP value ({unit})")
@@ -94,13 +94,13 @@ def dependence_curves(
     report: Report, variables: Sequence[Variable], curves: Sequence[Dependence], label: str
 ) -> None:
     """A panel per variable, with a line per segment, all on one vertical scale."""
-    places = list(dict.fromkeys(curve.variables[0] for curve in curves))
+    indices = list(dict.fromkeys(curve.variables[0] for curve in curves))
     segments = list(dict.fromkeys(c.segment for c in curves if c.segment is not ALL_ROWS))
     colours, overall = _segment_colours(segments), _INK if segments else BLUE
     caption = "Partial dependence: the mean prediction if every row had this value"
-    panels = _panels(report, caption, len(places), label, one_scale=True)
-    for axes, place in zip(panels, places, strict=True):
-        variable, own = variables[place], [c for c in curves if c.variables[0] == place]
+    panels = _panels(report, caption, len(indices), label, one_scale=True)
+    for axes, index in zip(panels, indices, strict=True):
+        variable, own = variables[index], [c for c in curves if c.variables[0] == index]
         if variable.categories:
             furthest = np.argsort(-np.abs(own[0].effect - np.median(own[0].effect)))
             shown = _show_categories(axes, variable, own[0].grids[0][furthest])
@@ -131,10 +131,10 @@ def dependence_surfaces(
         mesh = axes.pcolormesh(
             surface.effect.T, cmap=_ramp(RAMPS["blue"]), vmin=low, vmax=high, rasterized=True
         )
-        for axis, place, grid in zip(
+        for axis, index, grid in zip(
             (axes.xaxis, axes.yaxis), surface.variables, surface.grids, strict=True
         ):
-            names = variables[place].categories
+            names = variables[index].categories
             steps = np.unique(np.linspace(0, len(grid) - 1, len(grid) if names else 4).round())
             labels = [
                 names[int(value)][:12]
@@ -144,7 +144,7 @@ def dependence_surfaces(
             ]
             upright = bool(names) and axis is axes.xaxis
             axis.set_ticks(steps + 0.5, labels, rotation=90 * upright)
-            axis.set_label_text(short(variables[place].name))
+            axis.set_label_text(short(variables[index].name))
         axes.grid(visible=False)
     panels[0].figure.colorbar(mesh, ax=panels, label=label, aspect=25)
 
@@ -172,7 +172,7 @@ def _show_categories(axes: "Axes", variable: Variable, codes: Floats) -> dict[fl
     slant, end = (45, "right") if sum(map(len, names)) > 24 else (0, "center")
     axes.set_xticks(range(len(shown)), names, rotation=slant, ha=end)
     axes.set_xlim(-0.6, len(shown) - 0.4)
-    return {code: place for place, code in enumerate(shown)}
+    return {code: index for index, code in enumerate(shown)}
 
 
 def _segment_colours(segments: Collection[str]) -> dict[str, str]:

@@ -1,11 +1,10 @@
 """The report that explains a model: what drives it, in which direction, and past what value."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from ...core.learning.explanation import Dependence, Explanation
+from ...core.learning.explanation.effects import Explanation
+from ...core.learning.explanation.workflow import ModelExplanation
 from ...core.learning.names import learner_title
 from ..page import Report, cell
 from ..plots import bars, short
@@ -15,13 +14,9 @@ MOST_PANELS = 9
 _MOST_BANDS = 15
 
 
-def explanation_report(
-    report: Report,
-    result: Explanation,
-    curves: Sequence[Dependence],
-    surfaces: Sequence[Dependence],
-    by_class: pd.DataFrame | None,
-) -> None:
+def explanation_report(report: Report, explained: ModelExplanation) -> None:
+    result, curves, surfaces = explained.effects, explained.curves(MOST_PANELS), explained.surfaces
+    by_class = explained.importance_by_class()
     model, shap = result.model, result.shap
     subject = short(model.target)
     unit, outcome = subject, f"Predicted {subject}"
@@ -50,7 +45,7 @@ def explanation_report(
         caption = "Importance for each class (%), on a sample of the rows"
         report.table(by_class.rename_axis("Variable"), caption, dict.fromkeys(by_class, ".1f"))
     top = result.ranking[:_MOST_BANDS]
-    variables = [model.variables[place] for place in top]
+    variables = [model.variables[index] for index in top]
     beeswarm(report, variables, result.x[:, top], shap.values[:, top], unit)
 
     report.section("Thresholds")

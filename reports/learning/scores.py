@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Integers
+from ...core.learning.data.problem import Problem
+from ...core.learning.evaluation.scores import confusion, scores_by_class
+from ...core.learning.evaluation.validation import CrossValidation
 from ...core.learning.names import learner_title
-from ...core.learning.problem import Problem
-from ...core.learning.scores import confusion, scores_by_class
-from ...core.learning.validation import CrossValidation
 from ...core.palette import BLUE, GREY, class_colours
 from ..page import Report, cell
 from ..plots import short
@@ -52,7 +52,7 @@ def main_scores(problem: Problem) -> tuple[str, ...]:
 
 
 def introduce(
-    report: Report, problem: Problem, role: str, best: CrossValidation, guess: CrossValidation
+    report: Report, problem: Problem, role: str, best: CrossValidation, baseline: CrossValidation
 ) -> None:
     """The headline for the learner in this role, and what its scores mean."""
     scores = best.scores()
@@ -72,19 +72,23 @@ def introduce(
         text += "R² is the part of the variance that is predicted; RMSE is the typical error."
     report.text(text)
     name = "gmpca" if best.has_probabilities else "accuracy" if problem.classes else "r2"
-    if scores[name] <= guess.scores()[name] + 0.01:
+    if scores[name] <= baseline.scores()[name] + 0.01:
         report.caution(
-            "The model does hardly better than a guess that knows no field. Do not rely on its "
+            "The model does hardly better than the baseline, which knows no field. Do not rely on its "
             "predictions or on its importance."
         )
 
 
 def rivals_table(
-    report: Report, problem: Problem, scores: pd.DataFrame, guess: CrossValidation, order: str = ""
+    report: Report,
+    problem: Problem,
+    scores: pd.DataFrame,
+    baseline: CrossValidation,
+    order: str = "",
 ) -> None:
-    """A row of scores for each model, and a last one for the guess."""
-    title = "Guessing" if problem.classes else "Guessing the mean"
-    table = pd.concat([scores, pd.DataFrame([guess.scores()], [title])]).rename_axis("Model")
+    """A row of scores for each model, and a last one for the baseline."""
+    title = "Baseline: class shares" if problem.classes else "Baseline: the mean"
+    table = pd.concat([scores, pd.DataFrame([baseline.scores()], [title])]).rename_axis("Model")
     score_table(report, table, f"How well '{problem.target}' is predicted{order}")
 
 

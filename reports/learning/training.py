@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...core.learning.defaults import TREE_LEARNERS
-from ...core.learning.learners import Trial
+from ...core.learning.learners.settings import TREE_LEARNERS
+from ...core.learning.learners.trainer import Trial
 from ...core.learning.names import learner_title
 from ...core.learning.training import Trained
 from ...core.palette import BLUE, class_colours
@@ -17,26 +17,26 @@ _SETTINGS = {
     "leaves": "Leaves",
     "depth": "Depth",
     "min_leaf": "Fewest rows in a leaf",
-    "column_share": "Share of fields",
+    "feature_fraction": "Share of fields",
     "learning_rate": "Learning rate",
     "penalty": "Penalty",
     "hidden": "Hidden layers",
-    "reach": "Kernel width",
+    "kernel_width": "Kernel width",
 }
 _POOLED = "All rows"
 
 
-def training_report(report: Report, trained: Trained, groups: pd.Series | None) -> None:
+def training_report(report: Report, trained: Trained) -> None:
     problem, validation = trained.problem, trained.validation
     title = learner_title(validation.learner, bool(problem.classes))
-    introduce(report, problem, "Learner", validation, trained.guess)
+    introduce(report, problem, "Learner", validation, trained.baseline)
 
     rivals = {f"{title}, by segment": validation} if trained.segments else {}
     rivals[title] = trained.pooled.validation
     if trained.pooled.linear is not None:
         rivals[learner_title("linear", bool(problem.classes))] = trained.pooled.linear
     scores = pd.DataFrame({name: each.scores() for name, each in rivals.items()}).T
-    rivals_table(report, problem, scores, trained.guess)
+    rivals_table(report, problem, scores, trained.baseline)
     if problem.folds.count > 1:
         by_fold = validation.scores_by_fold()[list(main_scores(problem))]
         score_table(report, by_fold.rename(lambda n: n + 1).rename_axis("Fold"), "Scores by fold")
@@ -45,7 +45,7 @@ def training_report(report: Report, trained: Trained, groups: pd.Series | None) 
         _segments(report, trained)
     report.section("Errors")
     show_errors(report, problem, validation)
-    _importance(report, trained, groups)
+    _importance(report, trained)
     _tuning(report, trained)
 
 
@@ -73,9 +73,11 @@ def _segments(report: Report, trained: Trained) -> None:
     report.table(pd.DataFrame(rows), "Scores within each segment", FORMATS)
 
 
-def _importance(report: Report, trained: Trained, groups: pd.Series | None) -> None:
+def _importance(report: Report, trained: Trained) -> None:
     report.section("Importance")
-    table = trained.importance().set_axis([_POOLED, *trained.segments], axis=1).rename_axis("Field")
+    groups = trained.importance.get("group")
+    table = trained.importance.iloc[:, : 1 + len(trained.segments)]
+    table = table.set_axis([_POOLED, *trained.segments], axis=1).rename_axis("Field")
     if table[_POOLED].isna().all():
         report.text("No field changes what the model predicts.")
         return

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import partial_dependence as sklearn_dependence
 
-from urbimetry.core.learning.combined import Blend
-from urbimetry.core.learning.dependence import grid_of, partial_dependence
-from urbimetry.core.learning.examples import Examples
-from urbimetry.core.learning.learners import fit
-from urbimetry.core.learning.library_trees import from_sklearn
-from urbimetry.core.learning.thresholds import find_thresholds
+from urbimetry.core.learning.data.examples import Examples
+from urbimetry.core.learning.explanation.dependence import grid_of, partial_dependence
+from urbimetry.core.learning.explanation.thresholds import find_thresholds
+from urbimetry.core.learning.learners.trainer import fit
+from urbimetry.core.learning.learners.tree_conversion import from_sklearn
+from urbimetry.core.learning.models.ensembles import Blend
 from urbimetry.core.progress import Progress
 
 VALUES = np.arange(1000.0)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from urbimetry.core.learning.folds import deal, make_folds, spatial_blocks
-from urbimetry.core.learning.scores import (
+from urbimetry.core.learning.data.folds import assign_folds, make_folds, spatial_blocks
+from urbimetry.core.learning.evaluation.scores import (
     auc,
     average_precision,
     class_scores,
@@ -26,7 +26,7 @@ def test_no_group_is_split_between_folds(seed, count, scheme):
 @given(seeds)
 def test_a_class_with_as_many_rows_as_folds_reaches_each(seed):
     classes = np.random.default_rng(seed).permutation([0] * 60 + [1] * 35 + [2] * 5)
-    folds = deal(np.arange(100), 5, seed, classes)
+    folds = assign_folds(np.arange(100), 5, seed, classes)
     assert sorted(folds[classes == 2]) == [0, 1, 2, 3, 4]
     assert np.bincount(folds).tolist() == [20] * 5
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from urbimetry.core.learning.defaults import CANDIDATES
-from urbimetry.core.learning.examples import Examples
-from urbimetry.core.learning.folds import make_folds
-from urbimetry.core.learning.learners import Trainer, fit
-from urbimetry.core.learning.model import Model, as_matrix, category_counts, describe
+from urbimetry.core.learning.data.examples import Examples
+from urbimetry.core.learning.data.folds import make_folds
+from urbimetry.core.learning.evaluation.validation import fit_all, fold_trainers, validate
+from urbimetry.core.learning.learners.plan import TrainingPlan
+from urbimetry.core.learning.learners.settings import CANDIDATES
+from urbimetry.core.learning.learners.trainer import Trainer, fit
+from urbimetry.core.learning.models.model import Model, as_matrix, category_counts, describe
 from urbimetry.core.learning.names import CLASSIFIERS_ONLY, LEARNERS
-from urbimetry.core.learning.plan import TrainingPlan
-from urbimetry.core.learning.validation import fit_all, fold_trainers, validate
 from urbimetry.core.model_file import load_model, save_model
 from urbimetry.core.progress import Progress
 from urbimetry.core.threads import one_blas_thread
@@ -142,7 +142,7 @@ def test_units_do_not_change_predictions(learner, factor):
 
 
 @pytest.mark.parametrize(
-    "form", ["trees", "linear", "network", "kernel", "vote", "stack", "segments"]
+    "form", sorted(file.stem for file in Path(__file__).parent.glob("models/*.urbimodel"))
 )
 def test_model_files_of_format_1_still_predict_what_they_did(form):
     folder = Path(__file__).parent / "models"

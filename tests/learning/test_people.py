@@ -6,7 +6,7 @@ import pytest
 
 from support import Log, frame, layer, run
 from support.reports import model_text
-from urbimetry.core.learning.model import Model
+from urbimetry.core.learning.models.model import Model
 from urbimetry.core.learning.names import LEARNERS
 from urbimetry.core.model_file import load_model
 

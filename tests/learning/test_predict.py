@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
 from support import Log, cells, frame, layer, raster, run
-from urbimetry.algorithms.learning._model_inputs import ModelInputs
-from urbimetry.algorithms.learning._predictions import predicted_columns
 from urbimetry.core.errors import InputError
-from urbimetry.core.learning.model import Model
+from urbimetry.core.learning.explanation.shap_values import shap_values
+from urbimetry.core.learning.models.model import Model
 from urbimetry.core.learning.names import LEARNERS
-from urbimetry.core.learning.shap_values import shap_values
+from urbimetry.core.learning.prediction import prediction_columns
 from urbimetry.core.model_file import load_model
 from urbimetry.core.progress import Progress
 
@@ -167,7 +166,7 @@ def test_a_model_file_with_a_wrong_entry_works_or_is_refused(trees, saved, place
     except InputError:
         return
     x = np.ones((3, len(model.variables)))
-    inputs = ModelInputs(None, x, np.zeros(3, int) if model.segments else None, x < 0, x[:, 0] > 0)
-    assert len(predicted_columns(model, inputs, Progress())[0]["predicted"]) == 3
+    predicted = model.predict(x, Progress(), np.zeros(3, int) if model.segments else None)
+    assert len(prediction_columns(model, predicted)["predicted"]) == 3
     assert shap_values(model, x, Progress(), draws=1).values.shape == x.shape
     assert len(pd.Categorical([], model.names).categories) == x.shape[1]

@@ -8,13 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from urbimetry.core.learning.examples import Examples
-from urbimetry.core.learning.learners import fit
-from urbimetry.core.learning.library_trees import from_lightgbm, from_sklearn, from_xgboost
-from urbimetry.core.learning.model import Model, describe
+from urbimetry.core.learning.data.examples import Examples
+from urbimetry.core.learning.explanation.exact_trees import tree_shap
+from urbimetry.core.learning.explanation.shap_values import sampled_shap, shap_values
+from urbimetry.core.learning.learners.trainer import fit
+from urbimetry.core.learning.learners.tree_conversion import (
+    from_lightgbm,
+    from_sklearn,
+    from_xgboost,
+)
+from urbimetry.core.learning.models.model import Model, describe
 from urbimetry.core.learning.names import CLASSIFIERS_ONLY, LEARNERS
-from urbimetry.core.learning.shap_values import sampled_shap, shap_values
-from urbimetry.core.learning.tree_explanation import tree_shap
 from urbimetry.core.progress import Progress
 
 
@@ -137,7 +141,7 @@ def test_sampling_is_exact_for_pairs_and_close_beyond(kind, most_error):
     predictor = model_of(kind, x, y, 0).predictor if kind == "svm" else Pairwise()
     explainer = shap.KernelExplainer(lambda some: predictor.predict(some)[:, 0], x[-60:])
     expected = explainer.shap_values(x[:15], nsamples=2**5, l1_reg=False, silent=True)  # all sets
-    base, values = sampled_shap(predictor, x[:15], x[-60:], 0, np.random.default_rng(0), Progress())
+    base, values = sampled_shap(predictor, x[:15], x[-60:], 0, 0, Progress())
     assert base == pytest.approx(explainer.expected_value)
     assert np.abs(values - expected).mean() < most_error * np.abs(expected).mean()
 

@@ -11,9 +11,9 @@ from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
 from urbimetry.core.errors import InputError
-from urbimetry.core.learning.model import Model
+from urbimetry.core.learning.learners.plan import parse_depths
+from urbimetry.core.learning.models.model import Model
 from urbimetry.core.learning.names import LEARNERS
-from urbimetry.core.learning.plan import parse_depths
 from urbimetry.core.model_file import load_model
 from urbimetry.sample.parts.survey import WITHOUT_EFFECT
 

@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from urbimetry.core.learning.combined import averaged
-from urbimetry.core.learning.examples import Examples
-from urbimetry.core.learning.learners import fit, fit_without
-from urbimetry.core.learning.library_trees import from_lightgbm, from_sklearn, from_xgboost
+from urbimetry.core.learning.data.examples import Examples
+from urbimetry.core.learning.learners.trainer import fit, fit_without
+from urbimetry.core.learning.learners.tree_conversion import (
+    from_lightgbm,
+    from_sklearn,
+    from_xgboost,
+)
+from urbimetry.core.learning.models.ensembles import averaged
 from urbimetry.core.progress import Progress
 
-EXACT = {"row_share": 1, "column_share": 1, "cuts": 255, "penalty": 0}
+EXACT = {"subsample": 1, "feature_fraction": 1, "max_bins": 255, "penalty": 0}
 
 
 def rows(class_count, length=1500, dirty=True):

@@ -9,8 +9,8 @@ import shapely
 from ...arrays import Floats, Geometries, Mask
 from ...geometry.pair_limits import MOST_NEIGHBOURS, check_pairs, pair_count
 from ...geometry.pairs import linked_groups
-from ...learning.model import Model
-from ...learning.shap_values import shap_values
+from ...learning.explanation.shap_values import shap_values
+from ...learning.models.model import Model
 from ...progress import Progress
 from .cells import TodCells
 

@@ -10,7 +10,7 @@ import shapely
 from ...arrays import Floats, Geometries, Integers, Mask
 from ...errors import InputError
 from ...geometry.overlay import Overlay, zone_sums
-from ...learning.folds import spatial_blocks
+from ...learning.data.folds import spatial_blocks
 from ...progress import Progress
 from ...tables.geometry import centroids
 from ..indicators import nearest_distance

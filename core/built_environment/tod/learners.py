@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from ...arrays import Floats, Integers, Mask
-from ...learning.combined import Blend
-from ...learning.examples import Examples
-from ...learning.learners import fit
-from ...learning.linear import minimise
-from ...learning.links import Predictor
-from ...learning.model import Variable, as_matrix, category_counts, describe
-from ...learning.smooth import Encoding, Perceptron
+from ...learning.data.examples import Examples
+from ...learning.learners.trainer import fit
+from ...learning.models.encoding import Encoding
+from ...learning.models.ensembles import Blend
+from ...learning.models.links import Predictor
+from ...learning.models.model import Variable, as_matrix, category_counts, describe
+from ...learning.models.networks import Network
 from ...progress import Progress
 from .features import COUNT_FIELD, is_class_field
 
@@ -69,32 +71,31 @@ class StationLearner:
         trees = fit(learner, self.examples.take(drawn), progress, seed=seed, **settings)
         if recipe.learner != "blend":
             return trees
-        logit = self._logit(stations, others[:_MOST_OTHERS_FOR_LOGIT], recipe, progress)
+        logit = self._logit(stations, others[:_MOST_OTHERS_FOR_LOGIT], recipe)
         return Blend([logit, trees], [1 - _FOREST_SHARE, _FOREST_SHARE])
 
-    def _logit(
-        self, stations: Integers, others: Integers, recipe: TodRecipe, progress: Progress
-    ) -> Perceptron:
+    def _logit(self, stations: Integers, others: Integers, recipe: TodRecipe) -> Network:
         """A few stations say little, so it leaves the plain count only as far as they insist."""
         counts = len(stations), len(others)
         weights = np.repeat([1, recipe.others_per_station * counts[0] / counts[1]], counts)
         inputs, (start, freedom) = self._inputs[np.append(stations, others)], self._prior
-        side, offset, total = np.repeat([1, -1], counts), inputs @ start, weights.sum()
+        sign, offset = np.repeat([1, -1], counts), inputs @ start
+        # scikit-learn's logit takes no prior mean. Scaled so, the Hessian is near the identity.
+        scale = np.append(weights.sum() / 6 + freedom**-2, weights.sum() / 4) ** -0.5
+        design = np.column_stack([inputs, np.ones(len(inputs))]) * scale
+        penalties = np.append(freedom**-2, 0) * scale**2
 
-        def log_loss(raw: Floats) -> tuple[float, Floats]:
-            odds = np.exp(np.minimum(-side * (raw[:, 0] + offset), 80))  # against the truth
-            slope = -side * weights * odds / (1 + odds)
-            return weights @ np.log1p(odds) * even, slope[:, None] * even
+        def loss_and_gradient(change: Floats) -> tuple[float, Floats]:
+            margins = sign * (design @ change + offset)
+            loss = weights @ np.logaddexp(0, -margins) + penalties @ change**2 / 2
+            return loss, penalties * change - (sign * weights * expit(-margins)) @ design
 
-        # In these units the loss curves about equally along every weight, so few steps are needed.
-        even = len(weights) / total
-        scale = (even * (total / 6 + freedom**-2)) ** -0.5
-        penalties = even * (scale / freedom) ** 2
-        moved, bias = minimise(
-            inputs * scale, log_loss, penalties, np.zeros(1), progress, _TOLERANCE
+        options = {"ftol": _TOLERANCE}
+        found = minimize(
+            loss_and_gradient, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options=options
         )
-        slopes = start + scale * moved[:, 0]
-        return Perceptron(self._encoding, [slopes[:, None]], [bias], "logistic")
+        slopes, bias = start + (scale * found.x)[:-1], (scale * found.x)[-1:]
+        return Network(self._encoding, [slopes[:, None]], [bias], "logistic")
 
     @cached_property
     def _encoding(self) -> Encoding:

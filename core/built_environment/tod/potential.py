@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Mask
-from ...learning.combined import averaged
-from ...learning.folds import deal
-from ...learning.links import Predictor
-from ...learning.model import Model
+from ...learning.data.folds import assign_folds
+from ...learning.models.ensembles import averaged
+from ...learning.models.links import Predictor
+from ...learning.models.model import Model
 from ...progress import Progress
 from ...threads import cancellable, stream
 from .cells import TodCells
@@ -25,7 +25,8 @@ def held_out_potential(cells: TodCells, recipe: TodRecipe, progress: Progress) -
     x, y = learner.examples.x, learner.examples.y
     firsts = np.unique(blocks, return_index=True)[1]
     deals = [
-        deal(blocks, recipe.folds, recipe.seed * 1000 + n, y)[firsts] for n in range(recipe.draws)
+        assign_folds(blocks, recipe.folds, recipe.seed * 1000 + n, y)[firsts]
+        for n in range(recipe.draws)
     ]
 
     def score_fold(task: tuple[int, int]) -> tuple[Mask, Floats]:

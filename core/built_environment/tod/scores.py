@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Integers, Mask
-from ...learning.folds import make_folds
-from ...learning.learners import fit
-from ...learning.scores import auc, average_precision, scores_by_class
+from ...learning.data.folds import make_folds
+from ...learning.evaluation.scores import auc, average_precision, scores_by_class
+from ...learning.learners.trainer import fit
 from ...libraries import load_problem
 from ...progress import Progress
 from ...threads import cancellable, in_parallel
