@@ -157,3 +157,11 @@ class CellSizes:
 def _cell_count(length: float, cell_size: float) -> int:
     # Rounded first, so that a length of exactly n cells does not gain one from float error.
     return max(1, math.ceil(min(round(length / cell_size, 6), 1e15)))
+
+
+def bounds_of(xy: Floats) -> Bounds:
+    """Of the points of an extent that has been moved to another CRS."""
+    if np.isnan(xy).all():
+        raise InputError("The EXTENT or TEMPLATE does not fit its CRS. Check both.")
+    (west, south), (east, north) = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
+    return west, south, east, north

@@ -31,6 +31,10 @@ class Raster(ABC):
         """Positions as tables give them, in metres, in the coordinates of the grid."""
 
     @abstractmethod
+    def to_plane(self, xy: Floats) -> Floats:
+        """The reverse."""
+
+    @abstractmethod
     def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
         """As 32-bit floats, NaN for nodata."""
 
@@ -109,6 +113,9 @@ class ArrayRaster(Raster):
         return CellSizes(np.full(grid.rows, grid.cell_width), np.full(grid.rows, grid.cell_height))
 
     def from_plane(self, xy: Floats) -> Floats:
+        return xy
+
+    def to_plane(self, xy: Floats) -> Floats:
         return xy
 
     def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:

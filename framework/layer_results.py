@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from osgeo import gdal
 from qgis.core import (
+    Qgis,
     QgsFeatureRenderer,
     QgsMapLayer,
     QgsProcessingContext,
@@ -48,6 +49,10 @@ if TYPE_CHECKING:
     Columns: TypeAlias = Mapping[str, Any] | pd.DataFrame
 
 _OTHER_PROVIDER = re.compile(r"(?!ogr:)\w{3,}:")  # memory:, postgres: and so on; not C:
+_USUAL_TYPES = {
+    Qgis.ProcessingSourceType.VectorLine: Qgis.WkbType.LineString,
+    Qgis.ProcessingSourceType.VectorPolygon: Qgis.WkbType.MultiPolygon,
+}
 _NO_WAITING = {"OGR_SQLITE_PRAGMA": "synchronous=OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
 # From this size a temporary result is a GeoPackage, which is written and read four times faster.
 _MOST_FEATURES_IN_MEMORY = 20_000
@@ -113,9 +118,11 @@ class LayerResult(Result):
 
 
 class VectorResult(LayerResult):
-    def __init__(self, job: Job, name: str, aliases: Mapping[str, str], is_spatial: bool) -> None:
+    def __init__(
+        self, job: Job, name: str, aliases: Mapping[str, str], kind: Qgis.ProcessingSourceType
+    ) -> None:
         super().__init__(job, name)
-        self._is_spatial = is_spatial
+        self._kind, self._is_spatial = kind, kind != Qgis.ProcessingSourceType.Vector
         self._alias_patterns = aliases
         self._aliases: dict[str, str] = {}
         self._renderer: QgsFeatureRenderer | None = None
@@ -142,11 +149,15 @@ class VectorResult(LayerResult):
             self._write(Features.of(dict(columns), shapes), style, None)
 
     def write_parts(
-        self, parts: Iterable[tuple[Columns, Shapes | None]], style: VectorStyle | None = None
+        self,
+        parts: Iterable[pd.DataFrame],
+        style: VectorStyle | None = None,
+        *,
+        crs: str | None = None,
     ) -> None:
         """More new rows than memory holds, in one part or more. The first sets the classes."""
         if self.wanted:
-            features = (Features.of(dict(columns), shapes) for columns, shapes in parts)
+            features = (Features.of(*self._split(part, crs)) for part in parts)
             self._write(next(features), style, None, features)
 
     def extend(
@@ -212,7 +223,11 @@ class VectorResult(LayerResult):
         return columns, self._shapes(np.column_stack([columns.pop(n) for n in "xy"]), crs)
 
     def _shapes(self, geometry: Array, crs: str | None) -> Shapes:
-        return self.job.space.shapes(geometry, self.job.crs if crs is None else crs)
+        job = self.job
+        shapes = job.space.shapes(geometry, job.crs if crs is None else crs, job.quiet_progress)
+        if shapes.wkb.null_count == len(shapes.wkb):  # no geometry shows its type
+            return replace(shapes, declared=_USUAL_TYPES.get(self._kind, shapes.declared))
+        return shapes
 
     def _write(
         self,

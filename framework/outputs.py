@@ -72,8 +72,7 @@ class VectorOutput(Output["VectorResult"]):
     def resolve(self, job: Job) -> VectorResult:
         from .layer_results import VectorResult
 
-        is_spatial = self.kind != Qgis.ProcessingSourceType.Vector
-        return VectorResult(job, self.name, self.fields, is_spatial)
+        return VectorResult(job, self.name, self.fields, self.kind)
 
 
 class RasterOutput(Output["RasterResult"]):

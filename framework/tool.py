@@ -70,6 +70,10 @@ class Tool(QgsProcessingAlgorithm):
                 names += [value] if isinstance(value, str) else value
         return names
 
+    def use_plane(self, space: Space, crs: str) -> None:
+        """For results that lie on another plane than `project` gives, to be written in `crs`."""
+        self._running_job.space, self._running_job.crs = space, crs
+
     def project(self, *inputs: Located | None, allow_no_crs: bool = False) -> Space:
         """Put these tables and rasters on one plane in metres. Outputs take the first one's CRS."""
         return self._running_job.project(inputs, allow_no_crs)

@@ -92,9 +92,15 @@ class LayerTable(Table):
         self._require_geometry(not np.isnan(xy[:, 0]).all())
         return xy
 
-    def lonlat(self) -> Floats:
-        """The same points in degrees, for data too wide for one flat map."""
-        return transform(self._own_points, self.crs, LONLAT, self.progress)
+    def ground_positions(self) -> tuple[Floats, float | None]:
+        if (unit := self.true_metres_per_unit()) is None:
+            return transform(self._own_points, self.crs, LONLAT, self.progress), None
+        return self._own_points, unit
+
+    def true_metres_per_unit(self) -> float | None:
+        """None unless its CRS is true to scale where it lies."""
+        space = working_space([self], Progress())
+        return space.metres_per_unit if space.crs == self.crs else None
 
     def longitude(self) -> float:
         longitudes = transform(self.sample_points(), self.crs, LONLAT)[:, 0]

@@ -88,6 +88,9 @@ class RasterInput(Raster):
     def from_plane(self, xy: Floats) -> Floats:
         return xy if self.space is None else self.space.to_crs(xy, self.crs)
 
+    def to_plane(self, xy: Floats) -> Floats:
+        return xy if self.space is None else self.space.from_crs(xy, self.crs)
+
     def sample_points(self) -> Floats:
         return self.grid.lattice(5)
 

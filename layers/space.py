@@ -6,15 +6,19 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import shapely
 
 from ..core.arrays import Floats, Geometries
 from ..core.errors import InputError
+from ..core.grid import Bounds, Grid, bounds_of
 from ..core.progress import Progress
+from ..core.threads import in_parallel, slices
 from .crs import LONLAT, ground_steps, reference, transform
 from .wkb import Shapes
 
 MOST_SCALE_ERROR = 0.01
+_GEOMETRIES_PER_TASK = 20_000
 _UTM_SCALE_ERROR = 0.002
 _WEB_MERCATOR = ("3857", "900913", "102100")
 
@@ -45,7 +49,9 @@ class Space:
         moved: Geometries = shapely.transform(geometries, lambda xy: self.to_crs(xy, crs))
         return moved
 
-    def shapes(self, geometry: Geometries | Floats, crs: str) -> Shapes:
+    def shapes(
+        self, geometry: Geometries | Floats, crs: str, progress: Progress | None = None
+    ) -> Shapes:
         """Geometries, or rows of x and y, made in this space, ready to be written in `crs`."""
         if geometry.dtype != object:
             return Shapes.of(self.to_crs(geometry, crs), crs)
@@ -53,7 +59,23 @@ class Space:
         codes, identities = pd.factorize(np.fromiter(map(id, geometry), np.intp, len(geometry)))
         distinct = np.empty(len(identities), object)
         distinct[codes] = geometry
-        return Shapes.of(self.geometries_to_crs(distinct, crs), crs).uniform().take(codes)
+        parts = in_parallel(
+            lambda part: Shapes.of(self.geometries_to_crs(distinct[part], crs), crs).wkb,
+            slices(len(distinct), _GEOMETRIES_PER_TASK) or [slice(0)],
+            progress or Progress(),
+        )
+        return Shapes(pa.concat_arrays(parts), crs).uniform().take(codes)
+
+    def bounds_from_crs(self, bounds: Bounds, crs: str) -> Bounds:
+        """Straight edges bend in another CRS, so more than the corners are moved."""
+        lattice = np.meshgrid(np.linspace(*bounds[::2], 21), np.linspace(*bounds[1::2], 21))
+        return bounds_of(self.from_crs(np.column_stack([axis.ravel() for axis in lattice]), crs))
+
+    def own_grid(self, grid: Grid) -> Grid:
+        """A grid in metres, in the units of the CRS."""
+        lengths = grid.west, grid.north, grid.cell_width, grid.cell_height
+        west, north, width, height = (length / self.metres_per_unit for length in lengths)
+        return Grid(west, north, width, height, grid.rows, grid.columns, self.crs)
 
 
 def working_space(

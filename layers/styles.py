@@ -1,5 +1,6 @@
 """How outputs look. A tool names a style; its classes follow from the values that were written."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import field as default
@@ -7,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from qgis.core import (
@@ -41,6 +43,7 @@ from ..core.palette import BLUE, NO_DATA, RAMPS, class_colours
 _CLASS_COUNT = 6
 _MOST_CATEGORIES = 32
 _UNKNOWN = -1e300
+_FLOW_CLASSES = 6
 
 
 @dataclass(frozen=True)
@@ -102,10 +105,14 @@ class Categories:
     legend: Mapping[Any, str] = default(default_factory=dict)
     colours: Mapping[Any, str] = default(default_factory=dict)
     unknown: str = "No data"
+    whole_legend: bool = False
+    """Show every class of the legend, also those that the first rows lack."""
 
     def renderer(
         self, kind: Qgis.GeometryType, name: str, values: pa.ChunkedArray
     ) -> QgsFeatureRenderer:
+        if self.whole_legend:
+            values = pa.chunked_array([list(self.legend)])
         counts = pc.value_counts(values.drop_null()).to_pylist()
         counts.sort(key=lambda entry: (-entry["counts"], entry["values"]))
         shown = sorted(entry["values"] for entry in counts[:_MOST_CATEGORIES])
@@ -239,3 +246,13 @@ def _outward(value: float, spread: float, direction: np.ufunc) -> float:
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def flow_style(values: "pd.Series", ramp: str = "blue") -> Graduated:
+    """Most flows are small, so classes step down from the largest instead of by quantile."""
+    least, most = (values.min(), values.max()) if values.any() else (1, 1)
+    decade = math.ceil(math.log10(most))
+    steps = [float(f"{n}e{power}") for power in range(decade - 4, decade + 1) for n in (1, 2, 5)]
+    top = next(index for index, step in enumerate(steps) if step >= most)
+    breaks = [step for step in steps[top - _FLOW_CLASSES + 1 : top + 1] if step >= least]
+    return Graduated(str(values.name), ramp, [0, *breaks], sized=True)

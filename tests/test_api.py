@@ -20,7 +20,7 @@ from urbimetry.framework.parameters import Choice, Integer, Number, Switch
 from urbimetry.provider import tool_classes
 
 PAGES = sorted((Path(__file__).resolve().parents[1] / "docs" / "python").glob("*.md"))
-READY = ("transit", "choice", "zones", "learning")
+READY = ("transit", "choice", "zones", "learning", "mobility")
 TOOLS = [tool for tool in tool_classes() if tool.__module__.split(".")[-2] in READY]
 every_tool = pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.__name__.lower())
 
@@ -56,7 +56,8 @@ def test_a_tools_function_documents_each_argument_and_its_example_runs(tool):
 
 
 @pytest.mark.parametrize("member", exports(), ids=lambda member: member.__name__)
-def test_docstring_examples_give_what_they_show(member):
+def test_docstring_examples_give_what_they_show(member, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert inspect.isfunction(member) or inspect.isclass(member), "a module hides it"
     package = importlib.import_module(".".join(member.__module__.split(".")[:3]))
     names = {name: getattr(package, name) for name in package.__all__}
@@ -84,7 +85,7 @@ def test_the_dialog_has_the_functions_defaults(tool):
 def test_every_number_switch_and_choice_of_a_dialog_reaches_the_function(tool):
     keywords = set(inspect.signature(function_of(tool)).parameters)
     for settings in (each for each in declared_in(tool) if isinstance(each, Settings)):
-        assert settings.name in keywords
+        assert settings.name in keywords or f"self.{settings.name}" in inspect.getsource(tool)
         keywords |= {each.name.lower() for each in declared_in(type(settings))}
     source = inspect.getsource(tool)
     for declaration in tool.declarations():

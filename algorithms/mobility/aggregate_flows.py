@@ -1,3 +1,4 @@
+from ...core import mobility
 from ...framework.inputs import LINES, POLYGONS, TABLE, Field, Layer
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Number, advanced, optional
@@ -18,14 +19,14 @@ class AggregateFlows(Tool):
     studies = (BEIJING, JIMO)
     keywords = "od matrix, origin, destination, desire lines, flow map, districts"
 
-    INPUT = TripLayer("Links or journeys", "Lines, or a table with the place of both ends.")
+    INPUT = TripLayer("Links or journeys", "Lines, or a table with the coordinates of both ends.")
     ZONES = Layer("Zones", "Features that share an id are one zone.", POLYGONS)
     ZONE_FIELD = Field("Zone id field", "The name or number of each zone.", "ZONES")
     COUNT_FIELD = optional(
         Field("Count field", "Left empty, count if there is such a field, else 1 for each row.")
     )
     MIN_COUNT = Number(
-        "Smallest flow to keep", "Smaller ones are dropped after summing. 5 suits publishing.", 0
+        "Smallest flow to keep", "Smaller ones are dropped after summing. 5 suits publishing."
     )
     ORIGIN_FIELD = advanced(optional(Field("Origin zone field", "Ids, in place of geometry.")))
     DESTINATION_FIELD = advanced(
@@ -40,6 +41,7 @@ class AggregateFlows(Tool):
             )
         )
     )
+
     OUTPUT = VectorOutput(
         "Flows between zones",
         "A line per pair of zones and direction.",
@@ -56,16 +58,21 @@ class AggregateFlows(Tool):
     REPORT = ReportOutput("The totals, and the largest flows that five people or more share.")
 
     def execute(self) -> None:
+        from ...layers.styles import flow_style
         from ...reports.mobility.zone_flows import zone_flows_report
-        from ._flows import flow_style
-        from ._zone_flows import read_zone_flows
 
-        flows, shapes = read_zone_flows(self)
-        cells = flows.cells
-        ends = {name: flows.names[cells[name]] for name in ("origin", "destination")}
-        self.OUTPUT.write_shapes(
-            ends | {"count": cells["count"]}, shapes, flow_style(cells["count"])
-        )
+        zones, layer = self.ZONES.read(self.ZONE_FIELD), self.INPUT.layer
+        fields = [*self.named_fields("INPUT"), *map(layer.find, ("count", "card", "people"))]
+        if self.ORIGIN_FIELD or self.DESTINATION_FIELD:
+            trips, crs = layer.read(*fields, geometry=False), None
+            self.project(zones)
+        else:
+            trips = self.INPUT.read(*fields)
+            self.project(zones, *trips.both_trip_ends())
+            crs = trips.both_trip_ends()[0].crs
+        result = mobility.aggregate_flows(trips, zones, progress=self.progress, **self.settings)
+
+        self.OUTPUT.write(result.flows, flow_style(result.flows["count"]), crs=crs)
         if self.MATRIX.wanted:
-            self.MATRIX.write(flows.matrix())
-        self.REPORT.write(zone_flows_report, flows)
+            self.MATRIX.write(result.matrix)
+        self.REPORT.write(zone_flows_report, result)

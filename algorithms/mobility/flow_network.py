@@ -1,12 +1,14 @@
+from ...core import mobility
 from ...framework.inputs import LINES
 from ...framework.outputs import FileOutput, ReportOutput, VectorOutput
 from ...framework.parameters import Switch, advanced, seed
 from ...framework.studies import BEIJING
+from ...framework.time_parameters import TimeParameters
 from ...framework.tool import Tool
-from .flow_settings import FlowSettings, places_output
+from .shared.flows import FlowInputs, LinkingParameters, places_output
 
 
-class FlowNetwork(Tool, FlowSettings):
+class FlowNetwork(Tool):
     """Links the places that people visit in a day, and weighs each place's inflow and outflow.
 
         strength w = minmax(kᵢ kⱼ) × exp(-α d)
@@ -21,10 +23,14 @@ class FlowNetwork(Tool, FlowSettings):
     studies = (BEIJING,)
     keywords = "origin, destination, od, gravity, graph, links, centrality, graphml, mobility"
 
+    flows = FlowInputs()
+    linking = LinkingParameters()
+    time_rules = TimeParameters()
     CENTRALITIES = advanced(
         Switch("Add centralities", "PageRank and betweenness, with links weighted by their count.")
     )
     SEED = seed()
+
     OUTPUT = places_output("always", {"pagerank": "PageRank", "betweenness": "Betweenness"})
     LINKS = VectorOutput(
         "Links",
@@ -45,14 +51,13 @@ class FlowNetwork(Tool, FlowSettings):
     REPORT = ReportOutput("The places, links and distances that five people or more share.")
 
     def execute(self) -> None:
-        from ...core.mobility import graph
+        from ...layers.styles import flow_style
         from ...reports.mobility.flows import flows_report
-        from ._flows import read_network
 
-        mapped = read_network(self, self.project, self.progress.part(0, 0.6))
-        network, rest = mapped.network, self.progress.part(0.6, 0.9)
-        measures = graph.centralities(network, self.SEED, rest) if self.CENTRALITIES else {}
-        self.GRAPH.write_with(lambda path: graph.save_graphml(network, measures, path, rest))
-        mapped.write_places(self.OUTPUT, measures)
-        mapped.write_links(self.LINKS)
-        self.REPORT.write(flows_report, network)
+        stays, trips = self.flows.read()
+        result = mobility.flow_network(stays, trips, progress=self.progress, **self.settings)
+
+        self.GRAPH.write_with(result.save_graphml)
+        self.OUTPUT.write(result.places, flow_style(result.places.inflow, "red"))
+        self.LINKS.write_parts(result.link_parts(), flow_style(result.network.links["strength"]))
+        self.REPORT.write(flows_report, result.network)

@@ -1,15 +1,13 @@
+from ...core import mobility
 from ...framework.outputs import RasterOutput, ReportOutput
 from ...framework.studies import BEIJING
+from ...framework.time_parameters import TimeParameters
 from ...framework.tool import Tool
-from .flow_settings import FlowSettings, places_output
-from .surface_settings import SurfaceSettings
-
-_ENOUGH_LINKS = 1000
-# In metres. Kriging spikes on a sample, and cells are often centred on the places of a grid.
-_ASIDE = 1e-4
+from .shared.flows import FlowInputs, LinkingParameters, places_output
+from .shared.surfaces import AreaInputs, InterpolationParameters
 
 
-class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
+class GravityFlowKriging(Tool):
     """Turns stays or trips into surfaces of inflow and outflow, such as drive a growth model.
 
     It runs Flow network, and then Kriging on each place's inflow and outflow. The surfaces are
@@ -21,41 +19,40 @@ class GravityFlowKriging(Tool, FlowSettings, SurfaceSettings):
     studies = (BEIJING,)
     keywords = "flow surface, inflow, outflow, mobility, gravity, interpolation"
 
+    flows = FlowInputs()
+    linking = LinkingParameters()
+    time_rules = TimeParameters()
+    area = AreaInputs()
+    interpolation = InterpolationParameters()
+
     INFLOW = RasterOutput("Inflow", "The gravity-weighted flow that arrives.")
     OUTFLOW = RasterOutput("Outflow", "The gravity-weighted flow that leaves.", "unless skipped")
     PLACES = places_output("unless skipped")
     REPORT = ReportOutput("The network that five people or more share, and each surface's fit.")
 
     def execute(self) -> None:
-        from ...layers.layer_table import LayerTable
-        from ...layers.space import Space
+        from ...layers.styles import flow_style
         from ...reports.mobility.flows import flow_surfaces_report
-        from ._flows import read_network
-        from ._surfaces import SurfaceFrame
 
-        frames = []
+        area = self.area
+        mask = area.MASK.read() if area.MASK else None
+        stays, trips = self.flows.read(area.TEMPLATE, mask)
+        result = mobility.gravity_flow_kriging(
+            stays,
+            trips,
+            extent=area.extent,
+            template=area.TEMPLATE,
+            mask=mask,
+            progress=self.progress,
+            **self.settings,
+        )
 
-        def space_of(points: LayerTable) -> Space:
-            frames.append(SurfaceFrame.of(self, points))
-            return frames[0].space
-
-        mapped = read_network(self, space_of, self.progress.part(0, 0.4))
-        network, fits = mapped.network, {}
-        if len(network.links) < _ENOUGH_LINKS:
-            self.progress.warn(
-                f"{len(network.links):,} linked pairs of places are too few for a useful surface: "
-                "it shows a few people's habits, not a city's flows."
-            )
-        for name, output, start in (("inflow", self.INFLOW, 0.4), ("outflow", self.OUTFLOW, 0.7)):
+        fits = {}
+        for name, output in (("inflow", self.INFLOW), ("outflow", self.OUTFLOW)):
             if output.wanted:
-                fits[name] = frames[0].draw(
-                    network.places.xy + _ASIDE,
-                    network.flows[name].to_numpy(),
-                    f"The places' {name}",
-                    output,
-                    self.progress.part(start, start + 0.3),
-                    at_least_zero=True,
-                    ramp="red",
-                )
-        mapped.write_places(self.PLACES)
-        self.REPORT.write(flow_surfaces_report, network, fits)
+                surface = getattr(result, name)
+                area.write(surface, {output: "red"})
+                fits[name] = surface.fit
+        places = result.network.places
+        self.PLACES.write(places, flow_style(places.inflow, "red"))
+        self.REPORT.write(flow_surfaces_report, result.network.network, fits)

@@ -1,18 +1,12 @@
+from ...core import mobility
 from ...framework.inputs import Field, PointLayer
 from ...framework.outputs import NumberOutput, RasterOutput, ReportOutput
 from ...framework.studies import BEIJING
 from ...framework.tool import Tool
-from .surface_settings import SurfaceSettings
+from .shared.surfaces import AreaInputs, InterpolationParameters
 
 
-class SampleSettings:
-    """Apart from the tool, so that the dialog lists these first."""
-
-    INPUT = PointLayer("Samples", "Points with a value. Lines and polygons count as their centres.")
-    FIELD = Field("Value field", "The number to estimate between the samples.")
-
-
-class Kriging(Tool, SampleSettings, SurfaceSettings):
+class Kriging(Tool):
     """Makes a raster surface from values at points, and says how far it can be trusted.
 
         estimate = Σ λ z, with Σ λ = 1
@@ -29,6 +23,11 @@ class Kriging(Tool, SampleSettings, SurfaceSettings):
     studies = (BEIJING,)
     keywords = "interpolation, surface, variogram, idw, inverse distance, geostatistics"
 
+    INPUT = PointLayer("Samples", "Points with a value. Lines and polygons count as their centres.")
+    FIELD = Field("Value field", "The number to estimate between the samples.")
+    area = AreaInputs()
+    interpolation = InterpolationParameters()
+
     OUTPUT = RasterOutput("Surface", "The estimate at the centre of each cell.")
     OUTPUT_ERROR = RasterOutput(
         "Standard error", "Kriging's standard error, in the units of the values.", "on request"
@@ -38,19 +37,26 @@ class Kriging(Tool, SampleSettings, SurfaceSettings):
 
     def execute(self) -> None:
         from ...reports.mobility.kriging import kriging_report
-        from ._surfaces import SurfaceFrame
 
-        samples = self.INPUT.read(self.FIELD)
-        values = samples.numbers(self.FIELD)
-        frame = SurfaceFrame.of(self, samples, allow_no_crs=True)
-        fit = frame.draw(
-            samples.xy(),
-            values,
-            f"Layer '{samples.name}', field '{self.FIELD}'",
-            self.OUTPUT,
-            self.progress,
-            error_output=self.OUTPUT_ERROR,
-            dtype="float64",
+        samples, area = self.INPUT.read(self.FIELD), self.area
+        mask = area.MASK.read() if area.MASK else None
+        space = self.project(samples, area.TEMPLATE, mask, allow_no_crs=True)
+        surface = mobility.kriging(
+            samples,
+            extent=area.extent,
+            template=area.TEMPLATE,
+            mask=mask,
+            progress=self.progress,
+            **self.settings,
         )
-        self.RMSE.set(fit.rmse)
-        self.REPORT.write(kriging_report, fit, self.FIELD, "m" if frame.space.crs else "map units")
+
+        ramps = {self.OUTPUT: "blue"}
+        if self.OUTPUT_ERROR.wanted and self.interpolation.method == "kriging":
+            ramps[self.OUTPUT_ERROR] = "purple"
+        elif self.OUTPUT_ERROR.wanted:
+            self.progress.warn("Inverse distance gives no standard error, so none is written.")
+        area.write(surface, ramps, "float64")
+        self.RMSE.set(surface.fit.rmse)
+        self.REPORT.write(
+            kriging_report, surface.fit, self.FIELD, "m" if space.crs else "map units"
+        )

@@ -29,7 +29,9 @@ class CarRoutes(Tool):
     studies = (JIMO,)
     keywords = "k shortest paths, routing, driving, travel time, network, skim, origin destination"
 
-    INPUT = TripLayer("Trips", "Lines such as journeys, or a table with the place of both ends.")
+    INPUT = TripLayer(
+        "Trips", "Lines such as journeys, or a table with the coordinates of both ends."
+    )
     TIME_FIELD = optional(
         Field(
             "Departure field",

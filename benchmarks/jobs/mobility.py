@@ -31,8 +31,8 @@ TOWERS = COLUMNS | {"PLACE_FIELD": "tower"}
 
 
 def bench_staypoints(bench: Bench) -> None:
-    from ...core.mobility.stay_types import Fixes, StayRules
-    from ...core.mobility.stays import find_stays
+    from ...core.mobility.stays.detection import find_stays
+    from ...core.mobility.stays.types import Fixes, StayRules
 
     few, many = (_phone_records(bench, f"{n}.csv", n) for n in (50_000, 1_000_000))
     label = "phone records, CSV to GeoPackage"
@@ -52,7 +52,7 @@ def bench_staypoints(bench: Bench) -> None:
         seconds = table["time"].to_numpy("datetime64[s]").astype(float)
         xy = np.column_stack([table["lon"], table["lat"]])
         fixes = Fixes(pd.Categorical(table["user"]), Times(seconds, None), xy)
-        find_stays(fixes, StayRules(), Progress())
+        find_stays(fixes, StayRules(500, 30, 1440, False, 300, 0), Progress())
 
     label = f"`staypoints`: {bench.scale:g}M phone records, in memory"
     row = bench.call(label, in_memory, {"TransBigData": lambda: peers.transbigdata_stays(table)})

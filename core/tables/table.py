@@ -244,6 +244,11 @@ class Table(ABC):
     def geometry_ends(self) -> tuple[Self | None, Self | None]:
         """Points at the start and end of its lines. Points or polygons are themselves starts."""
 
+    def ground_positions(self) -> tuple[Floats, float | None]:
+        """For data that may be too wide for one flat map: each row's point, and the metres in a
+        unit of it, or None if it is longitude and latitude."""
+        return self.xy(), 1.0
+
     @property
     def holds_zones(self) -> bool:
         """Polygons larger than homes and their plots, so that its rows are no people."""

@@ -74,7 +74,7 @@ def introduce(
     name = "gmpca" if best.has_probabilities else "accuracy" if problem.classes else "r2"
     if scores[name] <= baseline.scores()[name] + 0.01:
         report.caution(
-            "The model does hardly better than the baseline, which knows no field. Do not rely on its "
+            "The model does hardly better than a baseline with no fields. Do not rely on its "
             "predictions or on its importance."
         )
 

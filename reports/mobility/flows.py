@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...core.mobility.gravity import GravityNetwork
-from ...core.mobility.links import DISTANCE_EDGES
+from ...core.mobility.flows.gravity import GravityNetwork
+from ...core.mobility.flows.links import DISTANCE_EDGES
 from ...core.palette import GREY, RAMPS
 from ...core.privacy import FEWEST_PEOPLE
 from ..page import Report
 from .shared_only import PROMISE, class_names, columns
 
 if TYPE_CHECKING:
-    from ...core.mobility.surface_fit import SurfaceFit
+    from ...core.mobility.surfaces.fit import SurfaceFit
 
 _LINKS_LISTED, _LINKS_DRAWN = 10, 400
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.mobility.surface_fit import SurfaceFit
+from ...core.mobility.surfaces.fit import SurfaceFit
 from ...core.palette import BLUE, GREY, ORANGE
 from ..page import Report, cell
 from ..plots import short
@@ -69,9 +69,11 @@ def accuracy_table(report: Report, fit: SurfaceFit, name: str, unit: str = "m") 
     scope = f", on {fit.compared:,} of the places" if fit.compared < count else ""
     report.table(pd.DataFrame(rows, columns=headers), f"Leave-one-out error of {name}{scope}")
     others = "all the others" if method.neighbours == count else f"its {method.neighbours} nearest"
-    text = f"Each place is estimated from {others}, with a mean error of {cell(fit.misses.mean())}."
+    text = (
+        f"Each place is estimated from {others}, with a mean error of {cell(fit.residuals.mean())}."
+    )
     if method.variogram:
-        covered = np.mean(np.abs(fit.misses) <= 1.96 * fit.standard_errors)
+        covered = np.mean(np.abs(fit.residuals) <= 1.96 * fit.standard_errors)
         text += (
             f" Of the values, {covered:.0%} lie within 1.96 standard errors of their estimate; "
             "95% would if those were right. The variogram is fitted once, to all places."
@@ -88,6 +90,6 @@ def leave_one_out_plot(report: Report, fit: SurfaceFit, name: str) -> None:
     scatter.scatter(observed, estimated, size, BLUE, alpha=0.6, linewidths=0, rasterized=True)
     scatter.axline((observed.mean(),) * 2, slope=1, color=GREY, linewidth=1)
     scatter.set(xlabel=f"Observed {short(name)}", ylabel="Estimated")
-    spread.stairs(*np.histogram(fit.misses, 30), fill=True, color=BLUE)
+    spread.stairs(*np.histogram(fit.residuals, 30), fill=True, color=BLUE)
     spread.axvline(0, color=ORANGE, linewidth=1)
     spread.set(xlabel="Estimated minus observed", ylabel="Places")

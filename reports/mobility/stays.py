@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...core.mobility.stay_types import ACTIVITIES, LENGTH_EDGES, StaySummary
+from ...core.mobility.stays.types import ACTIVITIES, LENGTH_EDGES, StaySummary
 from ..page import Report
 from .shared_only import PROMISE, class_names, columns
 

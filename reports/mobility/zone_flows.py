@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.mobility.zone_flows import ZoneFlows
+from ...core.mobility.flows.zone_flows import ZoneFlows
 from ...core.privacy import FEWEST_PEOPLE
 from ..page import Report
 from ..plots import bars, short

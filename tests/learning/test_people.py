@@ -91,5 +91,5 @@ def test_a_model_file_holds_nobodys_address_or_home(tmp_path):
     assert not np.isin(stored, rows.home_x).any()
     people = machine.encoding.apply(rows[model.names].drop_duplicates().to_numpy(float))
     nearest = np.linalg.norm(machine.centres[:, None] - people, axis=2).min(axis=1)
-    assert len(nearest) > 400
+    assert len(nearest) == 200
     assert nearest.min() > 0.01

@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
 from urbimetry.core.learning.data.examples import Examples
+from urbimetry.core.learning.learners.boosting import SklearnBoosting
+from urbimetry.core.learning.learners.settings import LearnerSettings
 from urbimetry.core.learning.learners.trainer import fit, fit_without
 from urbimetry.core.learning.learners.tree_conversion import (
     from_lightgbm,
@@ -87,16 +90,16 @@ def test_sklearn_forests_predict_as_sklearn(class_count):
 
 
 @pytest.mark.parametrize("class_count", [0, 2, 9])
-def test_a_weighted_tree_with_gaps_is_sklearns_cart(class_count):
-    pytest.importorskip("sklearn", minversion="1.6", reason="older ones split gaps wrongly")
+def test_a_weighted_tree_is_sklearns_cart_with_gaps_below_all_values(class_count):
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
     x, y = rows(class_count, 2000)
     weights = np.random.default_rng(1).uniform(0.5, 3, len(y))
     ours = fit("tree", Examples(x, y, class_count, weights), depth=5, min_leaf=20, **EXACT)
     kind = DecisionTreeClassifier if class_count else DecisionTreeRegressor
-    model = kind(max_depth=5, min_samples_leaf=20).fit(x, y, weights)
-    expected = model.predict_proba(x) if class_count else model.predict(x)[:, None]
+    filled = np.nan_to_num(x, nan=-99)
+    model = kind(max_depth=5, min_samples_leaf=20).fit(filled, y, weights)
+    expected = model.predict_proba(filled) if class_count else model.predict(filled)[:, None]
     np.testing.assert_allclose(ours.predict(x), expected, atol=1e-5)
 
 
@@ -178,3 +181,47 @@ def test_trees_that_point_outside_themselves_are_refused(name, wrong):
     damaged[0] = wrong
     with pytest.raises(ValueError, match="do not fit together"):
         replace(tree, **{name: damaged})
+
+
+@pytest.mark.parametrize("class_count", [0, 2, 3])
+def test_the_boosting_that_stands_in_for_lightgbm_predicts_as_scikit_learn(class_count):
+    x, y = rows(class_count, dirty=False)
+    settings = LearnerSettings(leaves=6, min_leaf=10)
+    learner = SklearnBoosting(Examples(x, y, class_count), np.zeros(len(y), bool), settings)
+    learner.add_rounds(4)
+    learner.add_rounds(4)
+    kind = GradientBoostingClassifier if class_count else GradientBoostingRegressor
+    model = kind(n_estimators=8, max_leaf_nodes=6, max_depth=None, min_samples_leaf=10).fit(x, y)
+    expected = model.predict_proba(x) if class_count else model.predict(x)[:, None]
+    np.testing.assert_allclose(learner.predictor().predict(x), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("class_count", [2, 3])
+def test_boosted_trees_take_newton_steps_from_the_weighted_class_shares(class_count):
+    """One tree with one split: each leaf is -Σ gradient / (Σ Hessian + penalty)."""
+    side, y = np.arange(300) % 2, np.arange(300) // 2 % class_count
+    y[:120] = side[:120]
+    weights = np.where(y == 0, 2.0, 1.0)
+    examples = Examples(side[:, None] * 1.0, y, class_count, weights)
+    settings = EXACT | {"rounds": 1, "leaves": 2, "learning_rate": 0.5, "penalty": 3.0}
+    trees = fit("boosted", examples, **settings)
+
+    weights, own = weights / weights.mean(), np.eye(class_count)[y]
+    share = (weights @ own + 0.5) / (300 + 0.5 * class_count)
+    hessian = share * (1 - share) * (1.5 if class_count == 3 else 1)  # K / (K - 1) for a softmax
+    step = (weights * side) @ (own - share) / ((weights * side).sum() * hessian + 3)
+    found = trees.raw(np.ones((1, 1)))[0] - trees.base
+    np.testing.assert_allclose(found, 0.5 * step[-len(found) :], rtol=1e-5)
+
+
+def test_a_gap_that_training_never_met_goes_the_way_of_most_rows():
+    x = np.arange(100.0)[:, None]
+    for learner in ("boosted", "forest", "tree"):
+        model = fit(learner, Examples(x, 10.0 * (x[:, 0] > 19)), penalty=0)
+        assert model.predict(np.array([[np.nan]]))[0, 0] > 9, learner
+
+
+def test_shrinkage_takes_each_step_by_the_rows_above_it():
+    x = np.repeat([[0.0], [1.0]], [30, 10], axis=0)
+    tree = fit("tree", Examples(x, 8 * x[:, 0]), min_leaf=1, penalty=40)
+    np.testing.assert_allclose(tree.predict(x[[0, -1]])[:, 0], [2 - 2 / 2, 2 + 6 / 2])

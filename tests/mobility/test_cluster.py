@@ -14,7 +14,7 @@ from qgis.PyQt.QtCore import Qt
 from cases.mobility import phone_records
 from support import Log, frame, run
 from support.tracks import assert_same_stays
-from urbimetry.core.mobility import file_stays, record_files, task_runner
+from urbimetry.core.mobility.files import file_stays, record_files, task_runner
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -56,7 +56,7 @@ def cluster(tmp_path_factory):
 @pytest.fixture
 def stays_on(city, tmp_path, monkeypatch):
     monkeypatch.setattr(record_files, "BYTES_PER_PIECE", 200_000)
-    monkeypatch.setattr(file_stays, "RECORDS_PER_SHARE", 16_000)
+    monkeypatch.setattr(file_stays, "RECORDS_PER_PARTITION", 16_000)
 
     def stays_on(address, log=None):
         given = phone_records(city) | {"SCHEDULER": address, "WORK_FOLDER": tmp_path}

@@ -13,9 +13,9 @@ from cases.mobility import phone_records
 from support import Log, cells, frame, layer, run
 from support.tracks import CORNER, TAXI_ENDS, assert_same_stays, lines, plain_links, points
 from urbimetry.core.errors import InputError
-from urbimetry.core.mobility.day_links import add_up, link_visits
-from urbimetry.core.mobility.places import Places
-from urbimetry.core.mobility.visits import Visits
+from urbimetry.core.mobility.flows.day_links import add_up, link_visits
+from urbimetry.core.mobility.flows.places import Places
+from urbimetry.core.mobility.flows.visits import Visits
 from urbimetry.core.progress import Progress
 from urbimetry.core.tables.periods import Period, parse_periods
 from urbimetry.layers import plain_file
@@ -228,8 +228,8 @@ def test_stays_read_in_parts_give_the_same_network(city, tmp_path, monkeypatch, 
     saved = run("staypoints", **records)["OUTPUT"]
     whole = tables(INPUT=saved, PLACE_FIELD=place_field)
     monkeypatch.setattr(plain_file, "FEATURES_PER_PART", 1001)
-    monkeypatch.setattr("urbimetry.core.mobility.visits._NAMES_PER_SHARE", 300)
-    monkeypatch.setattr("urbimetry.core.mobility.tracks._ROWS_PER_BATCH", 250)
+    monkeypatch.setattr("urbimetry.core.mobility.flows.visits._NAMES_PER_SHARE", 300)
+    monkeypatch.setattr("urbimetry.core.mobility.stays.tracks._ROWS_PER_BATCH", 250)
     for one, other in zip(whole, tables(INPUT=saved, PLACE_FIELD=place_field), strict=True):
         pd.testing.assert_frame_equal(one.drop(columns="geometry"), other.drop(columns="geometry"))
 

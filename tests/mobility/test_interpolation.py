@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pykrige import OrdinaryKriging
 
-from urbimetry.core.mobility.interpolation import Interpolator, Samples
-from urbimetry.core.mobility.surface_fit import SurfaceRecipe, fit_surface
-from urbimetry.core.mobility.variogram import MODELS, Lags, Variogram, fit_variogram
+from urbimetry.core.mobility.surfaces.fit import Interpolation, fit_surface
+from urbimetry.core.mobility.surfaces.interpolation import Interpolator, Samples
+from urbimetry.core.mobility.surfaces.variogram import MODELS, Lags, Variogram, fit_variogram
 from urbimetry.core.progress import Progress
 
 
@@ -97,7 +97,7 @@ def test_fit_recovers_the_variogram_that_made_the_lags(model):
 def test_row_order_origin_and_units_change_nothing(seed, count, neighbours):
     xy, values = scattered(count, seed)
     order = np.random.default_rng(seed).permutation(count)
-    recipe = SurfaceRecipe(neighbours=neighbours)
+    recipe = Interpolation(neighbours=neighbours)
     plain = fit_surface(samples_of(xy, values), recipe, Progress())
     moved = samples_of(3 * xy[order] + 4e6, 1000 * values[order] + 5e4)
     assert fit_surface(moved, recipe, Progress()).rmse == pytest.approx(1000 * plain.rmse, 1e-3)
@@ -107,9 +107,9 @@ def test_the_nugget_of_many_samples_is_found_from_close_pairs():
     random = np.random.default_rng(0)
     xy = random.uniform(0, 50_000, (30_000, 2))
     values = np.sin(xy[:, 0] / 400) * np.sin(xy[:, 1] / 400) + random.normal(0, 0.2, len(xy))
-    fit = fit_surface(samples_of(xy, values), SurfaceRecipe(), Progress())
+    fit = fit_surface(samples_of(xy, values), Interpolation(), Progress())
     assert fit.interpolator.variogram.nugget == pytest.approx(0.2**2, rel=0.3)
-    assert np.mean(np.abs(fit.misses) < 1.96 * fit.standard_errors) == pytest.approx(0.95, abs=0.03)
+    assert np.mean(np.abs(fit.residuals) < 1.96 * fit.standard_errors) == pytest.approx(0.95, abs=0.03)
 
 
 def test_a_warped_grid_equals_its_cells_as_a_list():

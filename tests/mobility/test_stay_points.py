@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ from qgis.core import QgsProcessingException
 from support import Log, algorithm, frame, layer, run
 from support.tracks import CORNER, plain_stays, spans, stays_of
 from urbimetry.core.geometry.earth import earth_centred
-from urbimetry.core.mobility.stay_kernels import onto_globe
-from urbimetry.core.mobility.stay_types import Fixes, StayRules
-from urbimetry.core.mobility.stays import find_stays
+from urbimetry.core.mobility.stays.detection import find_stays
+from urbimetry.core.mobility.stays.kernels import onto_globe
+from urbimetry.core.mobility.stays.types import Fixes, StayRules
 from urbimetry.core.progress import Progress
 from urbimetry.core.tables.times import Times
 from urbimetry.sample.city import ORIGIN, City
@@ -26,7 +27,7 @@ AT_HOME = [("a", "08:00", 0), ("a", "08:20", 300), ("a", "08:40", 60)]
 
 def found_in(users, seconds, xy, **rules):
     fixes = Fixes(pd.Categorical(users), Times(np.asarray(seconds, float), None), xy, 1.0)
-    return find_stays(fixes, StayRules(**rules), Progress())
+    return find_stays(fixes, replace(StayRules(500, 30, 1440, False, 300, 0), **rules), Progress())
 
 
 def test_a_stay_lies_at_the_mean_of_its_fixes():

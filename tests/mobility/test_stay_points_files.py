@@ -18,9 +18,9 @@ from cases.mobility import phone_records
 from support import Log, frame, run
 from support.tracks import assert_same_stays, spans
 from urbimetry.core.errors import InputError
-from urbimetry.core.mobility import file_stays, file_tasks, record_files
-from urbimetry.core.mobility.record_columns import column_of
-from urbimetry.core.mobility.shares import deal, plain_ids
+from urbimetry.core.mobility.files import file_stays, file_tasks, record_files
+from urbimetry.core.mobility.files.partitions import partition_by_user, plain_ids
+from urbimetry.core.mobility.files.record_columns import column_of
 
 COLUMNS = {"USER_FIELD": "user", "TIME_FIELD": "time", "X_FIELD": "x", "Y_FIELD": "y"}
 HEADER = "user,time,x,y,note\n"
@@ -31,7 +31,7 @@ STAY = "a,2024-03-26 08:00:00,500000,5000000,\na,2024-03-26 09:00:00,500000,5000
 def small_pieces(monkeypatch):
     monkeypatch.setattr(record_files, "BYTES_PER_PIECE", 300_000)
     monkeypatch.setattr(record_files, "ROWS_PER_CHUNK", 7_000)
-    monkeypatch.setattr(file_stays, "RECORDS_PER_SHARE", 30_000)
+    monkeypatch.setattr(file_stays, "RECORDS_PER_PARTITION", 30_000)
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_ids_with_leading_zeros_stay_apart_across_files(stays_in):
 
 
 def test_empty_shares_spoil_neither_the_zone_nor_the_legend(stays_in, tmp_path, monkeypatch):
-    monkeypatch.setattr(file_stays, "RECORDS_PER_SHARE", 0.25)
+    monkeypatch.setattr(file_stays, "RECORDS_PER_PARTITION", 0.25)
     output = tmp_path / "stays.parquet"
     stays = stays_in({"a.csv": HEADER + STAY}, TIME_ZONE="+08:00", UNMARKED_TIMES=0, OUTPUT=output)
     assert [time.isoformat() for time in stays.arrival] == ["2024-03-26T16:00:00+08:00"]
@@ -215,7 +215,7 @@ def test_every_spelling_of_an_id_is_dealt_to_one_share(ids):
     def shares(values):
         plain = plain_ids(column_of(pa.table({"id": values}), "id"), "")
         rows = pa.record_batch({"id": plain, "row": np.arange(len(ids))})
-        return [share["row"].to_pylist() for share in deal(rows, "id", 7)]
+        return [share["row"].to_pylist() for share in partition_by_user(rows, "id", 7)]
 
     for spelling in ("{}", " {}\xa0", "{}.0", "{},00", "{:,}"):
         assert shares([spelling.format(n) for n in ids]) == shares(ids)
@@ -224,7 +224,7 @@ def test_every_spelling_of_an_id_is_dealt_to_one_share(ids):
 @pytest.mark.parametrize("spelling", ["{}000", "user.{}@example.org", "用户{}"])
 def test_shares_are_even(spelling):
     rows = pa.record_batch({"id": [spelling.format(n) for n in range(8000)]})
-    assert max(map(len, deal(rows, "id", 8))) < 1200
+    assert max(map(len, partition_by_user(rows, "id", 8))) < 1200
 
 
 @pytest.mark.parametrize("zone", ["", "Europe/Paris"])
@@ -281,7 +281,7 @@ def test_utc_far_from_greenwich_follows_the_longitude(stays_in):
 
 
 def test_an_id_that_a_spreadsheet_respelt_is_one_user(stays_in, monkeypatch):
-    monkeypatch.setattr(file_stays, "RECORDS_PER_SHARE", 0.25)
+    monkeypatch.setattr(file_stays, "RECORDS_PER_PARTITION", 0.25)
     spellings = {8: "12000", 9: '"12,000"', 10: "1.2E+04", 11: "NULL", 12: "NULL"}
     files = {
         f"{h}.csv": f"{HEADER}{id},2024-03-26 {h}:00,5e5,5e6,\n" for h, id in spellings.items()

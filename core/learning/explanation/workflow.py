@@ -100,12 +100,12 @@ def explain_model(
         draws: Background rows, for learners other than trees.
 
     Example:
-        >>> zones = pd.DataFrame({"density": np.random.default_rng(0).uniform(0, 100, 500)})
+        >>> zones = pd.DataFrame({"density": np.random.default_rng(0).integers(0, 100, 500)})
         >>> zones["walking"] = np.where(zones.density > 40, 30.5, 10.5)
         >>> model = train_model(zones, target="walking", features=["density"]).model
-        >>> explain_model(zones, model).thresholds[["variable", "value"]].round()
+        >>> explain_model(zones, model).thresholds[["variable", "value"]]
           variable  value
-        0  density   40.0
+        0  density   40.5
     """
     progress = progress or Progress.in_python()
     table, names = as_table(table, "table", progress), names_here(model, field_map)

@@ -59,7 +59,7 @@ class LightGbm:
             "bagging_freq": 1,
             "feature_fraction_bynode" if by_node else "feature_fraction": settings.feature_fraction,
             "lambda_l2": settings.penalty,
-            "force_col_wise": True,
+            "force_row_wise": True,
             "metric": "none",
             "seed": settings.seed,
         }

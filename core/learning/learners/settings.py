@@ -11,6 +11,7 @@ from ..data.examples import Examples
 Changes = dict[str, Any]
 
 TREE_LEARNERS = ("boosted", "forest", "lightgbm", "xgboost", "tree", "adaboost")
+_MANY_ROWS = 10_000
 _DEEPEST = 60
 _BOOSTING: list[Changes] = [
     {"leaves": 4, "depth": 2},
@@ -90,8 +91,12 @@ def default_settings(learner: str, examples: Examples) -> Changes:
         "feature_fraction": min(1, max(share, fewest_fields / width)),
         "penalty": float(np.clip(length / 50, 1, 20 if classifies else 10)),
     }
+    boosted = boosting | {"max_bins": 63 if classifies else 127}
+    if classifies and length >= _MANY_ROWS:  # here fewer, longer steps score as well
+        leaves = int(np.clip(length // 4000, 6, 32))
+        boosted |= {"learning_rate": 0.25, "subsample": 1.0, "leaves": leaves}
     return {
-        "boosted": boosting | {"max_bins": 31 if classifies else 127},
+        "boosted": boosted,
         "lightgbm": boosting | {"max_bins": 63, "learning_rate": 0.15},
         "xgboost": boosting
         | {"max_bins": 64, "learning_rate": 0.2, "leaves": 0, "depth": 3 if length < 30_000 else 4},

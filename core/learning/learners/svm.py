@@ -52,9 +52,12 @@ def _classifier(features: Floats, examples: Examples, cost: float) -> tuple[Floa
     if len(examples) < _ROWS_PER_CENTRE_TO_TRUST * features.shape[1]:
         half = assign_folds(examples.units_or_runs, 2, classes=examples.y) == 0
         for held in (half, ~half):
-            others = _hyperplanes(features[~held], examples.take(~held), cost)
-            margins[held] = features[held] @ others[0] + others[1]
-    slopes, shift = linear_coefficients(margins, examples, 1.0)
+            # Not with the other half's intercept, which follows its class shares against these.
+            others = _hyperplanes(features[~held], examples.take(~held), cost)[0]
+            margins[held] = features[held] @ others + bias
+    scale = margins.std() or 1
+    slopes, shift = linear_coefficients(margins / scale, examples, 1.0)
+    slopes = slopes / scale
     return weights @ slopes, bias @ slopes + shift
 
 

@@ -1,0 +1,1 @@
+"""The parameters and styles that several mobility tools have."""

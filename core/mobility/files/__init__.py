@@ -1,0 +1,1 @@
+"""Records that are read straight from disk, and partitioned by user."""

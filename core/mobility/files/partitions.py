@@ -1,0 +1,85 @@
+"""Deals rows into partitions, so that all those of one id land in the same partition."""
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from ...arrays import Integers
+from ...compiled import kernel
+from ...tables.buffers import offsets_and_bytes
+from ...tables.categories import spelt_ids
+from ...tables.column import Column
+from ...tables.numbers import UsualMark
+from ..stays.tracks import group_rows
+
+_SCRAMBLE = np.uint64(0x9E37_79B9_7F4A_7C15)
+_ZERO, _NINE, _MINUS = b"09-"
+_MOST_DIGITS = 18
+
+
+def plain_ids(column: Column, mark: UsualMark) -> pa.Array:
+    """As `to_ids` spells them, and as integers if they are: those are quicker to deal and match."""
+    ids = column.values.combine_chunks()
+    ids = _as_integers(ids) if column.is_text else ids
+    if pa.types.is_integer(ids.type):
+        return ids
+    spelt, codes = spelt_ids(column, mark)
+    return spelt.cast(pa.string()).take(pa.array(codes, mask=codes < 0))
+
+
+def partition_by_user(
+    rows: pa.RecordBatch, id_column: str, partitions: int
+) -> list[pa.RecordBatch]:
+    """The ids are those of `plain_ids`. The integer 12 and the text "12" partition."""
+    if partitions == 1:
+        return [rows]
+    ids = rows[id_column]
+    if pa.types.is_integer(ids.type):
+        keys = np.abs(ids.fill_null(0).to_numpy()).astype(np.uint64)
+    else:
+        keys = np.zeros(len(ids), np.uint64)
+        _hash(*offsets_and_bytes(ids), keys)
+    if ids.null_count:  # they may be many, and are only counted
+        unknown = np.flatnonzero(ids.is_null().to_numpy(zero_copy_only=False))
+        keys[unknown] = unknown
+    partition = (keys * _SCRAMBLE >> np.uint64(32)) * np.uint64(partitions) >> np.uint64(32)
+    order, starts = group_rows(partition, np.ones(len(partition), bool), partitions)
+    dealt = rows.take(order)
+    return [dealt[start:end] for start, end in pairwise(starts)]
+
+
+def _as_integers(ids: pa.Array) -> pa.Array:
+    """If the text spells them exactly."""
+    numbers = np.zeros(len(ids), np.int64)
+    if ids.null_count or not _read_integers(*offsets_and_bytes(ids.cast(pa.string())), numbers):
+        return ids
+    return pa.array(numbers)
+
+
+@kernel
+def _read_integers(offsets: Integers, text: Integers, numbers: Integers) -> bool:
+    for row in range(len(numbers)):
+        start, end = offsets[row], offsets[row + 1]
+        if not 0 < end - start <= _MOST_DIGITS or (text[start] == _ZERO and end - start > 1):
+            return False
+        number = 0
+        for place in range(start, end):
+            if not _ZERO <= text[place] <= _NINE:
+                return False
+            number = 10 * number + text[place] - _ZERO
+        numbers[row] = number
+    return True
+
+
+@kernel
+def _hash(offsets: Integers, text: Integers, keys: Integers) -> None:
+    """The integer that each text spells, or else a hash of it."""
+    for row in range(len(keys)):
+        key = np.uint64(0)
+        for place in range(offsets[row], offsets[row + 1]):
+            if _ZERO <= text[place] <= _NINE:
+                key = key * np.uint64(10) + np.uint64(text[place] - _ZERO)
+            elif text[place] != _MINUS:
+                key = key * np.uint64(131) + np.uint64(text[place])
+        keys[row] = key

@@ -1,0 +1,1 @@
+"""Links between places, and flows between zones."""

@@ -1,0 +1,1 @@
+"""Stay detection, and the labels of home and work."""

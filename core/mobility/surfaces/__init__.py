@@ -1,0 +1,1 @@
+"""Ordinary kriging and inverse distance weighting."""
