@@ -22,7 +22,7 @@ def lazy_exports(package: str) -> tuple[list[str], Callable[[str], Any], Callabl
     def exported(name: str) -> Any:
         if name not in modules:
             raise AttributeError(f"module '{package}' has no attribute '{name}'")
-        return getattr(importlib.import_module(f".{modules[name]}", package), name)
+        return getattr(importlib.import_module(modules[name], package), name)
 
     return sorted(modules), exported, lambda: sorted(modules)
 
@@ -36,7 +36,7 @@ def keyword_defaults(group: str, name: str) -> dict[str, Any]:
     module = _exporting_modules(group).get(name)
     if module is None:
         return {}
-    source = (_CORE / group / f"{module.replace('.', '/')}.py").read_text(encoding="utf-8")
+    source = (_CORE / group / f"{module[1:].replace('.', '/')}.py").read_text(encoding="utf-8")
     # Only the head of the definition is parsed, as whole files would slow the start of QGIS.
     if function := re.search(rf"(?ms)^def {name}\(.*?\) -> [^\n]*:$", source):
         signature = next(_nodes(f"{function[0]} ...", ast.arguments))
@@ -54,9 +54,9 @@ def _exporting_modules(group: str) -> dict[str, str]:
     index = _CORE / group / "__init__.py"
     source = index.read_text(encoding="utf-8") if index.exists() else ""
     return {
-        alias.name: statement.module
+        alias.name: "." * statement.level + statement.module
         for statement in _nodes(source, ast.ImportFrom)
-        if statement.level == 1
+        if statement.level and statement.module != "exports"
         for alias in statement.names
     }
 

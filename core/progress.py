@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -60,6 +60,10 @@ class Progress:
     def in_python(cls) -> "Progress":
         """For a call from a script: warnings go to `warnings`, and notes to `logging`."""
         return cls(_PythonFeedback())
+
+    def steps(self, count: int) -> Iterator["Progress"]:
+        """So many equal parts."""
+        return (self.part(step / count, (step + 1) / count) for step in range(count))
 
     def part(self, start: float, end: float) -> "Progress":
         """The stretch between two fractions of this one, to hand to a step of the work."""

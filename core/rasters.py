@@ -1,7 +1,7 @@
 """Rasters as the methods see them, whether they are arrays or files that QGIS has opened."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -26,13 +26,13 @@ class Raster(ABC):
     @abstractmethod
     def cell_sizes(self) -> CellSizes: ...
 
-    @abstractmethod
     def from_plane(self, xy: Floats) -> Floats:
         """Positions as tables give them, in metres, in the coordinates of the grid."""
+        return xy
 
-    @abstractmethod
     def to_plane(self, xy: Floats) -> Floats:
         """The reverse."""
+        return xy
 
     @abstractmethod
     def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
@@ -46,15 +46,24 @@ class Raster(ABC):
         """Of the first band's values; empty as a rule."""
         return ""
 
+    @property
+    def has_crs_in_feet(self) -> bool:
+        """Or in another length than the metre, which its heights may then share."""
+        return False
+
     def band_name(self, band: int) -> str:
         return self.name
 
     def align_with(self, template: "Raster") -> None:
         """Check that it can be read onto the template's grid."""
-        self.values(onto=template.grid)
+        self._require_own_grid(template.grid)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"Layer '{self.name}': {problem}")
+
+    def _require_own_grid(self, grid: Grid | None) -> None:
+        if grid and (grid.shape != self.grid.shape or self.grid.offset_of(grid) != (0, 0)):
+            raise self.error("its grid is not that of the other rasters. Resample it first.")
 
     def _class_grid(self, blocks: Iterable[tuple[slice, Floats]], grid: Grid) -> ClassGrid:
         """From runs of rows and their values."""
@@ -112,12 +121,6 @@ class ArrayRaster(Raster):
         grid = self.grid
         return CellSizes(np.full(grid.rows, grid.cell_width), np.full(grid.rows, grid.cell_height))
 
-    def from_plane(self, xy: Floats) -> Floats:
-        return xy
-
-    def to_plane(self, xy: Floats) -> Floats:
-        return xy
-
     def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
         return self._known(onto).astype(np.float32)
 
@@ -125,8 +128,46 @@ class ArrayRaster(Raster):
         return self._class_grid([(slice(None), self._known(onto))], self.grid)
 
     def _known(self, onto: Grid | None) -> Floats:
-        if onto is not None and (
-            onto.shape != self.grid.shape or self.grid.offset_of(onto) != (0, 0)
-        ):
-            raise self.error("its grid is not that of the other rasters. Resample it first.")
+        self._require_own_grid(onto)
         return np.where(np.isin(self.cells, self.named_codes or []), np.nan, self.cells)
+
+
+class BandStack(Raster):
+    """Named bands on another raster's grid: `stack["slope"]` is an array.
+
+    A band is worked out each time that it is read, so that only one need be in memory.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        template: Raster,
+        makers: Mapping[str, Callable[[Progress], Floats]],
+        progress: Progress,
+    ) -> None:
+        self.name, self.progress, self.class_names, self.named_codes = name, progress, {}, None
+        self.names, self.bands = list(makers), range(1, len(makers) + 1)
+        self._template, self._makers = template, makers
+
+    def __getitem__(self, name: str) -> Floats:
+        step = list(self.progress.steps(len(self.names)))[self.names.index(name)]
+        cells = self._makers[name](step)
+        step.advance(1)
+        return cells
+
+    @property
+    def grid(self) -> Grid:
+        return self._template.grid
+
+    def band_name(self, band: int) -> str:
+        return self.names[band - 1]
+
+    def cell_sizes(self) -> CellSizes:
+        return self._template.cell_sizes()
+
+    def values(self, band: int | None = None, onto: Grid | None = None) -> Floats:
+        self._require_own_grid(onto)
+        return self[self.band_name(band or 1)]
+
+    def classes(self, band: int | None = None, onto: Grid | None = None) -> ClassGrid:
+        return self._class_grid([(slice(None), self.values(band, onto))], self.grid)

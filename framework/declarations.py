@@ -94,8 +94,7 @@ class Settings(Declaration[Any]):
 
 def declared_in(owner: type) -> Iterator[Declaration[Any]]:
     """In the order of the class body. A set comes before its members."""
-    members = {n: m for base in (*owner.__mro__[1:], owner) for n, m in vars(base).items()}
-    for member in members.values():
+    for member in vars(owner).values():
         if isinstance(member, Declaration):
             yield member
             yield from member.companions()

@@ -29,6 +29,7 @@ from qgis.core import (
 from ..core.arrays import Array
 from ..core.errors import InputError
 from ..core.grid import Grid
+from ..core.rasters import BandStack
 from ..layers.crs import qgis_crs, wkt_of
 from ..layers.destination import Destination
 from ..layers.features import Features
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 
 _OTHER_PROVIDER = re.compile(r"(?!ogr:)\w{3,}:")  # memory:, postgres: and so on; not C:
 _USUAL_TYPES = {
+    Qgis.ProcessingSourceType.VectorPoint: Qgis.WkbType.Point,
     Qgis.ProcessingSourceType.VectorLine: Qgis.WkbType.LineString,
     Qgis.ProcessingSourceType.VectorPolygon: Qgis.WkbType.MultiPolygon,
 }
@@ -140,13 +142,6 @@ class VectorResult(LayerResult):
         """New rows. They lie at the table's `geometry`, or its `x` and `y`, in the tool's plane."""
         if self.wanted:
             self._write(Features.of(*self._split(table, crs)), style, None)
-
-    def write_shapes(
-        self, columns: Columns, shapes: Shapes | None = None, style: VectorStyle | None = None
-    ) -> None:
-        """New rows, with geometry that is ready to be stored."""
-        if self.wanted:
-            self._write(Features.of(dict(columns), shapes), style, None)
 
     def write_parts(
         self,
@@ -319,6 +314,12 @@ class RasterResult(LayerResult):
         if self.wanted:
             with self.open(grid, style, dtype=values.dtype, nodata=nodata) as raster:
                 raster.put(values)
+
+    def write_stack(self, stack: BandStack, style: RasterStyle) -> None:
+        if self.wanted:
+            with self.open(stack.grid, style, stack.names) as raster:
+                for band in stack.bands:
+                    raster.put(stack.values(band), band=band)
 
     @contextmanager
     def open(

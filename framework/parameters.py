@@ -150,8 +150,9 @@ class Integer(Parameter[int]):
         return job.tool.parameterAsInt(job.parameters, self.name, job.context)
 
 
-def seed() -> Parameter[int]:
-    return advanced(Integer("Random seed", "The same seed and inputs give the same result.", 1))
+def seed(default: int = 0) -> Parameter[int]:
+    explanation = "The same seed and inputs give the same result."
+    return advanced(Integer("Random seed", explanation, default))
 
 
 class Switch(Parameter[bool]):
@@ -238,7 +239,7 @@ class Text(Parameter[str]):
         return "; ".join(value.splitlines())
 
 
-class Rows(ListParameter[list[str]]):
+class Matrix(ListParameter[list[str]]):
     """A small table typed into the dialog."""
 
     def __init__(self, label: str, help: str, headers: Sequence[str]) -> None:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .job import Job
 
 
-class Raster(Parameter["RasterInput"]):
+class RasterLayer(Parameter["RasterInput"]):
     is_setting = False
 
     def companions(self) -> list[Declaration[Any]]:
@@ -43,7 +43,7 @@ class Raster(Parameter["RasterInput"]):
         return value.name
 
 
-class Rasters(ListParameter["RasterInput"]):
+class RasterLayers(ListParameter["RasterInput"]):
     is_setting = False
 
     def companions(self) -> list[Declaration[Any]]:

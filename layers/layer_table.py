@@ -47,6 +47,12 @@ class LayerTable(Table):
         return self.coordinates is not None
 
     @property
+    def is_plain_points(self) -> bool:
+        if self.coordinates is not None:
+            return True
+        return self.stored_shapes is not None and self.stored_shapes.point_coordinates() is not None
+
+    @property
     def shapes(self) -> Shapes | None:
         """The geometry as it came, for an output that keeps it."""
         if self.coordinates is not None:

@@ -20,7 +20,7 @@ from .crs import reference, same_crs, transform, wkt_of
 from .legends import class_names
 from .resampling import resampled
 from .sources import uri_parts
-from .space import Space, share_crs
+from .space import Space, share_crs, working_space
 
 MOST_CELLS_IN_MEMORY = 500_000_000
 MOST_CELLS_RESAMPLED = 5_000_000_000
@@ -82,8 +82,18 @@ class RasterInput(Raster):
     def unit(self) -> str:
         return str(self._dataset.GetRasterBand(1).GetUnitType())
 
+    @property
+    def has_crs_in_feet(self) -> bool:
+        crs = reference(self.crs)
+        return bool(crs.IsProjected() and crs.GetLinearUnits() != 1)
+
     def cell_sizes(self) -> CellSizes:
-        return ground_cell_sizes(self.grid)
+        """As the CRS states them if it is true to scale, and otherwise on the ground."""
+        space, grid = working_space([self], Progress()), self.grid
+        if space.crs != self.crs:
+            return ground_cell_sizes(grid)
+        metres = np.full(grid.rows, space.metres_per_unit)
+        return CellSizes(metres * grid.cell_width, metres * grid.cell_height)
 
     def from_plane(self, xy: Floats) -> Floats:
         return xy if self.space is None else self.space.to_crs(xy, self.crs)

@@ -46,6 +46,8 @@ class Space:
         return transform(xy / self.metres_per_unit, self.crs, crs)
 
     def geometries_to_crs(self, geometries: Geometries, crs: str) -> Geometries:
+        if self.metres_per_unit == 1 and crs == self.crs:
+            return geometries
         moved: Geometries = shapely.transform(geometries, lambda xy: self.to_crs(xy, crs))
         return moved
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import pyarrow as pa
 from qgis.core import (
     Qgis,
     QgsField,
@@ -112,6 +113,11 @@ class VectorInput:
             table.crs = xy.crs or table.crs
         table.roles = roles
         return table
+
+    def read_even_if_empty(self, *fields: str | None) -> LayerTable:
+        if self.is_empty:
+            return LayerTable(self.name, pa.table({}), self.progress)
+        return self.read(*fields)
 
     def read_records(self, time: str, date: str | None = None, **roles: str | None) -> LayerTable:
         """Timed records. If the times have no dates, all fields are read: one may hold them."""

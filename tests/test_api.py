@@ -20,8 +20,7 @@ from urbimetry.framework.parameters import Choice, Integer, Number, Switch
 from urbimetry.provider import tool_classes
 
 PAGES = sorted((Path(__file__).resolve().parents[1] / "docs" / "python").glob("*.md"))
-READY = ("transit", "choice", "zones", "learning", "mobility")
-TOOLS = [tool for tool in tool_classes() if tool.__module__.split(".")[-2] in READY]
+TOOLS = [tool for tool in tool_classes() if tool.__module__.split(".")[-2] != "setup"]
 every_tool = pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.__name__.lower())
 
 
@@ -33,7 +32,7 @@ def function_of(tool):
 def exports():
     groups = {tool.__module__.split(".")[-2] for tool in TOOLS} | {"networks", "tables"}
     packages = [importlib.import_module(f"urbimetry.core.{group}") for group in sorted(groups)]
-    return [getattr(package, name) for package in packages for name in package.__all__]
+    return [(package, name) for package in packages for name in package.__all__]
 
 
 def run_examples(text, name, names):
@@ -55,11 +54,13 @@ def test_a_tools_function_documents_each_argument_and_its_example_runs(tool):
     assert ">>>" in text
 
 
-@pytest.mark.parametrize("member", exports(), ids=lambda member: member.__name__)
-def test_docstring_examples_give_what_they_show(member, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("package", "name"), exports(), ids=lambda each: getattr(each, "__name__", each)
+)
+def test_docstring_examples_give_what_they_show(package, name, tmp_path, monkeypatch):
+    member = getattr(package, name)
     monkeypatch.chdir(tmp_path)
     assert inspect.isfunction(member) or inspect.isclass(member), "a module hides it"
-    package = importlib.import_module(".".join(member.__module__.split(".")[:3]))
     names = {name: getattr(package, name) for name in package.__all__}
     names |= {"np": np, "pd": pd, "shapely": shapely}
     run_examples(inspect.getdoc(member) or "", member.__name__, names)
@@ -74,7 +75,7 @@ def test_the_dialog_has_the_functions_defaults(tool):
     for declaration in tool.declarations():
         expected = defaults.get(declaration.name.lower())
         if declaration.is_setting and isinstance(expected, int | float | str):
-            assert not declaration.default or declaration.name == "SEED", "it stands twice"
+            assert not declaration.default, "it stands twice"
             shown = algorithm(tool.__name__.lower()).parameterDefinition(declaration.name)
             options = list(getattr(declaration, "options", ()))
             value = options[shown.defaultValue()] if options else shown.defaultValue()

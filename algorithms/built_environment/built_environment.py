@@ -1,21 +1,13 @@
+from typing import Any
+
+from ...core import built_environment
+from ...core.built_environment.names import INDICATORS
 from ...framework.inputs import ANY_GEOMETRY, LINES, POLYGONS, Field, Layer, PointLayer
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Number, Switch, Text, advanced, optional
 from ...framework.studies import HONG_KONG, NANJING
 from ...framework.tool import Tool
 
-INDICATORS = {
-    "road_density": "Street density (km per km²)",
-    "intersection_density": "Intersections per km²",
-    "far": "Floor area ratio",
-    "coverage": "Share covered by buildings",
-    "bus_stop_density": "Bus stops per km²",
-    "station_density": "Stations per km²",
-    "station_distance": "Distance to a station (m)",
-    "centre_distance": "Distance to the centre (m)",
-    "housing_share": "Share of land for housing",
-    "job_share": "Share of land for jobs",
-}
 _CATCHMENTS = {"": "The zone itself", "straight": "Straight", "streets": "Along the streets"}
 _LIST = "Separated by commas. If empty, the classes whose names say "
 
@@ -52,16 +44,17 @@ class BuiltEnvironment(Tool):
     )
     CATCHMENT = Choice("Catchment", "Widens each zone or point by the distance.", _CATCHMENTS)
     CATCHMENT_DISTANCE = Number(
-        "Catchment distance (m)", "From the zone's edge.", 800, positive=True, most=50_000
+        "Catchment distance (m)", "From the zone's edge.", positive=True, most=50_000
     )
-    DEFAULT_FLOORS = advanced(Number("Default floors", "With neither floors nor height.", 1))
-    FLOOR_HEIGHT = advanced(Number("Floor height (m)", "Height per floor.", 3, positive=True))
+    DEFAULT_FLOORS = advanced(Number("Default floors", "With neither floors nor height."))
+    FLOOR_HEIGHT = advanced(Number("Floor height (m)", "Height per floor.", positive=True))
     JUNCTION_TOLERANCE = advanced(
-        Number("Merge junctions within (m)", "Those of a dual carriageway are one.", 20, most=200)
+        Number("Merge junctions within (m)", "Those of a dual carriageway are one.", most=200)
     )
     JOIN_CROSSINGS = advanced(
         Switch("Lines meet wherever they cross", "For streets with no vertex at their junctions.")
     )
+
     OUTPUT = VectorOutput(
         "Built environment", "The zones, with their indicators.", ANY_GEOMETRY, INDICATORS
     )
@@ -73,16 +66,19 @@ class BuiltEnvironment(Tool):
     def execute(self) -> None:
         from ...layers.styles import Graduated
         from ...reports.built_environment.indicators import indicator_report
-        from ._indicators import Indicators
 
-        study = Indicators(self)
-        columns = study.measure()
-        style = Graduated("far" if "far" in columns else next(iter(columns)))
-        self.OUTPUT.extend(study.zones, columns, style)
-        if self.CATCHMENTS.wanted:
-            import pandas as pd
+        zones = self.ZONES.read(whole=True)
+        layers: dict[str, Any] = {
+            name.lower(): source.read_even_if_empty(*self.named_fields(name))
+            for name in ("ROADS", "BUILDINGS", "LANDUSE", "BUS_STOPS", "STATIONS", "CENTRE")
+            if (source := getattr(self, name))
+        }
+        self.project(zones, *(table for table in layers.values() if len(table)))
+        result = built_environment.built_environment(
+            zones, **layers, progress=self.progress, **self.settings
+        )
 
-            self.CATCHMENTS.extend(
-                study.zones, {**columns, "geometry": pd.Series(study.areas)}, style
-            )
-        self.REPORT.write(indicator_report, {INDICATORS[n]: v for n, v in columns.items()})
+        style = Graduated("far" if "far" in result.zones else result.zones.columns[0])
+        self.OUTPUT.extend(zones, result.zones, style)
+        self.CATCHMENTS.extend(zones, result.catchments, style)
+        self.REPORT.write(indicator_report, result)

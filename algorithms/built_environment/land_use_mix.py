@@ -1,10 +1,18 @@
+from typing import TYPE_CHECKING
+
+from ...core import built_environment
+from ...core.errors import InputError
 from ...framework.inputs import POLYGONS, Field, Layer, PointLayer
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Choice, advanced, optional
-from ...framework.raster_inputs import Raster
+from ...framework.raster_inputs import RasterLayer
 from ...framework.studies import HONG_KONG, NANJING
 from ...framework.tool import Tool
-from .class_settings import class_map
+from .shared.classes import class_map, read_class_map
+
+if TYPE_CHECKING:
+    from ...layers.layer_table import LayerTable
+    from ...layers.raster_reader import RasterInput
 
 
 class LandUseMix(Tool):
@@ -24,7 +32,9 @@ class LandUseMix(Tool):
     ZONES = Layer("Zones", "The areas to describe.", POLYGONS)
     INPUT = optional(PointLayer("Land use", "Polygons, lines or points, each with a class."))
     CLASS_FIELD = optional(Field("Class field", "The land-use class of each feature."))
-    RASTER = optional(Raster("Land-use raster", "Classes as whole numbers, in place of a layer."))
+    RASTER = optional(
+        RasterLayer("Land-use raster", "Classes as whole numbers, in place of a layer.")
+    )
     CLASS_MAP = class_map()
     NORMALISE = Choice(
         "Normalise by",
@@ -40,6 +50,7 @@ class LandUseMix(Tool):
             )
         )
     )
+
     OUTPUT = VectorOutput(
         "Land-use mix",
         "The zones, with their mix.",
@@ -54,16 +65,20 @@ class LandUseMix(Tool):
     REPORT = ReportOutput("The spread of mix over the zones, and each class's share.")
 
     def execute(self) -> None:
-        from ...core.built_environment.mix import land_use_mix
         from ...layers.styles import Graduated
         from ...reports.built_environment.mix import mix_report
-        from ._mix import land_amounts
 
-        zones = self.ZONES.read(whole=True)
-        result = land_use_mix(
-            *land_amounts(self, zones), by_classes_in_zone=self.NORMALISE == "zone"
+        zones, land_use = self.ZONES.read(whole=True), self._read_land_use()
+        self.project(zones, land_use)
+        result = built_environment.land_use_mix(
+            zones, land_use, read_class_map(self.CLASS_MAP), progress=self.progress, **self.settings
         )
-        shares = {f"share_{name}": result.shares[:, n] for n, name in enumerate(result.classes)}
-        columns = {"mix": result.mix, "n_classes": result.class_count, "dominant": result.dominant}
-        self.OUTPUT.extend(zones, columns | shares, Graduated("mix"))
+        self.OUTPUT.extend(zones, result.zones, Graduated("mix"))
         self.REPORT.write(mix_report, result)
+
+    def _read_land_use(self) -> "LayerTable | RasterInput":
+        if self.RASTER and not self.INPUT:
+            return self.RASTER
+        if self.INPUT and self.CLASS_FIELD and not self.RASTER:
+            return self.INPUT.read(self.CLASS_FIELD, self.WEIGHT_FIELD)
+        raise InputError("Give either a land-use layer (INPUT) with its CLASS_FIELD, or a RASTER.")

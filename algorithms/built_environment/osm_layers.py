@@ -1,3 +1,9 @@
+from pathlib import Path
+
+from qgis.core import QgsProcessingUtils
+
+from ...core import built_environment
+from ...core.palette import BLUE, GREY, INDIGO
 from ...framework.inputs import LINES, POINTS, POLYGONS, Layer
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import File, advanced, optional
@@ -14,7 +20,7 @@ class OsmLayers(Tool):
     Points of interest (POIs) and land use come in nine classes: commercial, institutional (with
     open space), residential, industrial, transport, other_urban, agriculture, green and water.
     POIs are destinations, whether drawn as points or as areas. Benches, bins and the like are
-    not, and nor are stations and their entrances, which would give a station's place away to a
+    not, and nor are stations and their entrances, which would give a station's position away to a
     model that should find it.
 
     Roads leave out footways, cycleways and service roads. A station counts once, however many
@@ -63,20 +69,25 @@ class OsmLayers(Tool):
     REPORT = ReportOutput("What the file holds, and how complete its buildings are.")
 
     def execute(self) -> None:
-        from ...core.palette import BLUE, GREY, INDIGO
-        from ...layers.styles import Categories, Graduated, Plain, VectorStyle
+        from ...core.built_environment.osm.tags import COLUMNS
+        from ...layers.crs import LONLAT, reference
+        from ...layers.drafts import DraftFolder
+        from ...layers.space import Space
+        from ...layers.styles import Categories, Graduated, Plain
         from ...reports.built_environment.osm import osm_report
-        from ._osm import osm_layers, read_rules
 
-        layers = osm_layers(self.INPUT, read_rules(self.TAG_TABLE), self.progress.part(0, 0.9))
-        styles: dict[str, VectorStyle] = {
-            "pois": Categories("class"),
-            "roads": Plain(GREY),
-            "buildings": Graduated("floors", "purple"),
-            "landuse": Categories("class"),
-            "stations": Plain(INDIGO, 1.8),
-            "bus_stops": Plain(BLUE, 0.8),
-        }
-        for name, layer in layers.items():
-            getattr(self, name.upper()).write_shapes(layer.columns, layer.shapes, styles[name])
-        self.REPORT.write(osm_report, {name: layer.columns for name, layer in layers.items()})
+        tags = self.TAG_TABLE.read(*COLUMNS, geometry=False) if self.TAG_TABLE else None
+        with DraftFolder(Path(QgsProcessingUtils.tempFolder()), private=True) as folder:
+            layers = built_environment.osm_layers(
+                self.INPUT, tags, work_folder=folder, progress=self.progress.part(0, 0.9)
+            )
+
+        degrees = reference(LONLAT).ExportToWkt()
+        self.use_plane(Space(degrees), degrees)
+        self.POIS.write(layers.pois, Categories("class"))
+        self.ROADS.write(layers.roads, Plain(GREY))
+        self.BUILDINGS.write(layers.buildings, Graduated("floors", "purple"))
+        self.LANDUSE.write(layers.landuse, Categories("class"))
+        self.STATIONS.write(layers.stations, Plain(INDIGO, 1.8))
+        self.BUS_STOPS.write(layers.bus_stops, Plain(BLUE, 0.8))
+        self.REPORT.write(osm_report, layers)

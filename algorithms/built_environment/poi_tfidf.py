@@ -1,9 +1,10 @@
+from ...core import built_environment
 from ...framework.inputs import POLYGONS, Field, Layer, PointLayer
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Number, advanced, optional
 from ...framework.studies import HONG_KONG
 from ...framework.tool import Tool
-from .class_settings import class_map
+from .shared.classes import class_map, read_class_map
 
 
 class PoiTfIdf(Tool):
@@ -22,16 +23,14 @@ class PoiTfIdf(Tool):
 
     INPUT = PointLayer("POIs", "Points; a line or polygon stands at its centre.")
     CLASS_FIELD = Field("Class field", "The class or type of each POI.")
-    CELL_SIZE = Number(
-        "Cell size (m)", "The side of a square cell.", 600, positive=True, most=100_000
-    )
+    CELL_SIZE = Number("Cell size (m)", "The side of a square cell.", positive=True, most=100_000)
     ZONES = optional(Layer("Zones", "Your own areas, in place of a grid.", POLYGONS))
     BOUNDARY = optional(
         Layer("Study boundary", "Cells, zones and POIs wholly outside it take no part.", POLYGONS)
     )
     CLASS_MAP = class_map()
     NAME_FIELD = optional(
-        Field("Name field", "POIs with the same name, class and place count once.")
+        Field("Name field", "POIs with the same name and class count once if they lie together.")
     )
     CELL_SHAPE = advanced(
         Choice(
@@ -41,8 +40,9 @@ class PoiTfIdf(Tool):
         )
     )
     SAME_PLACE = advanced(
-        Number("Same place within (m)", "For duplicates, with a name field.", 5, most=1000)
+        Number("Same place within (m)", "For duplicates, with a name field.", most=1000)
     )
+
     OUTPUT = VectorOutput(
         "POI weights",
         "The cells or zones, with their weights.",
@@ -56,23 +56,21 @@ class PoiTfIdf(Tool):
     REPORT = ReportOutput("Each class's count, spread and weight.")
 
     def execute(self) -> None:
-        from ...core.built_environment.tfidf import tfidf
         from ...layers.styles import Categories
         from ...reports.built_environment.tfidf import tfidf_report
-        from ._classes import field_classes
-        from ._pois import count_pois
 
         pois = self.INPUT.read(self.CLASS_FIELD, self.NAME_FIELD)
-        classes = field_classes(pois, self.CLASS_FIELD, self.CLASS_MAP)
         zones = self.ZONES.read(whole=True) if self.ZONES else None
-        space, cells, counts = count_pois(self, pois, classes, zones)
-        result = tfidf(counts, list(classes.categories))
+        boundary = self.BOUNDARY.read() if self.BOUNDARY else None
+        class_map = read_class_map(self.CLASS_MAP)
+        self.project(zones, pois, boundary)
+        result = built_environment.poi_tfidf(
+            pois, zones, boundary, class_map, progress=self.progress, **self.settings
+        )
 
-        columns = {"poi_count": result.totals, "dominant": result.dominant}
-        columns |= {f"tfidf_{name}": result.tfidf[:, n] for n, name in enumerate(result.classes)}
         style = Categories("dominant", unknown="No POIs")
         if zones:
-            self.OUTPUT.extend(zones, columns, style)
+            self.OUTPUT.extend(zones, result.cells, style)
         else:
-            self.OUTPUT.write_shapes(columns, space.shapes(cells, pois.crs), style)
+            self.OUTPUT.write(result.cells, style)
         self.REPORT.write(tfidf_report, result)

@@ -1,9 +1,16 @@
-from ...core.built_environment.tod import LEARNERS
+from typing import TYPE_CHECKING
+
+from ...core import built_environment
+from ...core.built_environment.tod.names import LEARNERS
 from ...framework.inputs import POLYGONS, Expression, Fields, Layer, Layers, PointLayer
 from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Integer, Number, advanced, optional, seed
 from ...framework.studies import HONG_KONG
 from ...framework.tool import Tool
+
+if TYPE_CHECKING:
+    from ...core.arrays import Mask
+    from ...layers.layer_table import LayerTable
 
 _AREA_FIELDS = {
     "rank": "Rank",
@@ -23,7 +30,7 @@ _CELL_FIELDS = {
 
 
 class TodPotential(Tool):
-    """Finds places that are built like station areas and have no station.
+    """Finds areas that are built like station areas and have no station.
 
     Models learn what sets the cells with a station apart, from many balanced draws of the other
     cells. Each cell's potential comes from models that left its block of the city out. Above 0.5,
@@ -52,33 +59,59 @@ class TodPotential(Tool):
             "Exclude stations", "Poor examples, such as an airport's. They still serve.", "STATIONS"
         )
     )
-    THRESHOLD = Number("Threshold", "The potential that a candidate exceeds.", 0.5, most=1)
-    SERVICE_DISTANCE = Number("Service distance (m)", "From a cell's centre, straight.", 800)
+    THRESHOLD = Number("Threshold", "The potential that a candidate exceeds.", most=1)
+    SERVICE_DISTANCE = Number("Service distance (m)", "From a cell's centre, straight.")
     OTHER_GRIDS = advanced(
         Layers("Other cell sizes", "Cells with the same fields, to compare.", required=False)
     )
     LEARNER = advanced(Choice("Learner", "The blend is safest with few stations.", LEARNERS))
-    DRAWS = advanced(Integer("Draws", "Of cells with no station.", 20, least=1, most=500))
+    DRAWS = advanced(Integer("Draws", "Of cells with no station.", least=1, most=500))
     OTHERS_PER_STATION = advanced(
         Number(
             "Other cells per station",
             "In each draw. More lower all scores.",
-            1,
             least=0.5,
             most=100,
         )
     )
     SEED = seed()
+
     OUTPUT = VectorOutput("TOD potential", "The cells, scored.", POLYGONS, _CELL_FIELDS)
     AREAS = VectorOutput("Candidate areas", "Best first.", POLYGONS, _AREA_FIELDS, "unless skipped")
     MODEL = ModelOutput("For predict, on another city's cells of the same size and fields.")
-    REPORT = ReportOutput("Scores beside plainer ways and the study's, and the ranked areas.")
+    REPORT = ReportOutput("Scores beside baselines and the study's, and the ranked areas.")
     AUC = NumberOutput("AUC", "Of the potential, over all cells.")
     BASELINE_AUC = NumberOutput("Baseline AUC", "Of the bare POI count, or the best single field.")
 
     def execute(self) -> None:
-        from ...core.threads import one_blas_thread
-        from ._tod import map_potential
+        from ...layers.styles import Graduated
+        from ...reports.built_environment.tod import tod_report
 
-        with one_blas_thread():
-            map_potential(self)
+        sources = self.INPUT, *self.OTHER_GRIDS
+        cells, *others = (source.read(*self.FEATURES, whole=True) for source in sources)
+        stations = self.STATIONS.read(whole=True)
+        self.project(cells, stations, *others)
+        excluded = self._excluded(stations) if self.EXCLUDE else None
+        result = built_environment.tod_potential(
+            cells, stations, others, excluded, progress=self.progress, **self.settings
+        )
+
+        self.AUC.set(result.assessment.auc.value)
+        self.BASELINE_AUC.set(result.assessment.baseline_auc)
+        style = Graduated("potential", "red", (0, 0.2, 0.35, 0.5, 0.65, 0.8, 1))
+        self.OUTPUT.extend(cells, result.cells, style)
+        if self.MODEL.wanted:
+            self.MODEL.write(result.model)
+        if self.AREAS.wanted:
+            self.AREAS.write(result.areas, Graduated("potential", "purple"))
+        self.REPORT.write(tod_report, result)
+
+    def _excluded(self, stations: "LayerTable") -> "Mask":
+        from ...layers.expression import matching_rows
+
+        job = self._running_job
+        context = self.createExpressionContext(job.parameters, job.context)
+        excluded = matching_rows(self.STATIONS, stations, self.EXCLUDE or "", context)
+        say = self.progress.note if excluded.any() else self.progress.warn
+        say(f"EXCLUDE takes {excluded.sum():,} of {len(excluded):,} stations out of the examples.")
+        return excluded

@@ -1,7 +1,7 @@
 from ...core import choice
 from ...framework.inputs import TABLE, Field, Fields, Layer
 from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
-from ...framework.parameters import Choice, Integer, Rows, Switch, Text, advanced, optional, seed
+from ...framework.parameters import Choice, Integer, Matrix, Switch, Text, advanced, optional, seed
 from ...framework.studies import JIMO
 from ...framework.tool import Tool
 
@@ -51,7 +51,7 @@ class EstimateLogit(Tool):
         "Such as income or purpose: a coefficient for each alternative but the base.",
         required=False,
     )
-    TERMS = Rows(
+    TERMS = Matrix(
         "Further terms",
         "A coefficient per row, shared by the alternatives listed (none: all). 'income' and 'air' "
         "put income in the utility of air only. A formula has + - * / ^, ln, sqrt, exp and "

@@ -1,7 +1,7 @@
 from ...core import choice
 from ...framework.inputs import TABLE, Field, PointLayer
 from ...framework.outputs import VectorOutput
-from ...framework.parameters import Choice, Rows, Text
+from ...framework.parameters import Choice, Matrix, Text
 from ...framework.studies import JIMO
 from ...framework.tool import Tool
 
@@ -27,7 +27,7 @@ class WideToLong(Tool):
         "Names for coded choices, as in '1 = train, 2 = sm, 3 = car'. Rows with another choice are "
         "left out. If empty, each value of the choice field is an alternative.",
     )
-    COLUMNS = Rows(
+    COLUMNS = Matrix(
         "Further columns",
         "For columns that are named otherwise. In place of a column give a number, or a formula "
         "such as TRAIN_CO * (GA = 0) / 100 or, for the variable 'available', CarAvail <> 3.",

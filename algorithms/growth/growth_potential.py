@@ -1,9 +1,10 @@
+from ...core import growth
 from ...framework.outputs import ModelOutput, NumberOutput, RasterOutput, ReportOutput
 from ...framework.parameters import Choice, Number, advanced, optional, seed
-from ...framework.raster_inputs import Raster, Rasters
+from ...framework.raster_inputs import RasterLayer, RasterLayers
 from ...framework.studies import BEIJING
 from ...framework.tool import Tool
-from .cover_settings import urban_class_list
+from .shared.land_cover import put_on_grid, urban_class_list
 
 LEARNERS = {
     "boosted": "Boosted trees",
@@ -26,10 +27,10 @@ class GrowthPotential(Tool):
     studies = (BEIJING,)
     keywords = "land cover change, transition potential, suitability, molusce, flus, ann"
 
-    START = Raster("Earlier land cover", "Its grid is that of the output.")
-    END = Raster("Later land cover", "With the same class values.")
+    START = RasterLayer("Earlier land cover", "Its grid is that of the output.")
+    END = RasterLayer("Later land cover", "With the same class values.")
     URBAN_CLASSES = urban_class_list()
-    DRIVERS = Rasters(
+    DRIVERS = RasterLayers(
         "Drivers",
         "Rasters of numbers as they stood at the earlier date, such as the stack from 'Growth "
         "drivers'. Each band is a driver.",
@@ -47,45 +48,29 @@ class GrowthPotential(Tool):
         )
     )
     STAYS_PER_GAIN = advanced(
-        Number("Unchanged cells per changed one", "In the sample. The study has 1.", 5, least=0.1)
+        Number("Unchanged cells per changed one", "In the sample. The study has 1.", least=0.1)
     )
     SEED = seed()
+
     OUTPUT = RasterOutput(
         "Growth potential",
-        "The chance that each cell of the earlier map turns urban within the interval; 0 where it "
-        "is urban already. Without urban classes, a band for each class.",
+        "The probability that each cell of the earlier map turns urban within the interval; 0 "
+        "where it is urban already. Without urban classes, a band for each class.",
     )
     MODEL = ModelOutput("For 'Simulate growth'.")
     REPORT = ReportOutput("Transitions, area changes, ROC, driver importance and response curves.")
     AUC = NumberOutput("AUC", "On blocks left out. Of several classes, the mean by land gained.")
 
     def execute(self) -> None:
-        from ...core.grid import NO_CLASS
-        from ...core.growth.class_text import urban_classes
-        from ...core.growth.features import Landscape, rich_features, study_features
-        from ...core.growth.training import GrowthRecipe, train
         from ...layers.styles import Surface
         from ...reports.growth.potential import potential_report
-        from ._study_area import StudyArea, named_bands
 
-        progress, urban = self.progress, urban_classes(self.URBAN_CLASSES)
-        bands = named_bands(self.DRIVERS)
-        area = StudyArea.of(self.START, [self.END, *self.DRIVERS], progress)
-        scheme, (start, end) = area.states(urban, self.START, self.END)
-        landscape = Landscape(scheme, start, [area.band(*band) for band in bands.values()])
-        area.count_unknown(start, landscape.measured, "where a driver is nodata")
-        area.count_unknown(start, end != NO_CLASS, f"where '{self.END.name}' is nodata")
-
-        features = rich_features if self.NEIGHBOURHOODS == "rich" else study_features
-        recipe = GrowthRecipe(self.LEARNER, features, self.STAYS_PER_GAIN, self.SEED)
-        years, learning = self.YEARS or 0, progress.part(0.05, 0.55)
-        training = train(landscape, end, list(bands), area.sizes, years, recipe, learning)
-        names = [scheme.names[target] for target in scheme.targets]
-        with self.OUTPUT.open(area.grid, Surface("red"), names) as raster:
-            for band, target in enumerate(scheme.targets):
-                stretch = progress.part(0.55, 1).part(band / len(names), (band + 1) / len(names))
-                potential = training.model.potential(landscape, target, stretch, held_out=True)
-                raster.put(potential, band=band + 1)
-        self.AUC.set(training.auc)
-        self.MODEL.write(training.model)
-        self.REPORT.write(potential_report, training, LEARNERS[self.LEARNER], progress.part(1, 1))
+        put_on_grid(self.START, [self.END, *self.DRIVERS], self.progress)
+        result = growth.growth_potential(
+            self.START, self.END, self.DRIVERS, progress=self.progress, **self.settings
+        )
+        self.OUTPUT.write_stack(result.potential, Surface("red"))
+        self.AUC.set(result.auc)
+        self.MODEL.write(result.model)
+        learner = LEARNERS[self.LEARNER]
+        self.REPORT.write(potential_report, result.training, learner, self.progress.part(1, 1))

@@ -1,11 +1,12 @@
+from ...core import growth
 from ...core.errors import InputError
 from ...framework.inputs import POLYGONS, Field, Layer
 from ...framework.outputs import NumberOutput, RasterOutput, ReportOutput, VectorOutput
 from ...framework.parameters import advanced, optional, seed
-from ...framework.raster_inputs import Raster
+from ...framework.raster_inputs import RasterLayer
 from ...framework.studies import BEIJING
 from ...framework.tool import Tool
-from .cover_settings import RasterOrPolygons, urban_class_list
+from .shared.land_cover import RasterOrPolygons, put_on_grid, urban_class_list
 
 
 class ValidateGrowth(Tool):
@@ -22,11 +23,13 @@ class ValidateGrowth(Tool):
     studies = (BEIJING,)
     keywords = "figure of merit, kappa, disagreement, accuracy, land cover change"
 
-    START = Raster("Land cover at the start", "The map that the simulation grew from.")
-    OBSERVED = Raster("Observed land cover", "What really stood at the end.")
-    SIMULATED = Raster("Simulated land cover", "From 'Simulate growth', or any other model.")
+    START = RasterLayer("Land cover at the start", "The map that the simulation grew from.")
+    OBSERVED = RasterLayer("Observed land cover", "What really stood at the end.")
+    SIMULATED = RasterLayer("Simulated land cover", "From 'Simulate growth', or any other model.")
     URBAN_CLASSES = urban_class_list()
-    BASELINE = optional(Raster("Baseline run", "Another simulation, to measure the gain over."))
+    BASELINE = optional(
+        RasterLayer("Baseline run", "Another simulation, to measure the gain over.")
+    )
     ZONES = optional(Layer("Districts", "Each is scored on the cells centred in it.", POLYGONS))
     NAME_FIELD = advanced(optional(Field("District name field", "For the report.", "ZONES")))
     RESTRICTED = advanced(
@@ -35,6 +38,7 @@ class ValidateGrowth(Tool):
         )
     )
     SEED = seed()
+
     OUTPUT = RasterOutput(
         "Hits and misses",
         "0 unchanged in both, 1 miss, 2 false alarm, 3 hit, 4 change to the wrong class, 5 urban "
@@ -65,37 +69,24 @@ class ValidateGrowth(Tool):
     NEAREST_FOM = NumberOutput("Figure of merit of nearest first", "The score to beat.")
 
     def execute(self) -> None:
-        from ...core.grid import NO_CLASS
-        from ...core.growth.class_text import urban_classes
-        from ...core.growth.polygons import cells_of_each
-        from ...core.growth.validation import GrowthValidation
         from ...layers.styles import Graduated
         from ...reports.growth.validation import validation_report
-        from ._study_area import StudyArea
-        from ._styles import outcome_style
+        from .shared.styles import outcome_style
 
         if self.OUTPUT_ZONES.wanted and self.ZONES is None:
             raise InputError("Scores by district (OUTPUT_ZONES) need the districts (ZONES).")
-        progress, urban = self.progress, urban_classes(self.URBAN_CLASSES)
         zones = self.ZONES.read(self.NAME_FIELD, whole=True) if self.ZONES else None
-        later = [self.OBSERVED, self.SIMULATED, *filter(None, [self.BASELINE])]
-        area = StudyArea.of(self.START, [*later, zones, self.RESTRICTED], progress)
-        shapes = None if zones is None else area.geometries(zones, polygons=True)
-        scheme, maps = area.states(urban, self.START, *later)
-        held, stretch = area.marked(self.RESTRICTED), progress.part(0.2, 0.8)
-        validation = GrowthValidation.of(scheme, maps, held, area.sizes, self.SEED, stretch)
-        outcomes, scores = validation.simulated.outcomes, validation.simulated.scores()
-        area.count_unknown(maps[0], outcomes != NO_CLASS, "that are nodata on a later map")
+        others = self.OBSERVED, self.SIMULATED, self.BASELINE, zones, self.RESTRICTED
+        put_on_grid(self.START, others, self.progress)
+        result = growth.validate_growth(
+            self.START, *others, progress=self.progress, **self.settings
+        )
 
-        districts = None
-        if zones is not None and shapes is not None:
-            districts = validation.by_zone(cells_of_each(shapes, area.grid), progress)
+        self.OUTPUT.write(result.outcomes.cells, self.START.grid, outcome_style(result.scheme))
+        if zones is not None and result.zones is not None:
             style = Graduated("fom_gain", "diverging") if self.BASELINE else Graduated("fom")
-            self.OUTPUT_ZONES.extend(zones, districts, style)
-            names = zones.ids(self.NAME_FIELD) if self.NAME_FIELD else range(1, len(zones) + 1)
-            districts = districts.set_axis(list(names))
-        self.OUTPUT.write(outcomes, area.grid, outcome_style(scheme))
-        self.FOM.set(scores["fom"])
-        self.KAPPA.set(scores["kappa"])
-        self.NEAREST_FOM.set(validation.nearest.merit()["fom"])
-        self.REPORT.write(validation_report, validation, districts, area.sizes)
+            self.OUTPUT_ZONES.extend(zones, result.zones, style)
+        self.FOM.set(result.scores["fom"])
+        self.KAPPA.set(result.scores["kappa"])
+        self.NEAREST_FOM.set(result.scores["nearest_fom"])
+        self.REPORT.write(validation_report, result)

@@ -3,7 +3,7 @@ from ...core.errors import InputError
 from ...framework.inputs import TABLE, Layer
 from ...framework.outputs import RasterOutput, VectorOutput
 from ...framework.parameters import MODEL_FILES, File, optional
-from ...framework.raster_inputs import Rasters
+from ...framework.raster_inputs import RasterLayers
 from ...framework.tool import Tool
 from .shared.parameters import PREDICTED_FIELDS, field_map
 
@@ -24,7 +24,7 @@ class Predict(Tool):
 
     INPUT = optional(Layer("Features", "With the fields that the model was trained on."))
     MODEL = File("Model file", "As saved by a tool that trains one.", MODEL_FILES)
-    RASTERS = Rasters(
+    RASTERS = RasterLayers(
         "Or rasters",
         "With a band, or a layer, named after each of the model's fields. The first sets the grid.",
         required=False,

@@ -2,7 +2,7 @@ from ...core import learning
 from ...core.learning.names import LEARNERS
 from ...framework.inputs import TABLE, Field
 from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
-from ...framework.parameters import Choice, Integer, Number, Rows, Text, advanced, optional
+from ...framework.parameters import Choice, Integer, Matrix, Number, Text, advanced, optional
 from ...framework.studies import HONG_KONG, JINAN, NANJING
 from ...framework.tool import Tool
 from .shared.parameters import PREDICTED_FIELDS, TrainingInputs
@@ -31,7 +31,7 @@ class TrainModel(Tool):
         Field("Segment field", "Such as the cluster. Each segment gets a model of its own.")
     )
     VARIABLE_GROUPS = advanced(
-        Rows("Groups of fields", "Importance is also summed by these.", ["Field", "Group"])
+        Matrix("Groups of fields", "Importance is also summed by these.", ["Field", "Group"])
     )
     DEPTHS = advanced(
         Text("Splits per tree", "One number, or several to try inside each fold, such as 1-49.")

@@ -16,7 +16,7 @@ class SampleData(Tool):
     SIZE = Number(
         "Size", "Area and population. At 1 the city is about 12 km across.", 1, least=0.05, most=100
     )
-    SEED = seed()
+    SEED = seed(1)
     OUTPUT = FolderOutput("Sample city", "A folder of GeoPackages, rasters and tables.")
 
     def execute(self) -> None:

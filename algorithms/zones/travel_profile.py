@@ -1,7 +1,7 @@
 from ...core import zones
 from ...framework.inputs import POLYGONS, TABLE, Field, Fields, Layer
 from ...framework.outputs import ReportOutput, VectorOutput
-from ...framework.parameters import Choice, Number, Rows, Switch, Text, advanced, optional
+from ...framework.parameters import Choice, Matrix, Number, Switch, Text, advanced, optional
 from ...framework.studies import JINAN
 from ...framework.time_parameters import TimeParameters
 from ...framework.tool import Tool
@@ -42,10 +42,10 @@ class TravelProfile(Tool):
     FIELDS = Fields("Other fields to break modes down by", "Such as age or cars.", required=False)
     BOUNDARY = optional(Layer("Study area", "Needs the trips' geometry or coordinates.", POLYGONS))
     NAMES = advanced(
-        Rows("Names for codes", "Codes with the same name are merged.", ("Field", "Code", "Name"))
+        Matrix("Names for codes", "Codes with the same name are merged.", ("Field", "Code", "Name"))
     )
     BANDS = advanced(
-        Rows("Bands", "Such as 18, 24, 40, 60, 70 for age.", ("Field", "Upper limits"))
+        Matrix("Bands", "Such as 18, 24, 40, 60, 70 for age.", ("Field", "Upper limits"))
     )
     DUPLICATES = advanced(
         Choice(

@@ -39,7 +39,8 @@ def cells_over(area: Geometries, size: float, hexagons: bool, progress: Progress
     (left, bottom), (right, top) = np.floor([(west, south), (east, north)] / (step * stride))
     row, column = np.mgrid[top + 1 : bottom - 1 : -1, left : right + 2].reshape(2, -1)
     anchors = np.column_stack([column, row]) * stride
-    anchors[:, 0] -= (row % 2) * hexagons
+    if hexagons:
+        anchors[:, 0] -= row % 2
 
     def reached(part: slice) -> Geometries:
         rings = (anchors[part, None] + corners) * step

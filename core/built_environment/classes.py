@@ -41,8 +41,8 @@ class ClassMap:
                     "Keep one row for it or, if the columns are swapped, head them 'class' and "
                     "'type'."
                 )
-        places = _places(types, list(pairs))
-        if len(unlisted := np.array(types, object)[places < 0]):
+        indices = _indices(types, list(pairs))
+        if len(unlisted := np.array(types, object)[indices < 0]):
             count = f"{len(unlisted):,} types are not in the class map"
             if ANY_OTHER in pairs:
                 progress.note(f"{count} and follow its row for {ANY_OTHER}: {listed(unlisted)}.")
@@ -53,8 +53,8 @@ class ClassMap:
                 )
         names = list(pairs.values())
         return [
-            names[place] if place >= 0 else pairs.get(ANY_OTHER, kind)
-            for kind, place in zip(types, places, strict=True)
+            names[index] if index >= 0 else pairs.get(ANY_OTHER, kind)
+            for kind, index in zip(types, indices, strict=True)
         ]
 
     def _types_and_classes(self, types: Sequence[str], field: str) -> tuple[list[str], list[str]]:
@@ -63,7 +63,7 @@ class ClassMap:
         if len(columns) < 2:
             raise self._error("a class map needs two filled columns: the type and its class.")
         barred = _headed(columns, ["type"]) and _headed(columns, ["class"])
-        holding = [c for c in columns if c is not barred and (_places(types, c) >= 0).any()]
+        holding = [c for c in columns if c is not barred and (_indices(types, c) >= 0).any()]
         if not holding:
             raise self._error(
                 f"it lists none of the types, such as {listed(types)}. Put those in a column "
@@ -102,16 +102,17 @@ def typed_classes(text: str, classes: Sequence[str]) -> tuple[list[str], list[st
     (['01', 'mixed, tall'], ['shops'])
     """
     try:
-        rows = csv.reader(text.splitlines(), delimiter=",;"[";" in text], skipinitialspace=True)
+        delimiter = ";" if ";" in text else ","
+        rows = csv.reader(text.splitlines(), delimiter=delimiter, skipinitialspace=True)
         names = [name for row in rows for name in row if name.strip()]
     except csv.Error as error:
         raise InputError(f"The list of classes cannot be read ({error}). Type it anew.") from error
-    chosen = np.array(classes, object)[_places(classes, names) >= 0]
-    return chosen.tolist(), np.array(names, object)[_places(names, classes) < 0].tolist()
+    chosen = np.array(classes, object)[_indices(classes, names) >= 0]
+    return chosen.tolist(), np.array(names, object)[_indices(names, classes) < 0].tolist()
 
 
-def _places(names: Sequence[str], known: Sequence[str]) -> Integers:
-    """Among the distinct known names, or -1. Case, spacing and lost leading zeros are no matter."""
+def _indices(names: Sequence[str], known: Sequence[str]) -> Integers:
+    """Among the distinct known names, or -1. Case, spacing and leading zeros are ignored."""
     keys = pd.Categorical([_key(name) for name in names])
     return match_ids(keys, list(dict.fromkeys(map(_key, known))))
 

@@ -38,13 +38,13 @@ def raster_amounts(
         keys = owner.astype(np.int64) * columns + column
         order = np.argsort(keys, kind="stable")
         keys, row, column, change = keys[order], row[order], column[order], change[order]
-        for place, zone in enumerate(chosen):
+        for number, zone in enumerate(chosen):
             (left, top), (right, bottom) = low[zone], high[zone]
             height = bottom - top
             for strip in slices(right - left, max(1, 2_000_000 // height)):
                 progress.check()
                 first, width = left + strip.start, strip.stop - strip.start
-                own = slice(*np.searchsorted(keys, place * columns + first + np.array([0, width])))
+                own = slice(*np.searchsorted(keys, number * columns + first + np.array([0, width])))
                 cells = np.clip(row[own] - top, 0, height) * width + column[own] - first
                 cover = np.bincount(cells, change[own], (height + 1) * width).reshape(-1, width)
                 cover = cover[:-1].cumsum(axis=0) * cell_areas[top:bottom, None]

@@ -9,7 +9,7 @@ from ..arrays import Floats
 
 
 @dataclass(frozen=True)
-class PoiWeights:
+class TfIdf:
     classes: list[str]
     counts: Floats
     """A row per cell and a column per class; NaN outside the study area."""
@@ -19,7 +19,7 @@ class PoiWeights:
     dominant: pd.Categorical
 
 
-def tfidf(counts: Floats, classes: list[str]) -> PoiWeights:
+def tfidf(counts: Floats, classes: list[str]) -> TfIdf:
     """The class's share of the cell's POIs x log2(cells / cells that hold the class).
 
     >>> tfidf(np.array([[1.0, 3.0], [2.0, 0.0]]), ["a", "b"]).tfidf
@@ -32,4 +32,4 @@ def tfidf(counts: Floats, classes: list[str]) -> PoiWeights:
     # Where weights tie, as they do for classes found everywhere, the commoner class leads.
     leader = np.where(weights == weights.max(axis=1, keepdims=True), counts, -1).argmax(axis=1)
     dominant = pd.Categorical.from_codes(np.where(totals > 0, leader, -1), classes)
-    return PoiWeights(classes, counts, pd.Series(totals).astype("Int64"), idf, weights, dominant)
+    return TfIdf(classes, counts, pd.Series(totals).astype("Int64"), idf, weights, dominant)

@@ -13,8 +13,12 @@ from .cover import LARGEST_VALUE, MOST_CLASSES, Scheme
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
 
 
-def urban_classes(text: str) -> list[int]:
+TypedRows = Sequence[Sequence[object]]
+
+
+def urban_values(classes: str | Sequence[int]) -> list[int]:
     """The raster values in a list such as "21, 22"."""
+    text = classes if isinstance(classes, str) else " ".join(map(str, classes))
     words = re.findall(r"[^\s,;、]+", unicodedata.normalize("NFKC", text))
     values = list(dict.fromkeys(_whole_number(word, "URBAN_CLASSES") for word in words))
     if len(values) > MOST_CLASSES or (text.strip() and not values):
@@ -24,7 +28,7 @@ def urban_classes(text: str) -> list[int]:
     return values
 
 
-def allowed_transitions(rows: Sequence[Sequence[str]], scheme: Scheme) -> Mask:
+def allowed_transitions(rows: TypedRows, scheme: Scheme) -> Mask:
     """By state of origin and of destination. No rows allow everything."""
     allowed = np.full((len(scheme), len(scheme)), not rows)
     for row in rows:
@@ -32,14 +36,14 @@ def allowed_transitions(rows: Sequence[Sequence[str]], scheme: Scheme) -> Mask:
     return allowed
 
 
-def state_totals(rows: Sequence[Sequence[str]], scheme: Scheme) -> dict[int, int]:
+def state_totals(rows: TypedRows, scheme: Scheme) -> dict[int, int]:
     """From rows of a class and its cells. The urban classes' add up."""
     totals: dict[int, int] = {}
     values = [_whole_number(value, "DEMAND_TABLE") for value, _ in rows]
     if len(set(values)) < len(values):
         raise InputError(f"DEMAND_TABLE names a class twice: {listed(values, 50)}. Keep one row.")
-    for value, text in rows:
-        text = unicodedata.normalize("NFKC", text)
+    for value, given in rows:
+        text = unicodedata.normalize("NFKC", str(given))
         digits = re.sub(r"\D", "", text) if _IN_THOUSANDS.fullmatch(text) else text
         state, cells = _state(value, "DEMAND_TABLE", scheme), _whole_number(digits, "DEMAND_TABLE")
         if cells < 0:
@@ -48,7 +52,7 @@ def state_totals(rows: Sequence[Sequence[str]], scheme: Scheme) -> dict[int, int
     return totals
 
 
-def _state(text: str, parameter: str, scheme: Scheme) -> int:
+def _state(text: object, parameter: str, scheme: Scheme) -> int:
     value = _whole_number(text, parameter)
     if value not in scheme.classes:
         raise InputError(
@@ -57,7 +61,8 @@ def _state(text: str, parameter: str, scheme: Scheme) -> int:
     return scheme.state(value)
 
 
-def _whole_number(text: str, parameter: str) -> int:
+def _whole_number(given: object, parameter: str) -> int:
+    text = str(given)
     try:
         number = float(text)
     except ValueError:

@@ -48,14 +48,15 @@ def _points_along(paths: Geometries, grid: Grid, sizes: CellSizes) -> tuple[Floa
     """Columns and rows, on the stretches that could be the nearest to some cell."""
     x, y, path = vertices(paths, grid)
     xy, half = np.stack([x, y]), np.array([[grid.columns], [grid.rows]]) / 2
-    step = np.diff(xy, append=0) * (np.diff(path, append=-1) == 0)  # none from a path's end
+    is_last = np.diff(path, append=-1) != 0
+    step = np.where(is_last, 0, np.diff(xy, append=0))
     beyond = (np.abs(xy + step / 2 - half) - np.abs(step) / 2 - half).max(axis=0).clip(0)
     distortion = np.max([sizes.widths / sizes.heights, sizes.heights / sizes.widths])
     distortion *= (1 + abs(sizes.skew)) ** 2
     reach = distortion * (np.hypot(*(xy - half)).min() + np.hypot(*half).item()) + 1
     # From afar, points further apart give the distance as closely.
     spacing = np.maximum(_SPACING, np.sqrt(beyond) / 4)
-    counts = np.ceil(np.hypot(*step) / spacing).clip(1) * (beyond <= reach)
+    counts = np.where(beyond <= reach, np.ceil(np.hypot(*step) / spacing).clip(1), 0)
     if counts.sum() > MOST_POINTS:
         raise InputError(
             f"its lines are {counts.sum() * _SPACING:,.0f} cells long; the limit is "
@@ -106,7 +107,7 @@ def _lower_envelope(
 ) -> None:
     """Along a row, the squared distance to a point is a parabola, and the lowest one counts.
 
-    Of each north-south strip only the point nearest to the row is tried. Places are unsigned,
+    Of each north-south strip only the point nearest to the row is tried. Indices are unsigned,
     which spares each look-up the test for a negative index.
     """
     # Each strip's point is copied out until the next is nearer, which keeps it in the cache.

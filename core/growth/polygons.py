@@ -35,7 +35,7 @@ def covered(geometries: Geometries, grid: Grid) -> Mask:
 
 
 def cells_of_each(geometries: Geometries, grid: Grid) -> Iterator[Integers]:
-    """Each polygon's cells, as places in the flattened grid. Polygons may overlap."""
+    """Each polygon's cells, as indices in the flattened grid. Polygons may overlap."""
     owners, firsts, ends = _runs(geometries, grid)
     if (layers := (ends - firsts).sum() / (grid.rows * grid.columns)) > MOST_LAYERS:
         raise InputError(

@@ -29,7 +29,7 @@ def slope(elevation: Floats, sizes: CellSizes, progress: Progress) -> Floats:
     return degrees
 
 
-def light_threshold(lights: Floats) -> float:
+def otsu_threshold(lights: Floats) -> float:
     """Otsu's split into dark and lit. On square roots, so that a few floodlights do not set it."""
     known = lights[~np.isnan(lights)]
     roots = np.sqrt(np.sort(known[:: -(-len(known) // _MOST_VALUES)]).clip(0), dtype=float)
@@ -55,7 +55,8 @@ def _gradient(padded: Floats, widths: Floats, heights: Floats, skew: float, out:
             along = 2 * east + falling + rising
             down = (2 * south + falling - rising - skew * along) * per_height
             along *= per_width
-            out[row, column] = math.sqrt(along * along + down * down) + 0 * centre  # NaN stays NaN
+            gradient = math.sqrt(along * along + down * down)
+            out[row, column] = np.nan if math.isnan(centre) else gradient
 
 
 @subroutine

@@ -40,6 +40,10 @@ class FrameTable(Table):
     def has_geometry(self) -> bool:
         return self.shapes is not None or self.coordinates is not None or self._has_xy_fields
 
+    @property
+    def is_plain_points(self) -> bool:
+        return self.shapes is None
+
     def xy(self) -> Floats:
         if self.coordinates is not None:
             xy = self.coordinates

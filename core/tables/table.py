@@ -224,6 +224,11 @@ class Table(ABC):
     @abstractmethod
     def has_geometry(self) -> bool: ...
 
+    @property
+    @abstractmethod
+    def is_plain_points(self) -> bool:
+        """Whether `xy` says all, so that no geometries need to be built."""
+
     @abstractmethod
     def xy(self) -> Floats:
         """Each row's point or centroid, NaN where it has none."""

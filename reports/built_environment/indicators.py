@@ -1,9 +1,9 @@
 """The report of the built-environment indicators."""
 
 import numpy as np
-import pandas as pd
 
-from ...core.arrays import Floats
+from ...core.built_environment.names import INDICATORS
+from ...core.built_environment.zone_indicators import ZoneIndicators
 from ...core.palette import BLUE
 from ..page import Report
 
@@ -11,8 +11,8 @@ _PLOTS_ACROSS = 3
 _STATISTICS = {"mean": "Mean", "min": "Lowest", "50%": "Median", "max": "Highest"}
 
 
-def indicator_report(report: Report, indicators: dict[str, Floats]) -> None:
-    values = pd.DataFrame(indicators)
+def indicator_report(report: Report, result: ZoneIndicators) -> None:
+    values = result.zones.rename(columns=INDICATORS)
     report.headline({"Zones": len(values), "Indicators": values.shape[1]})
     summary = values.describe().T[list(_STATISTICS)].rename(columns=_STATISTICS)
     summary["Zones with 0"], summary["Unknown"] = (values == 0).sum(), values.isna().sum()
@@ -21,8 +21,8 @@ def indicator_report(report: Report, indicators: dict[str, Floats]) -> None:
 
     rows = -(-values.shape[1] // _PLOTS_ACROSS)
     figure = report.figure("Zones by each indicator", height=1.7 * rows)
-    for place, (label, column) in enumerate(values.items(), 1):
-        axes = figure.add_subplot(rows, _PLOTS_ACROSS, place)
+    for number, (label, column) in enumerate(values.items(), 1):
+        axes = figure.add_subplot(rows, _PLOTS_ACROSS, number)
         axes.stairs(*np.histogram(column.dropna(), 20), fill=True, color=BLUE)
         axes.set_xlabel(str(label))
         axes.locator_params(nbins=4)

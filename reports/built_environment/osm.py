@@ -1,7 +1,6 @@
 """The report of what an OpenStreetMap file holds."""
 
-import pandas as pd
-
+from ...core.built_environment.osm.workflow import OsmLayers
 from ...core.palette import class_colours
 from ..page import Report
 from ..plots import bars
@@ -16,9 +15,9 @@ _TITLES = {
 _COMMONEST_TAGS = 15
 
 
-def osm_report(report: Report, layers: dict[str, pd.DataFrame]) -> None:
-    report.headline({title: len(layers[name]) for name, title in _TITLES.items()})
-    buildings, pois = layers["buildings"], layers["pois"]
+def osm_report(report: Report, layers: OsmLayers) -> None:
+    report.headline({title: len(getattr(layers, name)) for name, title in _TITLES.items()})
+    buildings, pois = layers.buildings, layers.pois
     if len(buildings):
         known = (buildings["floors"].notna() | buildings["height"].notna()).mean()
         say = report.caution if known < 0.8 else report.text

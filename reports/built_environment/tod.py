@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ...core.built_environment.tod import LEARNERS
-from ...core.built_environment.tod.learners import TodRecipe
-from ...core.built_environment.tod.scores import TodAssessment, TodComparison, honest_scores
+from ...core.built_environment.tod.learners import TodSettings
+from ...core.built_environment.tod.names import LEARNERS
+from ...core.built_environment.tod.scores import TodAssessment, TodComparison, ranking_scores
+from ...core.built_environment.tod.workflow import TodPotential
 from ..learning.curves import draw_roc
 from ..page import Report
 from ..plots import bars
@@ -14,27 +15,20 @@ _AREAS_SHOWN, _FIELDS_SHOWN = 20, 12
 _HONG_KONG_FOREST = (0.891, 0.810, 0.773, 0.791, 0.916)
 
 
-def tod_report(
-    report: Report,
-    result: TodAssessment,
-    comparison: TodComparison,
-    areas: pd.DataFrame,
-    effects: pd.DataFrame,
-    recipe: TodRecipe,
-    threshold: float,
-) -> None:
+def tod_report(report: Report, potential: TodPotential) -> None:
+    result, comparison, areas = potential.assessment, potential.comparison, potential.areas
     report.headline(
         {
             "Candidate areas": len(areas),
             "Cells with a station": int(result.cells.has_station.sum()),
             f"AUC (95%: {result.auc.low:.2f} to {result.auc.high:.2f})": result.auc.value,
-            f"AUC of {result.plain_name}": result.plain_auc,
+            f"AUC of {result.baseline_name}": result.baseline_auc,
         }
     )
     for doubt in result.doubts:
         report.caution(doubt)
-    _areas(report, areas, effects)
-    _scores(report, result, comparison, recipe, threshold)
+    _areas(report, areas, potential.effects)
+    _scores(report, result, comparison, potential.settings, potential.threshold)
     if comparison.other_grids:
         _cell_sizes(report, [result, *comparison.other_grids])
 
@@ -59,26 +53,26 @@ def _scores(
     report: Report,
     result: TodAssessment,
     comparison: TodComparison,
-    recipe: TodRecipe,
+    settings: TodSettings,
     threshold: float,
 ) -> None:
     has_station, potential = result.cells.has_station, result.potential
     report.section("How well it finds stations that it has not seen")
     report.text(
-        f"Every score comes from models that left the cell's block out ({recipe.folds} folds, "
-        f"{recipe.draws} draws). AUC is the chance that a station cell outranks another. It "
-        f"differs from that of {result.plain_name} by {result.gain:+.3f}. Precision is low, as "
+        f"Every score comes from models that left the cell's block out ({settings.folds} folds, "
+        f"{settings.draws} draws). AUC is the chance that a station cell outranks another. It "
+        f"differs from that of {result.baseline_name} by {result.gain:+.3f}. Precision is low, as "
         f"only {has_station.mean():.1%} of the {len(has_station):,} cells have a station."
     )
-    ours, plain = f"This map: {LEARNERS[recipe.learner]}", f"Ranking by {result.plain_name}"
+    ours, baseline = f"This map: {LEARNERS[settings.learner]}", f"Ranking by {result.baseline_name}"
     maps = {ours: potential}
     maps |= {LEARNERS[learner]: scores for learner, scores in comparison.rivals.items()}
-    rows = {name: honest_scores(has_station, scores, threshold) for name, scores in maps.items()}
-    rows[plain] = honest_scores(has_station, result.plain, np.nan)
+    rows = {name: ranking_scores(has_station, scores, threshold) for name, scores in maps.items()}
+    rows[baseline] = ranking_scores(has_station, result.baseline, np.nan)
     table = pd.DataFrame(rows).T.rename_axis("Method")
     report.table(table, "Over all cells", dict.fromkeys(table.columns, ".3f"))
     curves = {
-        name: (has_station, scores) for name, scores in (maps | {plain: result.plain}).items()
+        name: (has_station, scores) for name, scores in (maps | {baseline: result.baseline}).items()
     }
     draw_roc(report.figure("Stations found, against other cells picked", 3.6).subplots(), curves)
 
@@ -101,10 +95,10 @@ def _cell_sizes(report: Report, results: list[TodAssessment]) -> None:
     rows = [
         {
             "Cell size (m)": round(result.cells.size),
-            "Cells": len(result.plain),
+            "Cells": len(result.baseline),
             "With a station": int(result.cells.has_station.sum()),
             "AUC (95% interval)": f"{result.auc:.3f}",
-            "Baseline AUC": result.plain_auc,
+            "Baseline AUC": result.baseline_auc,
         }
         for result in results
     ]

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.growth.cover import in_new_patches
-from ...core.growth.explanation import importance, nearness, response_curves
-from ...core.growth.model import blas_limit
-from ...core.growth.training import FOLDS, GrowthTraining, Lesson
+from ...core.growth.potential.explanation import importance, proximity_score, response_curves
+from ...core.growth.potential.model import blas_limit
+from ...core.growth.potential.training import FOLDS, GainFit, GrowthTraining
 from ...core.learning.evaluation.scores import auc
 from ...core.palette import BLUE, GREY
 from ...core.progress import Progress
@@ -18,21 +18,21 @@ from .parts import change_tables
 
 _MOST_CLASSES_EXPLAINED = 3
 _MOST_CURVES = 9
-_PLAIN = "Nearest first"
+_BASELINE = "Nearest first"
 
 
 def potential_report(
     report: Report, training: GrowthTraining, learner: str, progress: Progress
 ) -> None:
     model, scheme = training.model, training.model.scheme
-    lessons, start, end = training.lessons, training.landscape.states, training.end
-    plain = [nearness(training, lesson, progress) for lesson in lessons]
-    plain_aucs = [auc(lesson.examples.y, p) for lesson, p in zip(lessons, plain, strict=True)]
+    fits, start, end = training.fits, training.landscape.states, training.end
+    baseline = [proximity_score(training, fit, progress) for fit in fits]
+    baseline_aucs = [auc(fit.examples.y, p) for fit, p in zip(fits, baseline, strict=True)]
     report.headline(
         {
             "AUC on blocks left out": training.auc,
-            "AUC of nearest first": training.mean(plain_aucs),
-            "Cells gained": sum(lesson.gained for lesson in lessons),
+            "AUC of nearest first": training.mean(baseline_aucs),
+            "Cells gained": sum(fit.gained for fit in fits),
             "Drivers": len(model.drivers),
         }
     )
@@ -42,18 +42,18 @@ def potential_report(
         f"{FOLDS} folds, and each fold was scored by a model of the others. Nearest first ranks "
         "cells by their distance to land of the gaining class."
     )
-    if training.auc <= training.mean(plain_aucs):
+    if training.auc <= training.mean(baseline_aucs):
         report.caution("The model does no better than nearest first. Try other drivers.")
     gained = model.gained
     scores = {
-        "Cells gained": [lesson.gained for lesson in lessons],
+        "Cells gained": [fit.gained for fit in fits],
         "In new patches": [
-            in_new_patches(start, end, lesson.target) / gained[lesson.target] for lesson in lessons
+            in_new_patches(start, end, fit.target) / gained[fit.target] for fit in fits
         ],
-        "AUC": [lesson.auc for lesson in lessons],
-        "AUC of nearest first": plain_aucs,
+        "AUC": [fit.auc for fit in fits],
+        "AUC of nearest first": baseline_aucs,
     }
-    names = pd.Index([scheme.names[lesson.target] for lesson in lessons], name="Class")
+    names = pd.Index([scheme.names[fit.target] for fit in fits], name="Class")
     report.table(pd.DataFrame(scores, names), "Gains", {"In new patches": ".1%"})
 
     report.section("What changed")
@@ -62,23 +62,23 @@ def potential_report(
     rates = rates.div(rates.sum(axis=1).clip(1), axis=0)
     report.table(rates, "The same as shares of each row", dict.fromkeys(rates, ".2%"))
 
-    largest = np.argsort([-lesson.gained for lesson in lessons], kind="stable")
+    largest = np.argsort([-fit.gained for fit in fits], kind="stable")
     for number in largest[:_MOST_CLASSES_EXPLAINED]:
-        lesson = lessons[number]
+        fit = fits[number]
         report.section(f"Where {names[number].lower()} land is gained")
-        y = lesson.examples.y
+        y = fit.examples.y
         axes = report.figure("ROC on blocks left out").subplots()
-        curves = {learner: (y, lesson.chances), _PLAIN: (y, plain[number])}
-        draw_roc(axes, curves, colours={learner: BLUE, _PLAIN: GREY})
+        curves = {learner: (y, fit.probabilities), _BASELINE: (y, baseline[number])}
+        draw_roc(axes, curves, colours={learner: BLUE, _BASELINE: GREY})
         with blas_limit(model.learner):
-            _explain(report, training, lesson, progress)
+            _explain(report, training, fit, progress)
 
 
-def _explain(report: Report, training: GrowthTraining, lesson: Lesson, progress: Progress) -> None:
-    falls = importance(training, lesson, progress).sort_values(ascending=False)
+def _explain(report: Report, training: GrowthTraining, fit: GainFit, progress: Progress) -> None:
+    falls = importance(training, fit, progress).sort_values(ascending=False)
     falls = falls.round(3) + 0.0  # no "-0.000"
     bars(report, falls, "Importance on blocks left out", "Fall in AUC when shuffled", spec=".3f")
-    curves = cancellable(lambda: response_curves(training, lesson, progress), progress)
+    curves = cancellable(lambda: response_curves(training, fit, progress), progress)
     names = [name for name in falls.index if name in curves][:_MOST_CURVES]
     columns = min(3, len(names))
     rows = -(-len(names) // columns)

@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from ...core.grid import NO_CLASS, CellSizes
-from ...core.growth.allocation import Automaton, GrowthRun
-from ...core.growth.cover import Scheme, cross_table, in_new_patches
+from ...core.grid import NO_CLASS
+from ...core.growth.cover import cross_table, in_new_patches
 from ...core.growth.legends import ALREADY_URBAN, OUTCOMES, PERSISTENCE, state_colours
+from ...core.growth.simulation.workflow import GrowthSimulation
 from ..page import Report
 from .parts import change_tables, class_map
 
 _UNCHANGED, _HELD, _URBAN = range(NO_CLASS - 3, NO_CLASS)
 
 
-def simulation_report(
-    report: Report, scheme: Scheme, automaton: Automaton, run: GrowthRun, sizes: CellSizes
-) -> None:
+def simulation_report(report: Report, result: GrowthSimulation) -> None:
+    scheme, automaton, run, sizes = result.scheme, result.automaton, result.run, result.sizes
     start, became = automaton.start, run.states.ravel()[run.cells]
     apart = sum(in_new_patches(start, run.states, int(state)) for state in np.unique(became))
     report.headline(

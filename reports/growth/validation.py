@@ -4,7 +4,8 @@ import pandas as pd
 
 from ...core.grid import CellSizes
 from ...core.growth.legends import OUTCOMES
-from ...core.growth.validation import GrowthValidation, MapComparison
+from ...core.growth.validation.comparison import MapComparison
+from ...core.growth.validation.workflow import GrowthScores
 from ...core.palette import BLUE, GREY, ORANGE
 from ..page import Report
 from .parts import class_map
@@ -26,9 +27,8 @@ _COLUMNS = {
 }
 
 
-def validation_report(
-    report: Report, validation: GrowthValidation, districts: pd.DataFrame | None, sizes: CellSizes
-) -> None:
+def validation_report(report: Report, result: GrowthScores) -> None:
+    validation, sizes = result.validation, result.sizes
     simulated = validation.simulated
     given = zip(_COLOURS, (simulated, validation.baseline, validation.nearest), strict=True)
     runs = {name: run for name, run in given if run is not None}
@@ -50,7 +50,8 @@ def validation_report(
     _table(report, scores.drop(columns=dropped).rename_axis("Run"), "Scores; counts are cells")
     class_map(report, simulated.outcomes, OUTCOMES, sizes, "Hits and misses")
     _coarser(report, runs, sizes)
-    if districts is not None:
+    if result.zones is not None:
+        districts = result.zones.set_axis(result.zone_names)
         report.section("Districts")
         order = (districts.hits + districts.misses).fillna(-1).to_numpy(int).argsort()[::-1]
         shown = districts.iloc[order[:_MOST_DISTRICTS]].drop(

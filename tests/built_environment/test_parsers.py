@@ -11,7 +11,7 @@ from qgis.core import QgsProcessingException
 
 from support import run
 from urbimetry.core.built_environment.classes import ClassMap, typed_classes
-from urbimetry.core.built_environment.osm_tags import LAYERS, classify, tag_numbers, tag_rules
+from urbimetry.core.built_environment.osm.tags import LAYERS, classify, tag_numbers, tag_rules
 from urbimetry.core.errors import InputError
 from urbimetry.core.progress import Progress
 

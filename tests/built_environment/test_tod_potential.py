@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from support import METRIC, Log, frame, layer, run
 from urbimetry.core.built_environment.tod.cells import TodCells
-from urbimetry.core.built_environment.tod.learners import StationLearner, TodRecipe
+from urbimetry.core.built_environment.tod.learners import StationLearner, TodSettings
 from urbimetry.core.built_environment.tod.potential import held_out_potential
 from urbimetry.core.built_environment.tod.scores import _block_aucs
 from urbimetry.core.progress import Progress
@@ -60,7 +60,7 @@ def test_no_cell_is_scored_by_a_model_that_saw_it():
     noise = pd.DataFrame(random.random((SIDE**2, 30))).add_prefix("x")
     has_station = random.random(SIDE**2) < 0.15
     cells = TodCells(SQUARES, noise, has_station, None, None, None)
-    potential = held_out_potential(cells, TodRecipe(draws=3), Progress())
+    potential = held_out_potential(cells, TodSettings("blend", 3, 1, 1), Progress())
     assert roc_auc_score(has_station, potential) < 0.6
 
 
@@ -100,7 +100,9 @@ def test_the_baseline_field_may_rank_from_its_lowest_value():
 def test_the_logit_equals_scikit_learns():
     x = pd.DataFrame({"far": SERVED + 2 * np.random.default_rng(4).random(SIDE**2), "row": ROW})
     learner, rng = StationLearner.of(x, SERVED), np.random.default_rng(1)
-    ours = learner.fit(np.arange(SIDE**2), TodRecipe(), rng, Progress()).members[0]
+    ours = learner.fit(np.arange(SIDE**2), TodSettings("blend", 20, 1, 1), rng, Progress()).members[
+        0
+    ]
     inputs, weights = ours.encoding.apply(learner.examples.x), np.where(SERVED, 1, 21 / 379)
     theirs = LogisticRegression(C=0.6**2, tol=1e-9).fit(inputs, SERVED, weights)
     np.testing.assert_allclose(

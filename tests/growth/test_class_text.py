@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from urbimetry.core.errors import InputError
-from urbimetry.core.growth.class_text import allowed_transitions, state_totals, urban_classes
+from urbimetry.core.growth.class_text import allowed_transitions, state_totals, urban_values
 from urbimetry.core.growth.cover import Scheme
-from urbimetry.core.growth.demand import Supply
+from urbimetry.core.growth.simulation.demand import Supply
 from urbimetry.core.progress import Progress
 
 numbers = st.sampled_from(
@@ -22,13 +22,13 @@ tables = st.lists(st.tuples(numbers | texts, numbers | texts), max_size=4)
     "text", ["21,22", " 21; 22;", "21 22 21", "21.0, 22", "\uff121\uff0c22", "21、22"]
 )
 def test_a_list_of_classes_is_read_however_it_is_typed(text):
-    assert urban_classes(text) == [21, 22]
+    assert urban_values(text) == [21, 22]
 
 
 @pytest.mark.parametrize("text", ["21-24", "21.5", "urban", ",", "1e12", "1 " + "9" * 5000])
 def test_what_is_no_list_of_classes_is_refused(text):
     with pytest.raises(InputError, match="URBAN_CLASSES"):
-        urban_classes(text)
+        urban_values(text)
 
 
 @pytest.mark.parametrize("text", ["12000", "12,000", "12.000", "12\u202f000", "12'000", "12000.0"])
@@ -40,8 +40,8 @@ def test_a_total_may_have_its_thousands_marked(text):
 @given(texts)
 def test_any_text_gives_classes_or_a_clear_error(text):
     with suppress(InputError):
-        values = urban_classes(text)
-        assert urban_classes(", ".join(map(str, values))) == values
+        values = urban_values(text)
+        assert urban_values(", ".join(map(str, values))) == values
 
 
 @settings(max_examples=200)

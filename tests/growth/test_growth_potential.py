@@ -11,10 +11,10 @@ from support import Log, cells, raster, run
 from support.towns import FOREST, URBAN, town
 from urbimetry.core.grid import CellSizes
 from urbimetry.core.growth.cover import Scheme
-from urbimetry.core.growth.explanation import importance, response_curves
-from urbimetry.core.growth.features import Feature, Landscape, Tile
-from urbimetry.core.growth.model import GrowthModel
-from urbimetry.core.growth.training import GrowthRecipe, train
+from urbimetry.core.growth.potential.explanation import importance, response_curves
+from urbimetry.core.growth.potential.features import Feature, Landscape, Tile, rich_features
+from urbimetry.core.growth.potential.model import GrowthModel
+from urbimetry.core.growth.potential.training import TrainingSettings, train
 from urbimetry.core.model_file import load_model
 from urbimetry.core.progress import Progress
 
@@ -64,13 +64,13 @@ def test_window_features_equal_scipy_across_tiles_and_nodata():
 
 def test_auc_is_that_of_the_map_and_chances_add_up_to_the_gain(trained):
     open_land = trained.start != URBAN
-    chances, gained = cells(trained.result["OUTPUT"]), trained.end[open_land] == URBAN
+    probabilities, gained = cells(trained.result["OUTPUT"]), trained.end[open_land] == URBAN
     assert trained.result["AUC"] == pytest.approx(
-        roc_auc_score(gained, chances[open_land]), abs=0.005
+        roc_auc_score(gained, probabilities[open_land]), abs=0.005
     )
     assert trained.result["AUC"] > 0.95
-    assert chances.sum() == pytest.approx(gained.sum(), rel=0.15)
-    assert not chances[~open_land].any()
+    assert probabilities.sum() == pytest.approx(gained.sum(), rel=0.15)
+    assert not probabilities[~open_land].any()
 
 
 @pytest.mark.parametrize("learner", [1, 2, 3])
@@ -105,10 +105,11 @@ def test_the_true_driver_leads_in_importance_and_its_curve_rises():
     start, end, driver = town()
     land = Landscape(Scheme([1, 2, 3], [1]), start - 1, [town(seed=5)[2], driver])
     sizes = CellSizes(np.ones(60), np.ones(60))
-    training = train(land, end - 1, ["noise", "appeal"], sizes, 0, GrowthRecipe(), Progress())
-    falls = importance(training, training.lessons[0], Progress())
+    settings = TrainingSettings("boosted", rich_features, 5, 1)
+    training = train(land, end - 1, ["noise", "appeal"], sizes, 0, settings, Progress())
+    falls = importance(training, training.fits[0], Progress())
     assert falls["appeal"] > 0.3 > 0.02 > falls.drop("appeal").max()
-    curves = response_curves(training, training.lessons[0], Progress())
+    curves = response_curves(training, training.fits[0], Progress())
     assert curves["appeal"].iloc[0] < 0.05 < 0.7 < curves["appeal"].iloc[-1]
     assert np.ptp(curves["noise"].to_numpy()) < 0.03
 
@@ -190,9 +191,9 @@ def test_a_model_of_the_first_format_opens_and_gives_its_values():
     model, (_, end, driver) = load_model(SAVED, GrowthModel), town()
     assert (model.drivers, model.years, model.scheme.urban) == (["appeal"], 10, [1])
     land = Landscape(model.scheme, end - 1, [driver])
-    chances = model.potential(land, 0, Progress(), held_out=False)
+    probabilities = model.potential(land, 0, Progress(), held_out=False)
     np.testing.assert_allclose(
-        [chances.sum(), chances.max(), chances[20, 30]],
+        [probabilities.sum(), probabilities.max(), probabilities[20, 30]],
         [113.9196167, 0.9030714, 0.0256947],
         rtol=1e-5,
     )

@@ -8,9 +8,9 @@ from scipy import ndimage
 
 from support import Log, cells, layer, raster, run
 from support.towns import FARM, URBAN, town
-from urbimetry.core.growth.allocation import AllocationRules, Automaton
 from urbimetry.core.growth.cover import Scheme
-from urbimetry.core.growth.demand import Supply
+from urbimetry.core.growth.simulation.allocation import AllocationRules, Automaton
+from urbimetry.core.growth.simulation.demand import Supply
 from urbimetry.core.progress import Progress
 
 ROW = np.array([[1, 2, 2, 3, 3, 255, 2]], np.uint8)
@@ -145,12 +145,12 @@ def test_any_rule_meets_demand_exactly_and_spares_restricted_cells(seed, share, 
     random = np.random.default_rng(seed)
     start = random.choice(np.array([0, 1, 2, 255], np.uint8), (20, 25), p=(0.03, 0.5, 0.37, 0.1))
     free = (start != 255) & (random.random(start.shape) < 0.8)
-    chances = random.integers(0, 4, start.shape).astype(np.float32) / 3
+    probabilities = random.integers(0, 4, start.shape).astype(np.float32) / 3
     supply = np.bincount(start[free], minlength=3)
     wanted = (share * supply[:, None] / 2 * (1 - np.eye(3))).astype(int)
     scheme = Scheme([1, 2, 3], [1] * urban)
     quotas = Supply(scheme, supply, supply, np.ones((3, 3), bool)).for_map(wanted, Progress())
-    automaton = Automaton(start, free, quotas, lambda *_: chances, rules)
+    automaton = Automaton(start, free, quotas, lambda *_: probabilities, rules)
     first, changes = automaton.simulate(2, seed, Progress())
     for quota in quotas:
         assert (np.isin(start, quota.sources) & (first.states == quota.target)).sum() == quota.cells

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from support import cells, frame, layer, raster, run
 from urbimetry.core.grid import CellSizes
 from urbimetry.core.growth.cover import Scheme
-from urbimetry.core.growth.validation import GrowthValidation, MapComparison
+from urbimetry.core.growth.validation.comparison import GrowthValidation, MapComparison
 from urbimetry.core.progress import Progress
 
 MAPS = {

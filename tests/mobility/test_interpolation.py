@@ -109,7 +109,9 @@ def test_the_nugget_of_many_samples_is_found_from_close_pairs():
     values = np.sin(xy[:, 0] / 400) * np.sin(xy[:, 1] / 400) + random.normal(0, 0.2, len(xy))
     fit = fit_surface(samples_of(xy, values), Interpolation(), Progress())
     assert fit.interpolator.variogram.nugget == pytest.approx(0.2**2, rel=0.3)
-    assert np.mean(np.abs(fit.residuals) < 1.96 * fit.standard_errors) == pytest.approx(0.95, abs=0.03)
+    assert np.mean(np.abs(fit.residuals) < 1.96 * fit.standard_errors) == pytest.approx(
+        0.95, abs=0.03
+    )
 
 
 def test_a_warped_grid_equals_its_cells_as_a_list():

@@ -9,8 +9,8 @@ from ....framework.inputs import Field, Fields, Layer
 from ....framework.parameters import (
     Choice,
     Integer,
+    Matrix,
     Parameter,
-    Rows,
     Switch,
     advanced,
     optional,
@@ -73,7 +73,7 @@ class TrainingInputs(ParameterSet):
 
 def field_map() -> Parameter[list[list[str]]]:
     return advanced(
-        Rows(
+        Matrix(
             "Fields under other names",
             "For each of the model's fields that has another name here, that name.",
             ["Name in the model", "Name here"],

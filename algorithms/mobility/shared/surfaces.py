@@ -10,7 +10,7 @@ from ....core import mobility
 from ....framework.declarations import ParameterSet, Settings
 from ....framework.inputs import POLYGONS, Layer
 from ....framework.parameters import Choice, Integer, Number, advanced, optional, seed
-from ....framework.raster_inputs import Extent, Raster
+from ....framework.raster_inputs import Extent, RasterLayer
 
 if TYPE_CHECKING:
     from ....core.grid import Bounds
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 class AreaInputs(ParameterSet):
     EXTENT = optional(Extent("Extent", "Left empty, that of the mask, else of the points."))
     TEMPLATE = optional(
-        Raster("Template raster", "Its grid and CRS are used, in place of cell size and extent.")
+        RasterLayer(
+            "Template raster", "Its grid and CRS are used, in place of cell size and extent."
+        )
     )
     MASK = optional(Layer("Mask", "Cells whose centres lie outside it are left empty.", POLYGONS))
 

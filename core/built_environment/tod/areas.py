@@ -56,7 +56,8 @@ def ranked_areas(cells: TodCells, potential: Floats, candidate: Mask) -> Candida
         area_km2=("km2", "sum"),
         station_distance=("distance", "first"),
     )
-    merged = [shapely.union_all(shapes[area.index]) for _, area in by_area]
+    unions = (shapely.union_all(shapes[area.index]) for _, area in by_area)
+    merged = [shapely.multipolygons(shapely.get_parts(union)) for union in unions]
     return CandidateAreas(table.reset_index(), np.array(merged, object), members["rank"])
 
 
@@ -77,4 +78,4 @@ def with_drivers(areas: CandidateAreas, effects: pd.DataFrame) -> pd.DataFrame:
     raising = np.take_along_axis(effects.to_numpy(), order, axis=1) > 0
     names = pd.DataFrame(effects.columns.to_numpy(object)[order]).where(raising)
     names = names.reindex(columns=range(_DRIVERS)).astype("string")
-    return areas.table.join(names.rename(columns=lambda place: f"driver_{place + 1}"))
+    return areas.table.join(names.rename(columns=lambda rank: f"driver_{rank + 1}"))

@@ -14,7 +14,7 @@ from ...learning.data.folds import spatial_blocks
 from ...progress import Progress
 from ...tables.geometry import centroids
 from ..indicators import nearest_distance
-from .features import without_giveaways
+from .features import without_leaks
 from .learners import StationLearner
 
 FEWEST_STATIONS = 5
@@ -53,7 +53,7 @@ class TodCells:
         has_station, holds_any = held > 0
         _check_counts(has_station, *names)
         distance = nearest_distance(centroids(shapes), stations)
-        features = without_giveaways(features, distance, holds_any, progress)
+        features = without_leaks(features, distance, holds_any, progress)
         if features.columns.empty:
             raise InputError(
                 f"Layer '{names[0]}': none of the FEATURES can be used. Choose built-environment "

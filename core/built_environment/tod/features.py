@@ -31,20 +31,20 @@ def is_class_field(name: str) -> bool:
     return name.lower().startswith(("tfidf_", "share_"))
 
 
-def without_giveaways(
+def without_leaks(
     frame: pd.DataFrame, station_distance: Floats, holds_station: Mask, progress: Progress
 ) -> pd.DataFrame:
     """Known by name, or by values that follow the distance or are above 0 only at stations."""
     ranks = pd.Series(station_distance, frame.index).rank()
 
-    def gives_away(values: pd.Series) -> bool:
+    def leaks(values: pd.Series) -> bool:
         if values.dtype == "category" or values.nunique() < 2:
             return False
         present = (values > 0).to_numpy()
         shared = (present & holds_station).sum() / (present | holds_station).sum()
         return bool(shared > _SAME_CELLS or abs(values.rank().corr(ranks)) > _SAME_RANKING)
 
-    barred = [name for name in frame if _BARRED.fullmatch(name.lower()) or gives_away(frame[name])]
+    barred = [name for name in frame if _BARRED.fullmatch(name.lower()) or leaks(frame[name])]
     if barred:
         progress.warn(
             f"Not used, as ids or as fields that tell where the stations are: {listed(barred, 20)}."

@@ -1,4 +1,4 @@
-"""How well the potential finds stations that it has not seen, beside plainer ways."""
+"""How well the potential finds stations that it has not seen, beside baselines."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from ...libraries import load_problem
 from ...progress import Progress
 from ...threads import cancellable, in_parallel
 from .cells import TodCells
-from .learners import TodRecipe
+from .learners import TodSettings
 from .potential import held_out_potential
 
 TRUSTED_STATIONS = 30
@@ -39,11 +39,11 @@ class AucEstimate:
 class TodAssessment:
     cells: TodCells
     potential: Floats
-    plain_name: str
-    plain: Floats
+    baseline_name: str
+    baseline: Floats
     """The POI count or, without one, the single field that ranks the stations best."""
     auc: AucEstimate
-    plain_auc: float
+    baseline_auc: float
     gain: AucEstimate
 
     @property
@@ -57,13 +57,15 @@ class TodAssessment:
         if not self.auc.low > 0.5:
             found.append("The map does not clearly find stations better than chance.")
         elif not self.gain.low > 0:
-            found.append(f"The map is not clearly better than ranking cells by {self.plain_name}.")
+            found.append(
+                f"The map is not clearly better than ranking cells by {self.baseline_name}."
+            )
         return found
 
     def tell(self, progress: Progress) -> None:
         progress.note(
             f"AUC over cells held out by spatial block: {self.auc:.3f}. "
-            f"For {self.plain_name}: {self.plain_auc:.3f}."
+            f"For {self.baseline_name}: {self.baseline_auc:.3f}."
         )
         for doubt in self.doubts:
             progress.warn(doubt)
@@ -77,23 +79,23 @@ class TodComparison:
     other_grids: list[TodAssessment]
 
 
-def assess(cells: TodCells, recipe: TodRecipe, progress: Progress) -> TodAssessment:
+def assess(cells: TodCells, settings: TodSettings, progress: Progress) -> TodAssessment:
     """Intervals come from drawing whole blocks again, because neighbouring cells are alike."""
-    potential, has_station = held_out_potential(cells, recipe, progress), cells.has_station
-    plain_name, plain = _plain_score(cells)
-    blocks = cells.blocks(2 * recipe.folds)
+    potential, has_station = held_out_potential(cells, settings, progress), cells.has_station
+    baseline_name, baseline = _baseline_score(cells)
+    blocks = cells.blocks(2 * settings.folds)
     count = blocks.max() + 1
-    draws = np.random.default_rng(recipe.seed).multinomial(count, [1 / count] * count, _RESAMPLES)
+    draws = np.random.default_rng(settings.seed).multinomial(count, [1 / count] * count, _RESAMPLES)
     draws = np.vstack([np.ones(count), draws[draws[:, blocks[has_station]].any(axis=1)]])
-    ours, theirs = (_block_aucs(cells, score, blocks, draws) for score in (potential, plain))
+    ours, theirs = (_block_aucs(cells, score, blocks, draws) for score in (potential, baseline))
     estimate, gain = (
         AucEstimate(values[0], *np.nanquantile(values[1:], (0.025, 0.975)))
         for values in (ours, ours - theirs)
     )
-    return TodAssessment(cells, potential, plain_name, plain, estimate, theirs[0], gain)
+    return TodAssessment(cells, potential, baseline_name, baseline, estimate, theirs[0], gain)
 
 
-def honest_scores(has_station: Mask, score: Floats, threshold: float) -> dict[str, float]:
+def ranking_scores(has_station: Mask, score: Floats, threshold: float) -> dict[str, float]:
     """Over all cells, at the real share of stations. A NaN threshold picks no cell."""
     picked = score > threshold
     hits = (picked & has_station).sum() if picked.any() else np.nan
@@ -106,22 +108,22 @@ def honest_scores(has_station: Mask, score: Floats, threshold: float) -> dict[st
 
 
 def compare(
-    cells: TodCells, other_grids: list[TodCells], recipe: TodRecipe, progress: Progress
+    cells: TodCells, other_grids: list[TodCells], settings: TodSettings, progress: Progress
 ) -> TodComparison:
     learners = ["forest", "tree", "xgboost"]
     if problem := cancellable(lambda: load_problem("xgboost"), progress.part(0, 0)):
         progress.note(f"The report does not compare XGBoost. {problem}")
         learners.pop()
     count = len(learners) + 1 + len(other_grids)
-    steps = (progress.part(step / count, (step + 1) / count) for step in range(count))
+    steps = progress.steps(count)
     return TodComparison(
         {
-            learner: held_out_potential(cells, replace(recipe, learner=learner), next(steps))
+            learner: held_out_potential(cells, replace(settings, learner=learner), next(steps))
             for learner in learners
-            if learner != recipe.learner
+            if learner != settings.learner
         },
-        _study_scores(cells, learners, recipe.seed, next(steps)),
-        [assess(grid, recipe, next(steps)) for grid in other_grids],
+        _study_scores(cells, learners, settings.seed, next(steps)),
+        [assess(grid, settings, next(steps)) for grid in other_grids],
     )
 
 
@@ -162,7 +164,7 @@ def _block_aucs(cells: TodCells, score: Floats, blocks: Integers, draws: Floats)
     return ((draws @ wins) * draws).sum(axis=1) / np.where(others > 0, stations * others, np.nan)
 
 
-def _plain_score(cells: TodCells) -> tuple[str, Floats]:
+def _baseline_score(cells: TodCells) -> tuple[str, Floats]:
     if cells.poi_count is not None:
         return "the POI count", np.nan_to_num(cells.poi_count)
     numbers = cells.features.select_dtypes("number").fillna(0)

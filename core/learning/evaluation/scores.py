@@ -10,6 +10,8 @@ from ...arrays import Array, Floats, Integers, Mask
 
 _LEAST_PROBABILITY = 1e-15
 
+_LARGEST_SCORE = 1e30
+
 
 def row_losses(y: Array, predicted: Floats) -> Floats:
     """Squared error for one column of numbers; log loss for a probability per class."""
@@ -126,6 +128,7 @@ def _roc_curves(
     """For each fold with both kinds of row: its share of the positives, and its two rates."""
     parts: list[Any] = [slice(None)] if folds is None else [folds == f for f in np.unique(folds)]
     positive, found = positive.astype(bool), []
+    score = np.clip(score, -_LARGEST_SCORE, _LARGEST_SCORE)  # scikit-learn refuses infinities
     for rows in parts:
         own = None if weights is None or not np.ptp(weights) else weights[rows]
         if positive[rows].any() and not positive[rows].all():

@@ -1,0 +1,1 @@
+"""Parts of dialogs that several tools of the group have."""

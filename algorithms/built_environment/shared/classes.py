@@ -1,0 +1,26 @@
+"""The class map, which two tools take."""
+
+from typing import TYPE_CHECKING
+
+from ....framework.inputs import Layer
+from ....framework.parameters import Parameter, optional
+
+if TYPE_CHECKING:
+    from ....layers.layer_table import LayerTable
+    from ....layers.vector_reader import VectorInput
+
+
+def class_map() -> Parameter["VectorInput | None"]:
+    return optional(
+        Layer(
+            "Class map",
+            "A table that groups many types into few classes: a column of types and one of "
+            "classes, headed 'type' and 'class' if there are more. An empty class leaves the type "
+            "out. The type * stands for all that are not listed, which otherwise stay classes of "
+            "their own.",
+        )
+    )
+
+
+def read_class_map(source: "VectorInput | None") -> "LayerTable | None":
+    return source.read(whole=True) if source else None

@@ -1,0 +1,1 @@
+"""Parts of dialogs and styles that several tools of the group have."""

@@ -1,0 +1,1 @@
+"""From an OpenStreetMap extract to layers of POIs, streets, buildings and stops."""

@@ -1,0 +1,88 @@
+"""The tag table, which says what each OpenStreetMap feature is, and numbers written in tags."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...arrays import Floats
+from ...errors import InputError, listed
+
+LAYERS = ("pois", "roads", "buildings", "landuse", "stations", "bus_stops")
+COLUMNS = ("layer", "key", "values", "class")
+SHIPPED_TABLE = Path(__file__).parents[3] / "resources" / "osm_tags.csv"
+_METRES_PER_FOOT = 0.3048
+_LEADING_NUMBER = re.compile(r"\s*(\d{1,9}(?:[.,]\d+)?)", re.ASCII)
+_IN_FEET = re.compile(r"[\s\d.,]+('|ft|feet)")
+
+
+@dataclass(frozen=True)
+class TagRule:
+    layer: str
+    key: str
+    values: list[str]
+    """* stands for any."""
+    name: str
+    """The class. Empty keeps the feature out of the layer."""
+
+
+def tag_rules(table: pd.DataFrame, where: str) -> list[TagRule]:
+    """From a table of text with the columns `COLUMNS`."""
+    rules = []
+    for row, (layer, key, values, name) in enumerate(table.fillna("").to_numpy(), 1):
+        # Spreadsheets put a capital first. Only keys with a prefix, such as ref:INSEE, have any.
+        key = key.strip() if ":" in key else key.strip().lower()
+        rule = TagRule(
+            layer.strip().lower(), key, re.findall(r"[^\s,;]+", values.lower()), name.strip()
+        )
+        # The key is written into the configuration of GDAL's reader.
+        if rule.layer not in LAYERS or not rule.values or not re.fullmatch(r"[\w:-]+", rule.key):
+            raise InputError(
+                f"{where}, row {row}: it needs a layer ({listed(LAYERS, 6)}), one key such as "
+                "'shop', and values separated by spaces, or * for any."
+            )
+        rules.append(rule)
+    return rules
+
+
+def classify(tags: pa.Table, rules: list[TagRule]) -> pd.DataFrame:
+    """`class` and `type` (the tag) of the rows that the rules take in. The first match decides."""
+    match, kind = np.full(len(tags), -1), np.empty(len(tags), object)
+    encoded = {
+        key: pc.dictionary_encode(tags[key]).combine_chunks() for key in {r.key for r in rules}
+    }
+    for number, rule in enumerate(rules):
+        values = encoded[rule.key].dictionary.to_pylist()
+        # Of several values, as in "bar;cafe", the first stands for the feature.
+        firsts = (value.partition(";")[0].strip().lower() for value in values)
+        fits = ["*" in rule.values or first in rule.values for first in firsts]
+        if any(fits):
+            codes = encoded[rule.key].indices.fill_null(-1).to_numpy()
+            rows = np.flatnonzero(np.array([*fits, False])[codes] & (match < 0))
+            match[rows] = number
+            kind[rows] = np.array([f"{rule.key}={value}" for value in values], object)[codes[rows]]
+    names = np.array([*(rule.name for rule in rules), ""], object)[match]
+    rows = np.flatnonzero(names != "")
+    return pd.DataFrame({"class": names[rows], "type": kind[rows]}, rows)
+
+
+def tag_numbers(tag: pa.ChunkedArray) -> Floats:
+    """The number that each value starts with; lengths in feet become metres.
+
+    >>> tag_numbers(pa.chunked_array([["12.13 m", "2,5", "3;4", "10 ft", "tall", None]]))
+    array([12.13 ,  2.5  ,  3.   ,  3.048,    nan,    nan])
+    """
+    encoded = pc.dictionary_encode(tag).combine_chunks()
+    numbers = [_leading_number(value) for value in encoded.dictionary.to_pylist()]
+    return np.array([*numbers, np.nan])[encoded.indices.fill_null(-1).to_numpy()]
+
+
+def _leading_number(value: str) -> float:
+    if (digits := _LEADING_NUMBER.match(value)) is None:
+        return np.nan
+    number = float(digits[1].replace(",", "."))
+    return number * _METRES_PER_FOOT if _IN_FEET.match(value) else number

@@ -1,0 +1,133 @@
+"""Sorts the features of an OpenStreetMap file into layers."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import shapely
+
+from ...errors import InputError
+from ...progress import Progress
+from ...tables.frames import TableLike, as_optional_table
+from ...tables.geometry import repaired
+from ...tables.table import Table
+from .points import distinct_points
+from .reader import GEOMETRY, read_osm
+from .tags import COLUMNS, SHIPPED_TABLE, TagRule, classify, tag_numbers, tag_rules
+
+
+class _Layer(NamedTuple):
+    sources: tuple[str, ...]
+    """The layers of GDAL's reader from which it takes features."""
+    copied_tags: tuple[str, ...]
+    as_points: bool = False
+
+
+_LAYERS = {
+    "pois": _Layer(("points", "multipolygons"), ("name",), as_points=True),
+    "roads": _Layer(("lines",), ("name", "oneway", "maxspeed")),
+    "buildings": _Layer(("multipolygons",), ("building:levels", "height")),
+    "landuse": _Layer(("multipolygons",), ("name",)),
+    "stations": _Layer(("points", "multipolygons"), ("name", "station"), as_points=True),
+    "bus_stops": _Layer(("points",), ("name",)),
+}
+
+
+@dataclass(frozen=True)
+class OsmLayers:
+    """Each table has `class`, `type` (the tag) and a `geometry` in longitude and latitude."""
+
+    pois: pd.DataFrame
+    roads: pd.DataFrame
+    buildings: pd.DataFrame
+    """With `floors` and `height` (m)."""
+    landuse: pd.DataFrame
+    stations: pd.DataFrame
+    bus_stops: pd.DataFrame
+
+
+def osm_layers(
+    path: str | Path,
+    tag_table: TableLike | None = None,
+    *,
+    work_folder: Path | None = None,
+    progress: Progress | None = None,
+) -> OsmLayers:
+    """Turn an OpenStreetMap extract into the layers that the other functions take.
+
+    It needs GDAL's Python bindings (`osgeo`). Project the results to metres before going on.
+
+    Args:
+        path: An .osm.pbf or .osm file.
+        tag_table: Columns `layer`, `key`, `values` and `class`, in place of the shipped table.
+        work_folder: For working files. By default the system's temporary folder.
+
+    Example:
+        >>> cafe = '<node id="1" lat="60.2" lon="24.9"><tag k="amenity" v="cafe"/></node>'
+        >>> with open("town.osm", "w", encoding="utf-8") as file:
+        ...     _ = file.write(f'<osm version="0.6">{cafe}</osm>')
+        >>> osm_layers("town.osm").pois[["class", "type", "geometry"]]
+                class          type           geometry
+        0  commercial  amenity=cafe  POINT (24.9 60.2)
+    """
+    progress, path = progress or Progress.in_python(), Path(path)
+    rules = _read_rules(as_optional_table(tag_table, "tag table", progress))
+    by_layer = {name: [rule for rule in rules if rule.layer == name] for name in _LAYERS}
+    keys: dict[str, list[str]] = {"multipolygons": [], "lines": [], "points": []}
+    for name, layer in _LAYERS.items():
+        wanted = {*layer.copied_tags, *(rule.key for rule in by_layer[name])}
+        for source in layer.sources:
+            keys[source] = sorted({*keys[source], *wanted})
+    area_keys = {r.key for r in rules if r.name and "multipolygons" in _LAYERS[r.layer].sources}
+    with tempfile.TemporaryDirectory(dir=work_folder, ignore_cleanup_errors=True) as folder:
+        found = read_osm(path, keys, sorted(area_keys), Path(folder), progress.part(0, 0.7))
+
+    steps = progress.part(0.7, 1).steps(len(_LAYERS))
+    layers = {name: _layer(name, found, by_layer[name], next(steps)) for name in _LAYERS}
+    if all(layer.empty for layer in layers.values()):
+        raise InputError(
+            f"'{path.name}' holds nothing that the tag table lists. Check the extract."
+        )
+    for name in (name for name, layer in layers.items() if layer.empty):
+        progress.warn(f"'{path.name}' holds nothing for {name.upper()}, so that layer is empty.")
+    return OsmLayers(**layers)
+
+
+def _read_rules(table: Table | None) -> list[TagRule]:
+    if table is None:
+        shipped = pd.read_csv(SHIPPED_TABLE, dtype=str, keep_default_na=False)
+        return tag_rules(shipped, "The shipped tag table")
+    text = {name: table.ids(name).astype(object) for name in COLUMNS}
+    return tag_rules(pd.DataFrame(text), f"Layer '{table.name}'")
+
+
+def _layer(
+    name: str, found: dict[str, pa.Table], rules: list[TagRule], progress: Progress
+) -> pd.DataFrame:
+    sources, copied, as_points = _LAYERS[name]
+    needed = list({GEOMETRY, *copied, *(rule.key for rule in rules)})
+    tags = pa.concat_tables([found[source].select(needed) for source in sources])
+    features = classify(tags, rules)
+    tags = tags.select([GEOMETRY, *copied]).take(features.index.to_numpy())
+    features = features.reset_index(drop=True)
+    if name == "buildings":
+        features["floors"], features["height"] = (tag_numbers(tags[key]) for key in copied)
+    else:
+        features = features.assign(**{key: tags[key].to_pandas() for key in copied})
+
+    shapes = shapely.from_wkb(tags[GEOMETRY].to_numpy(), on_invalid="ignore")
+    if "multipolygons" in sources and len(shapes):
+        shapes = repaired(shapes, name.upper(), progress)
+        shapes[shapely.is_empty(shapes)] = None
+        broken = shapely.is_missing(shapes)
+        progress.left_out(broken.sum(), f"{name.upper()} whose outline is incomplete in the file")
+        features, shapes = features[~broken], shapes[~broken]
+    if as_points and len(shapes):
+        shapes = distinct_points(shapes, features, stations=name == "stations")
+        if (duplicate := shapely.is_missing(shapes)).any():
+            progress.note(f"{duplicate.sum():,} {name.upper()} are drawn twice and count once.")
+        features, shapes = features[~duplicate], shapes[~duplicate]
+    return features.assign(geometry=shapes).reset_index(drop=True)

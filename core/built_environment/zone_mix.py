@@ -1,0 +1,133 @@
+"""The land-use mix of zones, from a layer or a raster."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..arrays import Floats, Geometries, Integers
+from ..class_maps import read_class_maps
+from ..progress import Progress
+from ..rasters import Raster
+from ..tables.frames import TableLike, as_optional_table, as_table
+from ..tables.table import Table
+from . import mix
+from .class_fields import field_classes, grouped
+from .limits import check_values
+from .raster_overlay import raster_amounts
+from .zone_amounts import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
+
+_STEP_METRES = 500  # a straight edge bends in another CRS
+
+
+@dataclass(frozen=True)
+class ZoneMix:
+    zones: pd.DataFrame
+    """For each zone: `mix`, `n_classes`, `dominant` and a `share_<class>` for each class."""
+    amounts: pd.DataFrame
+    """Each zone's area (m²), length (m), count or weight of each class."""
+
+
+def land_use_mix(
+    zones: TableLike,
+    land_use: TableLike | Raster,
+    class_map: TableLike | None = None,
+    *,
+    class_field: str | None = None,
+    weight_field: str | None = None,
+    normalise: Literal["all", "zone"] = "all",
+    progress: Progress | None = None,
+) -> ZoneMix:
+    """Measure how evenly the land in each zone is shared among uses, from 0 to 1.
+
+        mix = -Σ p ln p / ln n
+
+    Here p is a class's share of the zone's land use, and n the number of classes.
+
+    Args:
+        zones: Polygons.
+        land_use: Polygons, lines or points, each with a class; or a raster of classes.
+        class_map: Columns `type` and `class`, to group many types into few classes.
+        class_field: The class of each feature. A raster needs none.
+        weight_field: A total for each feature, to weigh by in place of area, length or count.
+        normalise: Whether n counts "all" the classes, or those in the "zone".
+
+    Example:
+        >>> zones = pd.DataFrame({"geometry": [shapely.box(0, 0, 400, 400)]})
+        >>> parcels = [shapely.box(0, 0, 300, 400), shapely.box(300, 0, 900, 400)]
+        >>> land = pd.DataFrame({"use": ["homes", "shops"], "geometry": parcels})
+        >>> land_use_mix(zones, land, class_field="use").zones.round(3)
+             mix  n_classes dominant  share_homes  share_shops
+        0  0.811          2    homes         0.75         0.25
+    """
+    progress = progress or Progress.in_python()
+    zones = as_table(zones, "zones", progress)
+    class_map = as_optional_table(class_map, "class map", progress)
+    work = progress.part(0.2, 0.9)
+    if isinstance(land_use, Raster):
+        amounts, classes = _raster_amounts(zones, land_use, class_map, work)
+    else:
+        land = as_table(land_use, "land use", progress)
+        if not class_field:
+            raise land.error("give its CLASS_FIELD.")
+        classes = field_classes(land, class_field, class_map)
+        amounts = _feature_amounts(zones, land, classes, weight_field, work)
+    names = list(classes.categories)
+    found = mix.land_use_mix(amounts, names, by_classes_in_zone=normalise == "zone")
+    columns = {"mix": found.mix, "n_classes": found.class_count, "dominant": found.dominant}
+    columns |= {f"share_{name}": found.shares[:, n] for n, name in enumerate(names)}
+    return ZoneMix(zones.per_row(columns), zones.per_row(pd.DataFrame(amounts, columns=names)))
+
+
+def _feature_amounts(
+    zones: Table, land: Table, classes: pd.Categorical, weight_field: str | None, progress: Progress
+) -> Floats:
+    weights = land.weights(weight_field)
+    shapes, (features, dimensions) = zone_shapes(zones), _features(land)
+    causes = {
+        "with no geometry": dimensions < 0,
+        "with another kind of geometry": dimensions < dimensions.max(),
+        "with no class": classes.isna(),
+        "with no weight": np.isnan(weights),
+    }
+    rows = leave_out(land, causes)
+    given = weights[rows] if weight_field else None
+    amounts = amounts_in_zones(shapes, land, features[rows], classes[rows], given, progress)
+    if not np.nansum(amounts):
+        raise land.error("every weight inside the zones is 0. Choose another.", weight_field)
+    return amounts
+
+
+def _features(land: Table) -> tuple[Geometries | Floats, Integers]:
+    """Rows of x and y if all are points, else geometries; and each one's dimension, or -1."""
+    if not land.is_plain_points:
+        geometries = land.geometries()
+        dimensions = shapely.get_dimensions(geometries)
+        if dimensions.max() > 0:
+            return geometries, dimensions
+    xy = land.xy()
+    return xy, np.where(np.isnan(xy[:, 0]), -1, 0)
+
+
+def _raster_amounts(
+    zones: Table, raster: Raster, class_map: Table | None, progress: Progress
+) -> tuple[Floats, pd.Categorical]:
+    grid, (cells,) = raster.grid, read_class_maps([raster])
+    if not cells.values:
+        raise raster.error("every cell is nodata. Choose another raster.")
+    types = pd.Categorical([str(value) for value in cells.values], map(str, cells.values))
+    classes = grouped(types, "value", class_map)
+    check_values(len(zones), len(types))
+
+    def to_cells(xy: Floats) -> Floats:
+        corner, cell = (grid.west, grid.north), (grid.cell_width, -grid.cell_height)
+        return np.nan_to_num((raster.from_plane(xy) - corner) / cell)
+
+    outlines = shapely.transform(shapely.segmentize(zone_shapes(zones), _STEP_METRES), to_cells)
+    by_type = raster_amounts(outlines, cells, 1e4 * raster.cell_sizes().hectares, progress)
+    amounts = by_type @ (classes.codes[:, None] == np.arange(len(classes.categories)))
+    if not np.nansum(amounts):
+        raise raster.error(NO_OVERLAP.format("zones"))
+    return amounts, classes

@@ -1,0 +1,1 @@
+"""Allocating a demand for land to cells."""
