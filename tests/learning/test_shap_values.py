@@ -10,7 +10,8 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from urbimetry.core.learning.data.examples import Examples
 from urbimetry.core.learning.explanation.exact_trees import tree_shap
-from urbimetry.core.learning.explanation.shap_values import sampled_shap, shap_values
+from urbimetry.core.learning.explanation.sampled_shap import sampled_shap
+from urbimetry.core.learning.explanation.shap_values import shap_values
 from urbimetry.core.learning.learners.trainer import fit
 from urbimetry.core.learning.learners.tree_conversion import (
     from_lightgbm,

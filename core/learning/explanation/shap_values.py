@@ -1,8 +1,5 @@
 """SHAP values of any predictor: each variable's part in each row's prediction."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +7,11 @@ import numpy as np
 from ...arrays import Floats, Integers
 from ...errors import InputError
 from ...progress import Progress
-from ...threads import cancellable
-from ..models.links import Predictor
 from ..models.model import Model
 from ..models.trees import TreeEnsemble
+from .sampled_shap import PERMUTATIONS, Explainer, permutation_explainer, sampled_shap
 
 MOST_PREDICTIONS = 1_000_000_000
-_PERMUTATIONS = 2
-_GENERATOR_LOCK = threading.Lock()
 _RAW_MEASURES = {"logistic": "log odds", "softmax": "score"}
 
 
@@ -45,8 +39,12 @@ def shap_values(
     segments: Integers | None = None,
     draws: int = 20,
     seed: int = 1,
+    explainer: Explainer = permutation_explainer,
 ) -> Shap:
-    """`output` is the index of the class to explain, and `segments` is as in `Model.parts`."""
+    """`output` is the index of the class to explain, and `segments` is as in `Model.parts`.
+
+    The `explainer` is for models other than trees.
+    """
     base, values, done = np.empty(len(x)), np.empty(x.shape), 0
     for predictor, rows in model.parts(len(x), segments):
         step = progress.part(done / len(x), (done + len(rows)) / len(x))
@@ -55,62 +53,20 @@ def shap_values(
             found = _of_trees(predictor, x[rows], output, step)
         else:
             background = _background(model, draws, np.random.default_rng(seed))
-            found = sampled_shap(predictor, x[rows], background, output, seed, step)
+            found = sampled_shap(predictor, x[rows], background, output, seed, step, explainer)
         base[rows], values[rows] = found
     link = model.predictor.link if isinstance(model.predictor, TreeEnsemble) else ""
     return Shap(base, values, _RAW_MEASURES.get(link, model.measure), exact=bool(link))
 
 
 def check_draws(model: Model, x: Floats, draws: int) -> None:
-    predictions = 2 * _PERMUTATIONS * draws * x.size
+    predictions = 2 * PERMUTATIONS * draws * x.size
     if not isinstance(model.predictor, TreeEnsemble) and predictions > MOST_PREDICTIONS:
         raise InputError(
             f"Explaining {len(x):,} rows with this learner takes {predictions:,} "
             f"predictions; the limit is {MOST_PREDICTIONS:,}. Explain a selection, lower DRAWS, "
             "or train a tree learner."
         )
-
-
-def sampled_shap(
-    predictor: Predictor, x: Floats, background: Floats, output: int, seed: int, progress: Progress
-) -> tuple[float, Floats]:
-    """By shap's PermutationExplainer."""
-    import shap
-
-    def predict(rows: Floats) -> Floats:
-        return predictor.predict(rows)[:, output]
-
-    explainer = shap.PermutationExplainer(
-        predict, shap.maskers.Independent(background, len(background))
-    )
-    evaluations = _PERMUTATIONS * (2 * x.shape[1] + 1)
-
-    def explain(row: Floats) -> Floats:
-        # It draws from NumPy's global generator. Seeded for each row, their order does not matter.
-        with _global_generator(seed):
-            return explainer(
-                row[None], max_evals=evaluations, batch_size=evaluations, silent=True
-            ).values[0]
-
-    def explain_all() -> Floats:
-        values = np.empty(x.shape)
-        for done, row in enumerate(x):
-            progress.advance(done / len(x))
-            values[done] = explain(row)
-        return values
-
-    return float(predict(background).mean()), cancellable(explain_all, progress.part(0, 0))
-
-
-@contextmanager
-def _global_generator(seed: int) -> Iterator[None]:
-    with _GENERATOR_LOCK:
-        state = np.random.get_state()  # noqa: NPY002
-        np.random.seed(seed)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            np.random.set_state(state)  # noqa: NPY002
 
 
 def _of_trees(

@@ -28,7 +28,8 @@ def fit_tree(examples: Examples, settings: LearnerSettings) -> TreeEnsemble:
 
 
 def fit_forest(examples: Examples, settings: LearnerSettings) -> TreeEnsemble:
-    kind = RandomForestClassifier if examples.class_count else RandomForestRegressor
+    # For two classes, the variance of 0 and 1 gives Gini's splits, with fewer checks for each tree.
+    kind = RandomForestClassifier if examples.class_count > 2 else RandomForestRegressor
     drawn = min(_MOST_ROWS_PER_TREE, max(2, round(settings.subsample * len(examples))))
     forest = kind(settings.rounds, max_samples=drawn, **tree_options(settings))
     return _fit_means(forest, examples, settings)
@@ -89,10 +90,10 @@ def _fit_means(model: Any, examples: Examples, settings: LearnerSettings) -> Tre
     _fit(model, encoding)
     members = getattr(model, "estimators_", [model])
     means = np.concatenate([member.tree_.value[:, 0] for member in members])
-    if examples.class_count:
+    if sklearn.base.is_classifier(model):
         means = means @ np.eye(examples.class_count)[model.classes_]  # a fold may lack a class
         means = means[:, -len(examples.mean) :]
-    else:
+    elif not examples.class_count:
         means = examples.centre + examples.scale * means
     effects = _shrunk(means - examples.mean, members, settings.penalty) / len(members)
     link = "share" if examples.class_count == 2 else "identity"
