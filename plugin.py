@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsApplication
 
 from .installer.private_folder import forget_private_libraries, use_private_libraries
-from .layers.drafts import remove_abandoned_drafts
+from .layers.writing.drafts import remove_abandoned_drafts
 from .provider import Provider
 
 if TYPE_CHECKING:

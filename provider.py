@@ -7,7 +7,7 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessing
 from qgis.PyQt.QtGui import QIcon
 
 from .framework.tool import ICONS, Tool
-from .layers.formats import RASTER_DRIVERS
+from .layers.writing.formats import RASTER_DRIVERS
 
 MODELS = ICONS.parent / "models"
 

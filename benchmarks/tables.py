@@ -18,9 +18,11 @@ def _ratio(row: Row) -> float | None:
 
 def _goal(row: Row) -> str:
     if row.most_seconds:
-        return f"{row.most_seconds:g} s" + ", **missed**" * (row.seconds > row.most_seconds)
+        return f"{row.most_seconds:g} s" + (
+            ", **missed**" if row.seconds > row.most_seconds else ""
+        )
     ratio = _ratio(row)
-    return "" if ratio is None else f"{row.goal:g}x" + ", **missed**" * (ratio < row.goal)
+    return "" if ratio is None else f"{row.goal:g}x" + (", **missed**" if ratio < row.goal else "")
 
 
 _CELLS: dict[str, Callable[[Row], str]] = {

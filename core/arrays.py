@@ -2,13 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-# The kinds are for the reader: NumPy's stubs lose track of them through most operations.
-Floats = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
 """NaN is unknown."""
-Integers = NDArray[Any]
-Mask = NDArray[Any]
-Geometries = NDArray[Any]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Geometries = NDArray[np.object_]
 """shapely geometries; None where a feature has none."""

@@ -39,14 +39,14 @@ def class_colours(labels: Iterable[object]) -> dict[str, str]:
     names = [str(label) for label in labels]
     colours: dict[str, str] = {}
     for name in sorted(names, key=lambda name: (folded(name) not in _BY_CONVENTION, name)):
-        place = _place(folded(name))
-        in_turn = CLASSES[place:] + CLASSES[:place]
+        first = _colour_index(folded(name))
+        in_turn = CLASSES[first:] + CLASSES[:first]
         taken = set(colours.values()) if len(colours) < len(CLASSES) else set()
         colours[name] = next(colour for colour in in_turn if colour not in taken)
     return {name: colours[name] for name in names}
 
 
-def _place(name: str) -> int:
+def _colour_index(name: str) -> int:
     if name in _BY_CONVENTION:
         return CLASSES.index(_BY_CONVENTION[name])
     return (int(name) - 1 if name.isdecimal() else zlib.crc32(name.encode())) % len(CLASSES)

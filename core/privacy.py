@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Integers, Mask
+from .ranges import sums_by
 
 FEWEST_PEOPLE = 5
 RARE = "Rare answers"
@@ -29,9 +30,7 @@ class Tally:
         """Unknown people (-1) add to the amounts alone."""
         pairs = np.sort((people.astype(np.int64) * count + classes)[people >= 0])
         distinct = pairs[np.diff(pairs, prepend=-1) != 0]
-        return cls(
-            np.bincount(classes, weights, count), np.bincount(distinct % count, minlength=count)
-        )
+        return cls(sums_by(classes, weights, count), np.bincount(distinct % count, minlength=count))
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.amounts + other.amounts, self.people + other.people)
@@ -70,14 +69,14 @@ def with_rare_pooled(labels: pd.Categorical, people: Integers | None) -> pd.Cate
     if rare.empty or len(rare) == len(pd.unique(labels.dropna())) <= _MOST_OF_A_SUMMARY:
         return labels
     kept = pd.Index([*names.drop([*rare, RARE], errors="ignore"), RARE])
-    places = kept.get_indexer(names) % len(kept)
-    return pd.Categorical.from_codes(np.append(places, -1)[labels.codes], kept)
+    indices = kept.get_indexer(names) % len(kept)
+    return pd.Categorical.from_codes(np.append(indices, -1)[labels.codes], kept)
 
 
-def blurred(ordered: Floats, places: Integers, people: Integers | None) -> Floats:
-    """The values at these places of a rising array. One that fewer than five people share gives
+def blurred(ordered: Floats, indices: Integers, people: Integers | None) -> Floats:
+    """The values at these indices of a rising array. One that fewer than five people share gives
     way to the mean of the five distinct values around it."""
-    values = ordered[places]
+    values = ordered[indices]
     starts, ends = (np.searchsorted(ordered, values, side) for side in ("left", "right"))
     sharing = ends - starts
     if people is not None:

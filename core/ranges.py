@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .arrays import Array, Floats, Integers, Mask
 
@@ -26,6 +27,11 @@ def group_bounds(new: Mask) -> tuple[Integers, Integers]:
     """For each row, the first row of its group and the one after its last."""
     edges, group = np.append(np.flatnonzero(new), len(new)), np.cumsum(new) - 1
     return edges[group], edges[group + 1]
+
+
+def sums_by(group: Integers, values: ArrayLike | None, count: int = 0) -> Floats:
+    """For at least `count` groups. With no values, each row counts as one."""
+    return np.bincount(group, values, count).astype(float, copy=False)
 
 
 def argmin_by_group(values: Floats, owner: Integers) -> Integers:

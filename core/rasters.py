@@ -78,7 +78,7 @@ class Raster(ABC):
             codes[rows][known] = np.array(lookup, np.uint8)[indices]
         return ClassGrid.recoded(codes, seen)
 
-    def _distinct_classes(self, cells: Floats) -> tuple[Integers, Integers]:
+    def _distinct_classes(self, cells: Floats) -> tuple[Array, Integers]:
         if (fractions := cells[cells != np.rint(cells)]).size:
             raise self._not_classes(f"fractions such as {fractions[0]:g}")
         if len(cells) and cells.min() >= 0 and cells.max() < 2**16:  # counting beats sorting

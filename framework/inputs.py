@@ -29,7 +29,7 @@ from .parameters import Choice, ListParameter, Parameter, Text, advanced, named,
 if TYPE_CHECKING:
     from ..core.tables.missing_codes import MissingValues
     from ..core.tables.numbers import DecimalMark
-    from ..layers.vector_reader import PointFields, VectorInput
+    from ..layers.reading.vector_reader import PointFields, VectorInput
     from .job import Job
 
 POINTS = Qgis.ProcessingSourceType.VectorPoint
@@ -80,7 +80,7 @@ class Layer(Parameter["VectorInput"]):
         return QgsProcessingParameterFeatureSource(self.name, self.label, [self.kind])
 
     def read(self, job: Job) -> VectorInput:
-        from ..layers.vector_reader import VectorInput
+        from ..layers.reading.vector_reader import VectorInput
 
         value = job.parameters.get(self.name)
         partial = isinstance(value, QgsProcessingFeatureSourceDefinition) and bool(
@@ -140,7 +140,7 @@ class PointLayer(Layer):
         ]
 
     def point_fields(self, job: Job) -> PointFields | None:
-        from ..layers.vector_reader import PointFields
+        from ..layers.reading.vector_reader import PointFields
 
         x, y, crs, *_ = self.companions()
         fields = coordinate_fields(x, y, job)
@@ -236,7 +236,7 @@ class Layers(ListParameter["VectorInput"]):
         return QgsProcessingParameterMultipleLayers(self.name, self.label, ANY_GEOMETRY)
 
     def read(self, job: Job) -> list[VectorInput]:
-        from ..layers.vector_reader import VectorInput
+        from ..layers.reading.vector_reader import VectorInput
 
         layers = layer_list(self, job, QgsVectorLayer)
         for layer in layers:
@@ -276,8 +276,8 @@ def missing_values(job: Job) -> MissingValues:
 
 
 def _require_whole(layer: QgsVectorLayer) -> None:
+    from ..layers.reading.sources import file_behind
     from ..layers.shapefiles import require_whole
-    from ..layers.sources import file_behind
 
     path = file_behind(layer)[0]
     if path is not None and path.suffix.lower() in (".shp", ".dbf"):

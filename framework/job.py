@@ -19,14 +19,14 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.progress import Progress
-from ..layers.destination import Destination
-from ..layers.drafts import remove_abandoned_drafts
 from ..layers.layer_table import LayerTable
-from ..layers.loaded import layers_showing
-from ..layers.publishing import published
-from ..layers.raster_reader import RasterInput
-from ..layers.sources import file_behind, files_read_through
+from ..layers.reading.raster_reader import RasterInput
+from ..layers.reading.sources import file_behind, files_read_through
 from ..layers.space import Located, Space, working_space
+from ..layers.writing.destination import Destination
+from ..layers.writing.drafts import remove_abandoned_drafts
+from ..layers.writing.loaded import layers_showing
+from ..layers.writing.publishing import published
 from .declarations import declared_in
 
 if TYPE_CHECKING:

@@ -31,13 +31,19 @@ from ..core.errors import InputError
 from ..core.grid import Grid
 from ..core.rasters import BandStack
 from ..layers.crs import qgis_crs, wkt_of
-from ..layers.destination import Destination
-from ..layers.features import Features
-from ..layers.loaded import in_its_thread
-from ..layers.raster_writer import RasterWriter, raster_format
-from ..layers.style_files import is_users_style, save_style_as, save_style_inside
 from ..layers.styles import RasterStyle, VectorStyle
-from ..layers.vector_writer import MOST_FIELDS, TABLE_FORMATS, file_format, write_file, write_sink
+from ..layers.writing.destination import Destination
+from ..layers.writing.features import Features
+from ..layers.writing.loaded import in_its_thread
+from ..layers.writing.raster_writer import RasterWriter, raster_format
+from ..layers.writing.style_files import is_users_style, save_style_as, save_style_inside
+from ..layers.writing.vector_writer import (
+    MOST_FIELDS,
+    TABLE_FORMATS,
+    file_format,
+    write_file,
+    write_sink,
+)
 from .results import Result
 
 if TYPE_CHECKING:

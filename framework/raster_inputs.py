@@ -20,7 +20,7 @@ from .parameters import ListParameter, Parameter
 
 if TYPE_CHECKING:
     from ..core.grid import Bounds
-    from ..layers.raster_reader import RasterInput
+    from ..layers.reading.raster_reader import RasterInput
     from .job import Job
 
 
@@ -62,7 +62,7 @@ class RasterLayers(ListParameter["RasterInput"]):
 
 
 def _open_raster(layer: QgsRasterLayer, job: Job) -> RasterInput:
-    from ..layers.raster_reader import RasterInput
+    from ..layers.reading.raster_reader import RasterInput
 
     job.protect(layer)
     return RasterInput(layer, job.quiet_progress, missing_values(job).of(layer.name()))

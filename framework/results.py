@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec
 from qgis.core import QgsProcessingContext
 
 from ..core.model_file import save_model
-from ..layers.destination import Destination
-from ..layers.loaded import in_its_thread, layers_showing, reopen
+from ..layers.writing.destination import Destination
+from ..layers.writing.loaded import in_its_thread, layers_showing, reopen
 from .parameters import Parameter
 
 if TYPE_CHECKING:

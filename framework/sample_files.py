@@ -5,11 +5,11 @@ from pathlib import Path
 from ..core.errors import InputError, listed
 from ..core.progress import Progress
 from ..core.threads import stream
-from ..layers.destination import Destination
-from ..layers.features import Features
-from ..layers.raster_writer import RasterWriter
-from ..layers.vector_writer import write_file
 from ..layers.wkb import Shapes
+from ..layers.writing.destination import Destination
+from ..layers.writing.features import Features
+from ..layers.writing.raster_writer import RasterWriter
+from ..layers.writing.vector_writer import write_file
 from ..sample.city import CRS, City
 from ..sample.datasets import Dataset, SampleFile, SampleRaster, makers
 

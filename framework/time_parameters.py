@@ -8,8 +8,8 @@ from .declarations import Settings
 from .parameters import Choice, Text, advanced
 
 if TYPE_CHECKING:
-    from ..core.tables.date_text import DateOrder
-    from ..core.tables.times import Unmarked
+    from ..core.tables.times.date_text import DateOrder
+    from ..core.tables.times.readings import Unmarked
 
 _DATE_ORDERS: dict[DateOrder, str] = {
     "": "From the values",

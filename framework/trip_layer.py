@@ -11,7 +11,7 @@ from .inputs import VALUE_RULES, Crs, Field, Layer, coordinate_fields
 from .parameters import Parameter, advanced, named, optional
 
 if TYPE_CHECKING:
-    from ..layers.vector_reader import TripInput
+    from ..layers.reading.vector_reader import TripInput
     from .job import Job
 
 _ENDS = ("Origin", "Destination")
@@ -39,7 +39,7 @@ class TripLayer(Parameter["TripInput"]):
         return self._layer().define(default)
 
     def read(self, job: Job) -> TripInput:
-        from ..layers.vector_reader import TripInput
+        from ..layers.reading.vector_reader import TripInput
 
         *fields, crs = self.companions()[: -len(VALUE_RULES)]
         for x, y in (fields[:2], fields[2:]):

@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.libraries import import_order, is_missing, load_advice, outdated, package_folder
 from ..core.progress import Progress
 from ..core.requirements import Library, pip_requirements
-from ..layers.drafts import DraftFolder
+from ..layers.writing.drafts import DraftFolder
 from .interpreter import Python, find_python
 from .pip import Pip, PipRefused
 from .private_folder import (

@@ -50,7 +50,7 @@ def same_crs(first: str, second: str) -> bool:
 
 
 def transform(xy: Floats, source: str, target: str, progress: Progress | None = None) -> Floats:
-    """Rows of x and y in another CRS; NaN where there is no such place."""
+    """Rows of x and y in another CRS; NaN where there is no such position."""
     if same_crs(source, target):
         return xy
     result = np.full(xy.shape, np.nan)
@@ -87,7 +87,7 @@ def _transform(xy: Floats, source: str, target: str) -> Floats:
             raise InputError(f"There is no way between {names}. Check each layer's CRS.") from error
         try:
             line.Transform(operation)
-        except RuntimeError:  # some point has no place in the target
+        except RuntimeError:  # some point cannot be projected to the target
             with osr.ExceptionMgr(useExceptions=False):
                 moved = np.array(operation.TransformPoints(xy.tolist()))[:, :2]
             return np.where(np.isfinite(moved), moved, np.nan)

@@ -13,11 +13,11 @@ from qgis.core import (
 from ..core.arrays import Mask
 from ..core.errors import listed
 from .crs import qgis_crs
-from .feature_reader import features_of, layer_order
-from .features import Features
 from .layer_table import LayerTable
-from .vector_reader import VectorInput
-from .vector_writer import write_sink
+from .reading.feature_reader import features_of, layer_order
+from .reading.vector_reader import VectorInput
+from .writing.features import Features
+from .writing.vector_writer import write_sink
 
 
 def matching_rows(

@@ -17,7 +17,7 @@ from qgis.core import QgsField
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QMetaType, Qt, QTime
 
 from ..core.tables.text import iso_text
-from ..core.tables.time_text import offset_seconds
+from ..core.tables.times.time_text import offset_seconds
 
 GDAL_TAKES_TEXT_DATETIMES = int(gdal.VersionInfo()) >= 3_11_00_00
 _ISO = Qt.DateFormat.ISODateWithMs

@@ -13,9 +13,9 @@ from ..core.arrays import Floats, Geometries, Integers
 from ..core.errors import InputError
 from ..core.progress import Progress
 from ..core.tables.geometry import centroids, repaired
-from ..core.tables.local_clock import time_zone_at
 from ..core.tables.names import find_cut_name
 from ..core.tables.table import Table
+from ..core.tables.times.local_clock import time_zone_at
 from ..core.threads import cancellable, in_parallel, slices
 from .crs import LONLAT, same_crs, transform
 from .space import Space, working_space

@@ -4,7 +4,7 @@ import struct
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.tables.encodings import UTF_8, encoding_of
+from ..core.tables.files.encodings import UTF_8, encoding_of
 
 _UNSTATED_CODE_PAGES = (0, 0x57)  # none, and "that of the computer which wrote it"
 _RECORDS_PER_BLOCK = 5000

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
-from ..core.arrays import Floats, Geometries
+from ..core.arrays import Array, Floats, Geometries
 from ..core.errors import InputError
 from ..core.grid import Bounds, Grid, bounds_of
 from ..core.progress import Progress
@@ -51,9 +51,7 @@ class Space:
         moved: Geometries = shapely.transform(geometries, lambda xy: self.to_crs(xy, crs))
         return moved
 
-    def shapes(
-        self, geometry: Geometries | Floats, crs: str, progress: Progress | None = None
-    ) -> Shapes:
+    def shapes(self, geometry: Array, crs: str, progress: Progress | None = None) -> Shapes:
         """Geometries, or rows of x and y, made in this space, ready to be written in `crs`."""
         if geometry.dtype != object:
             return Shapes.of(self.to_crs(geometry, crs), crs)
@@ -109,7 +107,7 @@ def working_space(
 
 
 def share_crs(inputs: Sequence[Located], progress: Progress) -> None:
-    """Give each input with no CRS that of another which lies in the same place."""
+    """Give each input with no CRS that of another which lies in the same area."""
     donors = [layer for layer in inputs if layer.crs]
     for layer in (layer for layer in inputs if not layer.crs):
         points = layer.sample_points()

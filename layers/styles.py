@@ -75,8 +75,8 @@ class Graduated:
         edges = self.breaks or _edges(known, centred=self.ramp == "diverging")
         ramp, ranges = _gradient(self.ramp), []
         palest = 0.0 if kind == Qgis.GeometryType.Polygon or self.ramp == "diverging" else 0.3
-        for place, (low, high) in enumerate(pairwise(edges)):
-            level = place / (len(edges) - 2) if len(edges) > 2 else 0.5
+        for index, (low, high) in enumerate(pairwise(edges)):
+            level = index / (len(edges) - 2) if len(edges) > 2 else 0.5
             size = 0.6 + 2.2 * level**2 if self.sized else 1.0
             symbol = _symbol(kind, ramp.color(palest + (1 - palest) * level), size)
             label = _figure(low) if low == high else f"{_figure(low)} to {_figure(high)}"

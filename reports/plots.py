@@ -32,10 +32,10 @@ def bars(
         caption += f" (first {MOST_BARS} of {len(values):,})"
     values = values.head(MOST_BARS)
     axes = report.figure(caption, height=0.7 + 0.25 * len(values)).subplots()
-    places = np.arange(len(values))
-    drawn = axes.barh(places, values.to_numpy(), color=colours[:MOST_BARS] if colours else BLUE)
+    positions = np.arange(len(values))
+    drawn = axes.barh(positions, values.to_numpy(), color=colours[:MOST_BARS] if colours else BLUE)
     axes.bar_label(drawn, [cell(value, spec) for value in values], padding=3)
-    axes.set_yticks(places, [short(label) for label in values.index])
+    axes.set_yticks(positions, [short(label) for label in values.index])
     axes.set(xlabel=axis_label, ylim=(len(values) - 0.4, -0.6))
     axes.margins(x=0.1)
     axes.grid(axis="y", visible=False)

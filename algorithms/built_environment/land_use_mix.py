@@ -12,7 +12,7 @@ from .shared.classes import class_map, read_class_map
 
 if TYPE_CHECKING:
     from ...layers.layer_table import LayerTable
-    from ...layers.raster_reader import RasterInput
+    from ...layers.reading.raster_reader import RasterInput
 
 
 class LandUseMix(Tool):

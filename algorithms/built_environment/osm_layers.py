@@ -71,9 +71,9 @@ class OsmLayers(Tool):
     def execute(self) -> None:
         from ...core.built_environment.osm.tags import COLUMNS
         from ...layers.crs import LONLAT, reference
-        from ...layers.drafts import DraftFolder
         from ...layers.space import Space
         from ...layers.styles import Categories, Graduated, Plain
+        from ...layers.writing.drafts import DraftFolder
         from ...reports.built_environment.osm import osm_report
 
         tags = self.TAG_TABLE.read(*COLUMNS, geometry=False) if self.TAG_TABLE else None

@@ -39,9 +39,7 @@ class PoiTfIdf(Tool):
             {"square": "Square", "hexagon": "Hexagon"},
         )
     )
-    SAME_PLACE = advanced(
-        Number("Same place within (m)", "For duplicates, with a name field.", most=1000)
-    )
+    SAME_PLACE = advanced(Number("Duplicates lie within (m)", "With a name field.", most=1000))
 
     OUTPUT = VectorOutput(
         "POI weights",

@@ -64,8 +64,8 @@ class StayPointsFiles(Tool):
 
     def execute(self) -> None:
         from ...layers.crs import LONLAT
-        from ...layers.drafts import DraftFolder
         from ...layers.space import Space
+        from ...layers.writing.drafts import DraftFolder
         from ...reports.mobility.stays import stays_report
 
         records = self._records()

@@ -11,7 +11,7 @@ import pyarrow.parquet
 import shapely
 
 from ...core.progress import Progress
-from ...core.tables.times import Times
+from ...core.tables.times.readings import Times
 from ...sample.city import CRS, City
 from ...sample.datasets import SampleLayer
 from ...sample.parts import land

@@ -12,8 +12,8 @@ from ..arrays import Integers
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.categories import match_ids
+from ..tables.files.sheet import HEADER_SEARCH_ROWS
 from ..tables.names import folded
-from ..tables.sheet import HEADER_SEARCH_ROWS
 
 ANY_OTHER = "*"
 _CLASS_HEADINGS = ("class", "group", "category")

@@ -30,7 +30,7 @@ def land_share(areas: Geometries, parcels: Geometries, progress: Progress) -> Fl
     """Unknown where there are no parcels at all."""
     if not len(parcels):
         return np.full(len(areas), np.nan)
-    parcels = without_overlaps(parcels, np.zeros(len(parcels)), progress.part(0, 0.5))
+    parcels = without_overlaps(parcels, np.zeros(len(parcels), int), progress.part(0, 0.5))
     return np.minimum(density(areas, parcels, progress.part(0.5, 1)) / 1e6, 1)
 
 

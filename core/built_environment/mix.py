@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries, Mask
+from ..arrays import Array, Floats, Geometries, Mask
 from ..geometry.overlay import Overlay, without_overlaps, zone_sums
 from ..progress import Progress
 
@@ -24,14 +24,15 @@ class Mix:
 
 def class_amounts(
     zones: Geometries,
-    features: Geometries | Floats,
+    features: Array,
     classes: pd.Categorical,
     weights: Floats | None,
     progress: Progress,
 ) -> tuple[Floats, Mask]:
     """A row per zone and a column per class, and the features that are in no zone.
 
-    Area, length or count; or each feature's weight, shared among the zones that it lies in.
+    The features are geometries, or rows of x and y. The amounts are area, length or count; or each
+    feature's weight, shared among the zones that it lies in.
     """
     dimension = shapely.get_dimensions(features[0]) if features.dtype == object else 0
     if weights is not None and dimension:

@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Array, Floats, Integers
 from ..geometry.zone_lookup import zone_at, zone_of_id
 from ..progress import Progress
+from ..ranges import sums_by
 from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.names import folded
 from ..tables.table import Table
@@ -187,7 +188,7 @@ def _by_zone(
 
     def expected_choices(probabilities: Floats) -> Floats:
         amounts = sets.weights[sets.observation_of] * probabilities
-        return np.bincount(cell, amounts, rows * count).reshape(-1, count)[shown]
+        return sums_by(cell, amounts, rows * count).reshape(-1, count)[shown]
 
     measures = {"share": expected_choices(probability)}
     if base is not None:

@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import InputError, listed
 from ..progress import Progress
+from ..ranges import sums_by
 from ..tables.categories import match_labels
 from ..threads import stream
 from .data.alternatives import nest_indices
@@ -119,7 +120,7 @@ class LogitPredictor:
 
     def _marginal_utilities(self, values: Values) -> dict[str, Floats]:
         """By field: how each row's fixed utility moves with it, then each random term."""
-        mixing, marginal = self.model.mixing, {}
+        mixing, marginal = self.model.mixing, dict[str, Floats]()
         slot = {int(index): 1 + n for n, index in enumerate(mixing.random)}
         for name, column in values.items():
             if isinstance(column, pd.Categorical):
@@ -175,4 +176,4 @@ def _by_alternatives(block: Design, of_pairs: Floats, count: int) -> Floats:
     first, second = block.pairs
     cell = block.alternative[first] * count + block.alternative[second]
     weighted = of_pairs * block.weights[block.observation_of[first]]
-    return np.bincount(cell, weighted, count**2).reshape(count, count)
+    return sums_by(cell, weighted, count**2).reshape(count, count)

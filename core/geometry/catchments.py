@@ -60,7 +60,7 @@ def street_catchments(
 def _tasks(zones: Geometries) -> list[slice]:
     if len(zones) > MOST_CATCHMENTS:
         raise InputError(
-            f"{len(zones):,} places need a catchment; the limit is {MOST_CATCHMENTS:,}. Run them "
+            f"{len(zones):,} zones need a catchment; the limit is {MOST_CATCHMENTS:,}. Run them "
             "in parts."
         )
     return slices(len(zones), _ZONES_PER_TASK)

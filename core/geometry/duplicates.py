@@ -1,4 +1,4 @@
-"""Places and footprints that are entered more than once."""
+"""POIs and footprints that are entered more than once."""
 
 import numpy as np
 import pandas as pd
@@ -11,18 +11,18 @@ _NAMES_APART = 1e9  # metres along one more axis, so that only like POIs are eve
 
 
 def repeated(xy: Floats, names: Integers, codes: Integers, metres: float) -> Mask:
-    """Every POI but one of each set that shares a name, a class and, within `metres`, a place.
+    """Every POI but one of each set that shares a name, a class and, within `metres`, a position.
 
     A POI with no name (-1) repeats none.
     """
     kinds = pd.factorize(names.astype(np.int64) * (int(codes.max(initial=0)) + 2) + codes)[0]
     rows = np.flatnonzero((names >= 0) & ~np.isnan(xy[:, 0]) & (np.bincount(kinds)[kinds] > 1))
     rows = rows[np.lexsort((xy[rows, 1], xy[rows, 0], kinds[rows]))]  # so row order is no matter
-    places = np.column_stack([xy[rows], kinds[rows] * _NAMES_APART])
-    moved = np.diff(places, axis=0, prepend=np.nan).any(axis=1)
+    points = np.column_stack([xy[rows], kinds[rows] * _NAMES_APART])
+    moved = np.diff(points, axis=0, prepend=np.nan).any(axis=1)
     again = np.zeros(len(xy), bool)
     again[rows] = ~moved
-    again[rows[moved]] = pd.Index(near_groups(places[moved], metres, "like POIs")).duplicated()
+    again[rows[moved]] = pd.Index(near_groups(points[moved], metres, "like POIs")).duplicated()
     return again
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Geometries, Integers, Mask
+from ..arrays import Array, Floats, Geometries, Integers, Mask
 from ..progress import Progress
 from ..threads import in_parallel, slices
 from .duplicates import copies
@@ -32,7 +32,7 @@ class Overlay:
     amount: Floats
     """Square metres, metres, or 1 for a point."""
 
-    def weighted(self, weights: Floats) -> "Overlay":
+    def weighted(self, weights: Floats | Mask) -> "Overlay":
         return replace(self, amount=self.amount * weights[self.feature])
 
     def missed(self, feature_count: int) -> Mask:
@@ -44,8 +44,8 @@ class Overlay:
 
     def by_class(self, codes: Integers, class_count: int) -> Floats:
         """A row per zone and a column per class."""
-        places = self.zone * class_count + codes[self.feature]
-        sums = np.bincount(places, self.amount, self.zone_count * class_count)
+        cells = self.zone * class_count + codes[self.feature]
+        sums = np.bincount(cells, self.amount, self.zone_count * class_count)
         return sums.reshape(self.zone_count, class_count).astype(float, copy=False)
 
 
@@ -63,13 +63,12 @@ def zone_sums(
     pairs = pair_count(zones, features)
     advice = "Use smaller zones or catchments, or run the zones in parts."
     check_pairs(pairs, MOST_PAIRS, "pairs of a zone and a feature near it", advice)
-    measure: Callable[[Geometries, Geometries, Progress], Overlay] = overlay_points
+    measure: Callable[[Geometries, Array, Progress], Overlay] = overlay_points
     if features.dtype == object:
         measure = overlay_lines if shapely.get_dimensions(features).max() == 1 else overlay_polygons
     size = max(1, int(len(features) / max(1, pairs / _PAIRS_AT_A_TIME)))
     parts, total, missed = slices(len(features), size) or [slice(0, 0)], np.zeros(1), []
-    for step, rows in enumerate(parts):
-        stretch = progress.part(step / len(parts), (step + 1) / len(parts))
+    for rows, stretch in zip(parts, progress.steps(len(parts)), strict=True):
         inside = measure(zones, features[rows], stretch)
         total = total + sums(replace(inside, feature=inside.feature + rows.start))
         missed.append(inside.missed(rows.stop - rows.start))
@@ -109,12 +108,12 @@ def overlay_points(zones: Geometries, xy: Floats, progress: Progress) -> Overlay
 
     def measure(part: slice) -> tuple[Integers, Integers, Floats]:
         zone, point = near.pairs(part)
-        areas, places = zones[zone], xy[point]
+        areas, points = zones[zone], xy[point]
         shapely.prepare(zones[np.unique(near.box[part])])
-        inside = shapely.contains_xy(areas, places + _NUDGE)
-        areas, places, amount = areas[~inside], places[~inside], inside.astype(float)
-        touching = shapely.intersects_xy(areas, places) | shapely.contains_xy(
-            areas, places - _NUDGE
+        inside = shapely.contains_xy(areas, points + _NUDGE)
+        areas, points, amount = areas[~inside], points[~inside], inside.astype(float)
+        touching = shapely.intersects_xy(areas, points) | shapely.contains_xy(
+            areas, points - _NUDGE
         )
         amount[~inside] = touching / 2
         return zone, point, amount
@@ -122,8 +121,8 @@ def overlay_points(zones: Geometries, xy: Floats, progress: Progress) -> Overlay
     found = _gather(len(zones), measure, near.batches(), progress)
     # On an outer edge the nudge leaves a point in no zone, so one that it touches takes it.
     kept = found.amount == 1
-    placed = np.bincount(found.feature[kept], minlength=len(xy)) > 0
-    lost = np.flatnonzero(~placed[found.feature])
+    matched = np.bincount(found.feature[kept], minlength=len(xy)) > 0
+    lost = np.flatnonzero(~matched[found.feature])
     kept[lost[np.unique(found.feature[lost], return_index=True)[1]]] = True
     return Overlay(len(zones), found.zone[kept], found.feature[kept], np.ones(kept.sum()))
 

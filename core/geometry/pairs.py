@@ -70,5 +70,5 @@ class PointsInBoxes:
 
     def pairs(self, part: slice) -> tuple[Integers, Integers]:
         """Boxes and points."""
-        run, places = expand_ranges(self.start[part], self.count[part])
-        return self.box[part][run], self.order[places]
+        run, indices = expand_ranges(self.start[part], self.count[part])
+        return self.box[part][run], self.order[indices]

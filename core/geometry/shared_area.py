@@ -72,23 +72,23 @@ class _EdgeIndex:
         left, width, last = self.left[polygons], self.width[polygons], self.count[polygons] - 1
         low, high = (np.clip((x - left) / width, 0, last).astype(int) for x in (west, east))
         overlaps = (east > left) & (west < self.right[polygons])
-        span, place = expand_ranges(low, (high - low + 1) * overlaps)
+        span, offset = expand_ranges(low, (high - low + 1) * overlaps)
         left, width = left[span], width[span]
         return (
             span,
-            self.first[polygons[span]] + place,
-            np.maximum(west[span], left + place * width),
-            np.minimum(east[span], left + (place + 1) * width),
+            self.first[polygons[span]] + offset,
+            np.maximum(west[span], left + offset * width),
+            np.minimum(east[span], left + (offset + 1) * width),
         )
 
 
 def shared_areas(polygons: Geometries, first: Integers, second: Integers) -> Floats:
-    """The area common to each pair, given as places in `polygons`."""
+    """The area common to each pair, given as indices in `polygons`."""
     areas = np.zeros(len(first))
     if not len(first):
         return areas
-    used, places = np.unique(np.concatenate([first, second]), return_inverse=True)
-    first, second = np.split(places, 2)
+    used, indices = np.unique(np.concatenate([first, second]), return_inverse=True)
+    first, second = np.split(indices, 2)
     edges = Edges.of(polygons[used])
     counts = np.bincount(edges.owner, minlength=len(used))
     starts = np.cumsum(counts) - counts

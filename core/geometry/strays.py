@@ -1,20 +1,20 @@
-"""A few points far from all the rest, such as the 0, 0 that stands for an unknown place."""
+"""A few points far from all the rest, such as the 0, 0 that stands for an unknown position."""
 
 import numpy as np
 
 from ..arrays import Floats, Mask
 
-_MOST_ROWS = 0.25  # a share; failed addresses all land in one place
-_ANOTHER_REGION, _MOST_PLACES_ASTRAY = 30, 0.1  # radii, and a share
+_MOST_ROWS = 0.25  # a share; failed addresses all land on one point
+_ANOTHER_REGION, _MOST_POINTS_ASTRAY = 30, 0.1  # radii, and a share
 _FEWEST_POINTS = 4
 _SAMPLE_SIZE = 20_000
 
 
-def strays(xy: Floats, least_gap: float = 0, most_places: float = 0.01) -> Mask:
+def strays(xy: Floats, least_gap: float = 0, most_points: float = 0.01) -> Mask:
     """The points beyond an empty ring around the others that is half as wide as their radius.
 
     Among few points such a gap can be chance, so it must be wider. `least_gap` is in metres.
-    More distinct places than two, or than the share `most_places`, are a settlement of their own.
+    More distinct points than two, or than the share `most_points`, are a settlement of their own.
     """
     sample = xy[:: 1 + len(xy) // _SAMPLE_SIZE]
     sample = sample[np.isfinite(sample).all(axis=1)]
@@ -28,7 +28,7 @@ def strays(xy: Floats, least_gap: float = 0, most_places: float = 0.01) -> Mask:
     for edge in outer[:-1][(np.diff(outer) > least_gaps) & (outer[:-1] > 0)]:
         beyond: Mask = radius > edge
         is_astray = radius[beyond].min() > _ANOTHER_REGION * edge  # as with X and Y swapped
-        share = max(most_places, _MOST_PLACES_ASTRAY * is_astray)
+        share = max(most_points, _MOST_POINTS_ASTRAY * is_astray)
         if len(np.unique(xy[beyond], axis=0)) <= max(2, share * len(xy)):
             return beyond
     return np.zeros(len(xy), bool)

@@ -29,7 +29,7 @@ def zone_at(zones: Geometries, xy: Floats, progress: Progress) -> Integers:
 def zone_of_id(
     ids: pd.Categorical, known: pd.Index, source: Column, zones: str, what: str = "rows"
 ) -> Integers:
-    """Each id's place among those of the layer `zones`, or -1. Strays are counted and listed."""
+    """Each id's index among those of the layer `zones`, or -1. Strays are counted and listed."""
     zone = match_ids(ids, known)
     if (zone < 0).all():
         raise source.error(
@@ -52,6 +52,6 @@ def dissolved(geometries: Geometries, zone: Integers) -> Geometries:
     sizes = np.bincount(zone[rows])
     firsts = sizes.cumsum() - sizes
     whole = geometries[rows[firsts]]
-    for place in np.flatnonzero(sizes > 1):
-        whole[place] = shapely.union_all(geometries[rows[firsts[place] :][: sizes[place]]])
+    for index in np.flatnonzero(sizes > 1):
+        whole[index] = shapely.union_all(geometries[rows[firsts[index] :][: sizes[index]]])
     return whole

@@ -1,6 +1,7 @@
 """The distance in metres from each cell's centre to features, or to other cells."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -19,6 +20,23 @@ MOST_POINTS = 100_000_000
 _SPACING = 0.5
 """In cells: of the points along a line, and of the strips that points are sorted into."""
 _ROWS_PER_TASK = 128
+
+
+class _Strips(NamedTuple):
+    """Points in columns and rows, sorted by north-south strip and then from the north."""
+
+    x: Floats
+    y: Floats
+    nearest: Integers
+    """Each strip's point that is nearest to the current row."""
+    ends: Integers
+
+
+class _Rows(NamedTuple):
+    top: int
+    widths: Floats
+    heights: Floats
+    skew: float
 
 
 def distance_to_cells(mask: Mask, sizes: CellSizes, progress: Progress) -> Floats:
@@ -82,10 +100,10 @@ def _distance_to_points(
 
     def fill(rows: slice) -> None:
         above = np.searchsorted(keys, strips[firsts] + rows.start) - 1
-        candidates = (x, y, above.clip(firsts, ends - 1), ends)
-        cells = (rows.start, sizes.widths[rows], sizes.heights[rows], float(sizes.skew))
+        points = _Strips(x, y, above.clip(firsts, ends - 1), ends)
+        cells = _Rows(rows.start, sizes.widths[rows], sizes.heights[rows], float(sizes.skew))
         work, marks = np.full((6, len(ends)), -np.inf), np.empty(shape[1] + 1, np.uint32)
-        _lower_envelope(*candidates, *cells, work, marks, distance[rows])
+        _lower_envelope(points, cells, work, marks, distance[rows])
 
     in_parallel(fill, slices(shape[0], _ROWS_PER_TASK), progress)
     return distance
@@ -93,14 +111,8 @@ def _distance_to_points(
 
 @kernel
 def _lower_envelope(
-    x: Floats,
-    y: Floats,
-    nearest: Integers,
-    ends: Integers,
-    top: int,
-    widths: Floats,
-    heights: Floats,
-    skew: float,
+    points: _Strips,
+    cells: _Rows,
     work: Floats,
     marks: Integers,
     out: Floats,
@@ -110,6 +122,8 @@ def _lower_envelope(
     Of each north-south strip only the point nearest to the row is tried. Indices are unsigned,
     which spares each look-up the test for a negative index.
     """
+    x, y, nearest, ends = points
+    top, widths, heights, skew = cells
     # Each strip's point is copied out until the next is nearer, which keeps it in the cache.
     xs, ys, until, apex, lift, begins = work[0], work[1], work[2], work[3], work[4], work[5]
     one, columns = np.uint64(1), out.shape[1]

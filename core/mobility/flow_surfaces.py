@@ -9,7 +9,7 @@ from ..progress import Progress
 from ..rasters import Raster
 from ..tables.frames import TableLike
 from ..tables.table import Table
-from ..tables.times import TimeRules
+from ..tables.times.readings import TimeRules
 from .flows.workflow import FlowNetwork, Linking, flow_network
 from .surfaces.fit import Interpolation
 from .surfaces.workflow import Surface, SurfaceArea, surface_of, usable_samples

@@ -13,7 +13,7 @@ from ..arrays import Floats, Integers
 from ..geometry.coordinates import cumulative_length, subpath
 from ..progress import Progress
 from ..ranges import group_bounds, group_starts
-from ..tables.time_text import DAY
+from ..tables.times.time_text import DAY
 from .gtfs_files import FeedFiles
 from .timetable import Timetable, expand_frequencies
 from .transit_network import MOST_STOPS, Pattern, TransitNetwork

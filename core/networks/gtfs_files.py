@@ -15,12 +15,12 @@ from ..arrays import Array, Floats, Integers
 from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.column import Column
-from ..tables.delimited import read_rows
-from ..tables.encodings import encoding_of
-from ..tables.layout import HEAD_BYTES, layout_of
+from ..tables.files.delimited import read_rows
+from ..tables.files.encodings import encoding_of
+from ..tables.files.layout import HEAD_BYTES, layout_of
+from ..tables.files.sheet import blanks_as_null, filled_rows
 from ..tables.numbers import to_numbers
-from ..tables.sheet import blanks_as_null, filled_rows
-from ..tables.time_text import read_clock_times
+from ..tables.times.time_text import read_clock_times
 from ..threads import cancellable
 
 _MOST_BYTES = 4e9
@@ -49,8 +49,8 @@ class FeedFile:
     def degrees(self, prefix: str) -> Floats:
         """Longitude and latitude. NaN off the earth, and at 0, 0, which stands for unknown."""
         lonlat = np.column_stack([self.numbers(f"{prefix}_{axis}") for axis in ("lon", "lat")])
-        on_earth = (np.abs(lonlat) <= (180, 90)).all(axis=1) & lonlat.any(axis=1)
-        return np.where(on_earth[:, None], lonlat, np.nan)
+        on_earth = (np.abs(lonlat) <= (180, 90)).all(axis=1, keepdims=True)
+        return np.where(on_earth & lonlat.any(axis=1, keepdims=True), lonlat, np.nan)
 
     def indices_in(self, name: str, ids: pd.Index) -> Integers:
         """Each row's index among the ids, or -1."""

@@ -145,7 +145,9 @@ def _main_network(graph: StreetGraph, allowed: Mask, progress: Progress) -> Inte
     ends = np.array([graph.start, graph.end])
     arcs = (np.ones(allowed.sum()), (ends[allowed], ends[::-1][allowed]))
     part = connected_components(csr_matrix(arcs, (len(graph.nodes),) * 2), connection="strong")[1]
-    lengths = np.bincount(part[graph.start], graph.length * (part[graph.start] == part[graph.end]))
+    lengths = np.bincount(
+        part[graph.start], np.where(part[graph.start] == part[graph.end], graph.length, 0)
+    )
     share = lengths.max() / graph.length.sum()
     if share < _MAIN_SHARE:
         progress.warn(

@@ -13,6 +13,7 @@ from ..errors import InputError, listed
 from ..geometry.coordinates import cumulative_length
 from ..geometry.strays import strays
 from ..progress import Progress
+from ..ranges import sums_by
 from ..tables.frames import TableLike, as_table
 from .transit_network import (
     MOST_STOPS,
@@ -32,7 +33,7 @@ _REGION = 100_000.0
 
 def without_strays(xy: Floats, what: str, progress: Progress) -> Floats:
     """NaN for the points far outside the region, such as the 0, 0 that stands for unknown."""
-    stray = strays(xy, least_gap=_REGION, most_places=0.1)
+    stray = strays(xy, least_gap=_REGION, most_points=0.1)
     if stray.any():
         progress.note(f"{stray.sum():,} {what} far outside the region have no position.")
     return np.where(stray[:, None], np.nan, xy)
@@ -103,9 +104,7 @@ def network_of_taps(
     # Taps are first gathered in small cells, as there are far fewer of those.
     cell = pd.factorize(np.round(xy[located] / _CELL) @ [1, 1j], sort=True)[0]
     sums = np.column_stack([np.bincount(cell, each) for each in xy[located].T])
-    area, centres = group_stops(
-        sums / np.bincount(cell)[:, None], np.bincount(cell, boarding[located])
-    )
+    area, centres = group_stops(sums / np.bincount(cell)[:, None], sums_by(cell, boarding[located]))
     stop = np.full(len(xy), -1)
     stop[located] = area[cell]
     ids = pd.Index(np.arange(1, len(centres) + 1).astype(str))
@@ -141,13 +140,15 @@ def _require_single_lines(name: str, lines: pd.Index) -> None:
 
 
 def _with_distinct_ids(rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-    """Some agencies number each line's stops from 1, so that one id stands in many places."""
+    """Some agencies number each line's stops from 1, so that one id stands at many locations."""
     for owner in ("line", "direction"):
         positions = rows.groupby("stop", observed=True)[["x", "y"]]
         together = ((positions.max() - positions.min()) < 3 * STOP_AREA_RADIUS).all(axis=None)
         if together or (rows[owner] == "").all():
             break
-        progress.note(f"One stop id stands in several places, so ids now start with the {owner}.")
+        progress.note(
+            f"One stop id stands at several locations, so ids now start with the {owner}."
+        )
         rows = rows.assign(stop=rows[owner].astype(str) + ":" + rows.stop.astype(str))
     return rows
 

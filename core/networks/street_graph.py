@@ -120,7 +120,10 @@ def _split_at_nodes(graph: StreetGraph, progress: Progress) -> StreetGraph:
         return segment[on], node[on], along[on]
 
     every = np.arange(len(lengths))
-    stops = [(every, graph.start, np.zeros(len(lengths))), (every, graph.end, lengths)]
+    stops: list[tuple[Integers, Integers, Floats]] = [
+        (every, graph.start, np.zeros(len(lengths))),
+        (every, graph.end, lengths),
+    ]
     stops += in_parallel(on_segments, near.batches(), progress)
     segment, node, along = map(np.concatenate, zip(*stops, strict=True))
     order = np.lexsort((along, segment))

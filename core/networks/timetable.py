@@ -9,8 +9,8 @@ import pandas as pd
 from ..arrays import Integers, Mask
 from ..errors import InputError
 from ..ranges import expand_ranges
-from ..tables.periods import weekday
-from ..tables.time_text import DAY
+from ..tables.times.periods import weekday
+from ..tables.times.time_text import DAY
 
 _MOST_REPEATED_CALLS = 50_000_000
 

@@ -6,6 +6,6 @@ from ..exports import lazy_exports
 
 if TYPE_CHECKING:
     from .frames import read_frame
-    from .times import TimeRules
+    from .times.readings import TimeRules
 else:
     __all__, __getattr__, __dir__ = lazy_exports(__name__)

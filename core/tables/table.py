@@ -17,14 +17,14 @@ from ..progress import Progress
 from ..threads import in_parallel
 from .categories import to_ids, to_labels
 from .column import Column
-from .local_clock import LocalClock, require_plain_unit
 from .missing_codes import MissingValues, likely_codes, without_coded_classes, without_codes
 from .names import find_name
 from .numbers import DecimalMark, UsualMark, holds_numbers, plain_numbers, to_numbers
 from .panels import codes_of, group_field
 from .placeholders import without_placeholders
-from .time_text import DAY
-from .times import Readings, TimeRules, Times
+from .times.local_clock import LocalClock, require_plain_unit
+from .times.readings import Readings, TimeRules, Times
+from .times.time_text import DAY
 
 _LARGEST_PLOT = 2000  # m²
 _ENDS = ("origin", "destination")

@@ -31,7 +31,7 @@ class Templates:
     """The values, with empty text for NULL and an ellipsis for any that is too long."""
     distinct: list[str]
     codes: Integers
-    """Each value's place among the distinct templates."""
+    """Each value's index among the distinct templates."""
 
     @classmethod
     def of(cls, text: pa.Array) -> "Templates":

@@ -11,9 +11,9 @@ from ..errors import InputError
 from ..progress import Progress
 from ..ranges import group_starts, in_time_order
 from ..tables.frames import TableLike, as_optional_table, as_table
-from ..tables.periods import weekday
-from ..tables.time_text import DAY
-from ..tables.times import TimeRules
+from ..tables.times.periods import weekday
+from ..tables.times.readings import TimeRules
+from ..tables.times.time_text import DAY
 from .periods import HOUR, Periods
 from .tap_types import TapType
 from .taps import read_taps

@@ -12,9 +12,9 @@ from ..networks.roads import Roads
 from ..networks.routing import Router
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
-from ..tables.record_times import record_times
 from ..tables.table import Table
-from ..tables.times import TimeRules, Times
+from ..tables.times.readings import TimeRules, Times
+from ..tables.times.record_times import record_times
 from .periods import Periods
 from .road_speeds import BusMoves, measured_segments, period_or_all_day, read_bus_moves, road_speeds
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError
-from ..tables.periods import one_period
-from ..tables.time_text import DAY
-from ..tables.times import Times
+from ..tables.times.periods import one_period
+from ..tables.times.readings import Times
+from ..tables.times.time_text import DAY
 
 HOUR = 3600.0
 PERIODS = {

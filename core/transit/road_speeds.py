@@ -13,8 +13,8 @@ from ..networks.street_graph import StreetGraph
 from ..progress import Progress
 from ..ranges import expand_ranges, in_time_order
 from ..tables.frames import TableLike, as_table
-from ..tables.record_times import record_times
-from ..tables.times import TimeRules, Times
+from ..tables.times.readings import TimeRules, Times
+from ..tables.times.record_times import record_times
 from ..threads import in_parallel, slices
 from .periods import PERIODS, Periods
 
@@ -51,7 +51,7 @@ def read_bus_moves(
     vehicle, xy = pings.ids("vehicle").codes, pings.xy()
     times = record_times(pings, "time", rules, str(clock.zone or ""))
     usable = (vehicle >= 0) & np.isfinite(times.seconds + xy[:, 0])
-    progress.left_out((~usable).sum(), "bus positions with no vehicle, time or place")
+    progress.left_out((~usable).sum(), "bus positions with no vehicle, time or position")
     rows = in_time_order(vehicle, times.seconds, usable)
     step, gap = np.diff(xy[rows], axis=0), np.diff(times.seconds[rows])
     speed = np.hypot(*step.T) / np.maximum(gap, 1e-9)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..tables.names import split_list
-from ..tables.record_times import record_times
 from ..tables.table import Table
-from ..tables.time_text import DAY
-from ..tables.times import TimeRules, Times
+from ..tables.times.readings import TimeRules, Times
+from ..tables.times.record_times import record_times
+from ..tables.times.time_text import DAY
 from .ids import joined_cards
 from .periods import HOUR, on_clock
 from .tap_types import TapType, holds_tap_types, tap_types

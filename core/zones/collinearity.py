@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from ..arrays import Array, Floats, Integers
 from ..errors import listed
 from ..progress import Progress
 from ..threads import slices, stream
@@ -25,7 +25,7 @@ ByName = dict[str, float]
 
 def design_correlations(variables: pd.DataFrame, progress: Progress) -> tuple[Floats, list[str]]:
     """Among the numbers and a dummy for every category but one; and each column's variable."""
-    columns: list[tuple[str, Floats, int | None, float]] = []
+    columns: list[tuple[str, Array, int | None, float]] = []
     for name, values in variables.items():
         if is_categorical(values):
             codes: Integers = values.cat.codes.to_numpy()

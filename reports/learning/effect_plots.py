@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...core.arrays import Floats, Integers
+from ...core.arrays import Array, Floats, Integers
 from ...core.learning.explanation.effects import ALL_ROWS, Dependence
 from ...core.learning.models.model import Variable
 from ...core.palette import BLUE, CLASSES, GREY, ORANGE, RAMPS, class_colours
@@ -166,7 +166,7 @@ def _panels(
 
 
 def _show_categories(axes: "Axes", variable: Variable, codes: Floats) -> dict[float, int]:
-    """Label the axis with the first few codes, and return the place of each."""
+    """Label the axis with the first few codes, and return the position of each."""
     shown = sorted(codes[:_MOST_CATEGORIES])
     names = [variable.categories[int(code)][:14] for code in shown]
     slant, end = (45, "right") if sum(map(len, names)) > 24 else (0, "center")
@@ -194,5 +194,5 @@ def _ramp(colours: Sequence[str]) -> "Colormap":
     return LinearSegmentedColormap.from_list("", colours)
 
 
-def _thinned(rows: Floats) -> Floats:
+def _thinned(rows: Array) -> Array:
     return rows[np.random.default_rng(0).permutation(len(rows))[:_MOST_DOTS]]

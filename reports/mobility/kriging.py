@@ -66,17 +66,15 @@ def accuracy_table(report: Report, fit: SurfaceFit, name: str, unit: str = "m") 
         for v, rmse in fit.trials
     ]
     headers = ["Method", "Nugget", "Partial sill", f"Range ({unit})", "RMSE", "Used"]
-    scope = f", on {fit.compared:,} of the places" if fit.compared < count else ""
+    scope = f", on {fit.compared:,} of the locations" if fit.compared < count else ""
     report.table(pd.DataFrame(rows, columns=headers), f"Leave-one-out error of {name}{scope}")
     others = "all the others" if method.neighbours == count else f"its {method.neighbours} nearest"
-    text = (
-        f"Each place is estimated from {others}, with a mean error of {cell(fit.residuals.mean())}."
-    )
+    text = f"Each location is estimated from {others}, with a mean error of {cell(fit.residuals.mean())}."
     if method.variogram:
         covered = np.mean(np.abs(fit.residuals) <= 1.96 * fit.standard_errors)
         text += (
             f" Of the values, {covered:.0%} lie within 1.96 standard errors of their estimate; "
-            "95% would if those were right. The variogram is fitted once, to all places."
+            "95% would if those were right. The variogram is fitted once, to all locations."
         )
     report.text(text)
 
@@ -84,7 +82,7 @@ def accuracy_table(report: Report, fit: SurfaceFit, name: str, unit: str = "m") 
 def leave_one_out_plot(report: Report, fit: SurfaceFit, name: str) -> None:
     shown = slice(None, None, -(-len(fit.left_out) // _MOST_DOTS))
     observed, estimated = fit.interpolator.samples.values[shown], fit.left_out[shown]
-    caption = f"Each place's {name} against its estimate from the others, and the errors"
+    caption = f"Each location's {name} against its estimate from the others, and the errors"
     scatter, spread = report.figure(caption).subplots(1, 2)
     size = 14 if len(observed) < 500 else 4
     scatter.scatter(observed, estimated, size, BLUE, alpha=0.6, linewidths=0, rasterized=True)
@@ -92,4 +90,4 @@ def leave_one_out_plot(report: Report, fit: SurfaceFit, name: str) -> None:
     scatter.set(xlabel=f"Observed {short(name)}", ylabel="Estimated")
     spread.stairs(*np.histogram(fit.residuals, 30), fill=True, color=BLUE)
     spread.axvline(0, color=ORANGE, linewidth=1)
-    spread.set(xlabel="Estimated minus observed", ylabel="Places")
+    spread.set(xlabel="Estimated minus observed", ylabel="Locations")

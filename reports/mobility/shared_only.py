@@ -29,8 +29,8 @@ def columns(
         caption += f". Grey: withheld, so that no count of fewer than {FEWEST_PEOPLE} people shows"
     axes = report.figure(caption, height=2.5).subplots()
     axes.bar(names, np.where(tally.public, tally.amounts, 0), color=BLUE)
-    for place in np.flatnonzero(~tally.public):
-        axes.axvspan(place - 0.4, place + 0.4, ymax=0.03, color=GREY, alpha=0.4, linewidth=0)
+    for position in np.flatnonzero(~tally.public):
+        axes.axvspan(position - 0.4, position + 0.4, ymax=0.03, color=GREY, alpha=0.4, linewidth=0)
     axes.set(xlabel=axis_label, ylabel=what)
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.locator_params(axis="y", integer=True)

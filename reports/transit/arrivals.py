@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...core.networks.transit_network import TransitNetwork
 from ...core.palette import CLASSES
-from ...core.tables.time_text import DAY
+from ...core.tables.times.time_text import DAY
 from ...core.transit.arrivals.workflow import StopArrivals
 from ...core.transit.periods import HOUR, Periods
 from ..page import Report

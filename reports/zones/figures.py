@@ -22,10 +22,10 @@ def colour_table(
     height = 0.6 + 0.28 * min(len(table), 25) + slanted * 0.05 * longest
     axes = report.figure(caption, height).subplots()
     ramp = LinearSegmentedColormap.from_list("", RAMPS["diverging"])
-    places = np.arange(len(columns)), np.arange(len(table))
+    positions = np.arange(len(columns)), np.arange(len(table))
     labelled = len(columns) <= _MOST_LABELLED_COLUMNS
     mesh = axes.pcolormesh(
-        *(np.append(centres, len(centres)) - 0.5 for centres in places),
+        *(np.append(centres, len(centres)) - 0.5 for centres in positions),
         np.ma.masked_invalid(values),
         cmap=ramp,
         clim=(-reach, reach),
@@ -41,11 +41,11 @@ def colour_table(
     if not labelled:
         axes.figure.colorbar(mesh, shrink=0.5)
     size = min(9, 300 / len(table))
-    axes.set_xticks(places[0], columns, size=size)
+    axes.set_xticks(positions[0], columns, size=size)
     if slanted:
         for label in axes.get_xticklabels():
             label.set(rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(places[1], [short(name) for name in table.index], size=size)
+    axes.set_yticks(positions[1], [short(name) for name in table.index], size=size)
     axes.set(xlabel=table.columns.name, ylim=(len(table) - 0.5, -0.5), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(visible=False)

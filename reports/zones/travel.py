@@ -77,14 +77,16 @@ def _distribution(
     reach = profile.weighted_quantiles(values, weight, np.array([0.98]))[0] or 1
     caption = "Distribution by mode, with median and quartiles; the longest 2% of trips lie beyond"
     axes = report.figure(caption, 0.7 + 0.42 * len(drawn)).subplots()
-    for place, (mode, row) in enumerate(drawn.iterrows()):
+    for position, (mode, row) in enumerate(drawn.iterrows()):
         own = codes == survey.mode.categories.get_loc(mode)
         x, width = _outline(values[own], weight[own], reach, row.upper - row.lower)
-        axes.fill_between(x, place - width, place + width, color=colours[mode], alpha=0.75, lw=0)
-    places = np.arange(len(drawn))
-    axes.hlines(places, drawn.lower, drawn.upper, color="#222222", linewidth=2.5)
-    axes.scatter(drawn["median"], places, 22, "white", edgecolors="#222222", zorder=3)
-    axes.set_yticks(places, [short(mode) for mode in drawn.index])
+        axes.fill_between(
+            x, position - width, position + width, color=colours[mode], alpha=0.75, lw=0
+        )
+    positions = np.arange(len(drawn))
+    axes.hlines(positions, drawn.lower, drawn.upper, color="#222222", linewidth=2.5)
+    axes.scatter(drawn["median"], positions, 22, "white", edgecolors="#222222", zorder=3)
+    axes.set_yticks(positions, [short(mode) for mode in drawn.index])
     axes.set(xlabel=_capital(measure.title), xlim=(0, reach), ylim=(len(drawn) - 0.5, -0.5))
     axes.grid(axis="y", visible=False)
     names = {
@@ -133,7 +135,9 @@ def _breakdown(
     if split.empty:
         return
     few = {name: f"{name} (n = {n})" for name, n in sizes.trips.items() if n < _FEW_TRIPS}
-    caption = f"Mode shares by {title}" + f" (first {MOST_BARS})" * (len(split) > MOST_BARS)
+    caption = f"Mode shares by {title}" + (
+        f" (first {MOST_BARS})" if len(split) > MOST_BARS else ""
+    )
     _stacked_bars(report, 100 * split.head(MOST_BARS).rename(index=few), caption, colours)
     table = sizes[["trips", "share"]].set_axis(["Trips surveyed", "Share of trips"], axis=1)
     report.table(
@@ -153,15 +157,15 @@ def _breakdown(
 
 def _stacked_bars(report: Report, split: pd.DataFrame, caption: str, colours: Colours) -> None:
     axes = report.figure(caption, 0.7 + max(0.28 * len(split), 0.2 * len(colours))).subplots()
-    places, starts, handles = np.arange(len(split)), split.cumsum(axis=1) - split, []
+    positions, starts, handles = np.arange(len(split)), split.cumsum(axis=1) - split, []
     for mode, colour in colours.items():
-        handles.append(axes.barh(places, split[mode], left=starts[mode], color=colour)[0])
+        handles.append(axes.barh(positions, split[mode], left=starts[mode], color=colour)[0])
         ink = "black" if np.mean(list(bytes.fromhex(colour[1:]))) > 125 else "white"
-        for place, (share, start) in enumerate(zip(split[mode], starts[mode], strict=True)):
+        for position, (share, start) in enumerate(zip(split[mode], starts[mode], strict=True)):
             if share >= _SMALLEST_LABEL:
                 style = {"ha": "center", "va": "center", "size": 8, "in_layout": False}
-                axes.text(start + share / 2, place, f"{share:.0f}", style, color=ink)
-    axes.set_yticks(places, [short(label) for label in split.index])
+                axes.text(start + share / 2, position, f"{share:.0f}", style, color=ink)
+    axes.set_yticks(positions, [short(label) for label in split.index])
     axes.set(xlabel="Share (%)", xlim=(0, 100), ylim=(len(split) - 0.4, -0.6))
     axes.grid(visible=False)
     axes.figure.legend(handles, map(short, colours), loc="outside right upper")

@@ -41,7 +41,11 @@ def choice_survey(city: City) -> SampleLayer:
             1 + km * about(4.2),
             about(3) / np.sqrt(at_home) + km * np.where(by_rail, about(1.8), about(3.2)),
         ],
-        "cost": [0.2 * km + about(4) * at_goal**2, 0 * km, 1.2 + 0.4 * (km // 2) + 0.5 * by_rail],
+        "cost": [
+            0.2 * km + about(4) * at_goal**2,
+            np.zeros_like(km),
+            1.2 + 0.4 * (km // 2) + 0.5 * by_rail,
+        ],
         "walk": [1 + about(4) * at_goal, about(1), about(1.6) / np.sqrt(at_home) + about(2.5)],
     }
     minutes, cost, walk = (np.column_stack(columns).round(1) for columns in attributes.values())

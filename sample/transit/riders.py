@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from ...core.arrays import Floats, Integers
+from ...core.ranges import sums_by
 from ..city import City
 from ..parts.land import zone_centres, zone_of
 from . import trains
@@ -68,7 +69,7 @@ def travel(city: City, lines: list[BusLine], visits: pd.DataFrame, count: int, d
     taxi = TAXI_FLAG_FALL + TAXI_PER_KM * np.maximum(km - TAXI_FREE_KM, 0)
 
     def total(values: Floats) -> Floats:
-        return np.bincount(legs.trip, values, len(trips))
+        return sums_by(legs.trip, values, len(trips))
 
     trips = trips.assign(
         transit_time=total(riding * np.where(peak, legs.peak_seconds, legs.seconds)) / 60,

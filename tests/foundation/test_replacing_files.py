@@ -21,7 +21,7 @@ from qgis.core import (
 
 from support import Log, cells, frame, layer, run
 from support.probe import copy
-from urbimetry.layers.publishing import overwriting
+from urbimetry.layers.writing.publishing import overwriting
 from urbimetry.scripts import headless
 from urbimetry.scripts.demo import study_models, study_parameters
 

@@ -18,7 +18,7 @@ from support.contract import run_as_tasks
 from support.probe import copy
 from support.reports import figures
 from support.sample import all_cases
-from urbimetry.layers import drafts
+from urbimetry.layers.writing import drafts
 
 FORMULAS = ["=1+1", "+1+1", "@home", " =1+1", "-2+3", "of:=1+1", "'=1+1", "\t=1"]
 TABLE_AND_INDEX = [("", ""), ("rtree_", "_geom")]

@@ -14,9 +14,9 @@ from support import frame, layer, run
 from support.probe import copy
 from urbimetry.core.errors import InputError
 from urbimetry.core.progress import Progress
-from urbimetry.core.tables import delimited
-from urbimetry.core.tables.delimited import find_layout, read_delimited
-from urbimetry.layers import text_file
+from urbimetry.core.tables.files import delimited
+from urbimetry.core.tables.files.delimited import find_layout, read_delimited
+from urbimetry.layers.reading import text_file
 
 
 def saved(tmp_path, text, ending):

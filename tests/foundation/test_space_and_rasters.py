@@ -14,11 +14,11 @@ from support import METRIC, raster
 from urbimetry.core.errors import InputError
 from urbimetry.core.grid import NO_CLASS, Grid
 from urbimetry.core.progress import Progress
-from urbimetry.layers import raster_reader
-from urbimetry.layers.cell_sizes import ground_cell_sizes
 from urbimetry.layers.crs import transform, wkt_of
 from urbimetry.layers.layer_table import LayerTable
-from urbimetry.layers.raster_reader import RasterInput
+from urbimetry.layers.reading import raster_reader
+from urbimetry.layers.reading.cell_sizes import ground_cell_sizes
+from urbimetry.layers.reading.raster_reader import RasterInput
 from urbimetry.layers.space import working_space
 from urbimetry.layers.wkb import Shapes
 

@@ -52,6 +52,8 @@ def test_plum_island_by_the_recipe_of_the_study_scores_as_documented(learner, me
 
 def test_the_sample_city_beats_nearest_first_and_spares_its_reserves(city):
     scores = city.result("validategrowth")
+    districts = frame(scores["OUTPUT_ZONES"])
+    assert districts.fom.mean() > districts.nearest_fom.mean() + 0.05
     assert scores["FOM"] > scores["NEAREST_FOM"]
     before, after = (
         cells(city / "land_cover_2015.tif"),

@@ -12,8 +12,8 @@ from urbimetry.core.grid import CellSizes, Grid
 from urbimetry.core.growth.distance import distance_to_cells
 from urbimetry.core.growth.polygons import cells_of_each, covered
 from urbimetry.core.progress import Progress
-from urbimetry.layers.cell_sizes import ground_cell_sizes
 from urbimetry.layers.crs import transform
+from urbimetry.layers.reading.cell_sizes import ground_cell_sizes
 
 GRID = Grid(500_000, 5_000_000, 30, 30, 40, 50)
 X, Y = np.meshgrid(*GRID.centres())

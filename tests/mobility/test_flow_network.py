@@ -17,8 +17,8 @@ from urbimetry.core.mobility.flows.day_links import add_up, link_visits
 from urbimetry.core.mobility.flows.places import Places
 from urbimetry.core.mobility.flows.visits import Visits
 from urbimetry.core.progress import Progress
-from urbimetry.core.tables.periods import Period, parse_periods
-from urbimetry.layers import plain_file
+from urbimetry.core.tables.times.periods import Period, parse_periods
+from urbimetry.layers.reading import plain_file
 
 EAST = {"A": 0, "B": 1000, "C": 3000, "D": 7000}
 # A-B twice, A-C, B-C: degrees 3, 3, 2, and degree products 9, 6, 6.

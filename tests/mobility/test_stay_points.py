@@ -16,7 +16,7 @@ from urbimetry.core.mobility.stays.detection import find_stays
 from urbimetry.core.mobility.stays.kernels import onto_globe
 from urbimetry.core.mobility.stays.types import Fixes, StayRules
 from urbimetry.core.progress import Progress
-from urbimetry.core.tables.times import Times
+from urbimetry.core.tables.times.readings import Times
 from urbimetry.sample.city import ORIGIN, City
 from urbimetry.sample.parts.phones import PhoneNetwork, people_of
 

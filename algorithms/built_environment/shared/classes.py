@@ -7,7 +7,7 @@ from ....framework.parameters import Parameter, optional
 
 if TYPE_CHECKING:
     from ....layers.layer_table import LayerTable
-    from ....layers.vector_reader import VectorInput
+    from ....layers.reading.vector_reader import VectorInput
 
 
 def class_map() -> Parameter["VectorInput | None"]:

@@ -15,7 +15,6 @@ from qgis.core import (
 )
 
 from ....core.errors import InputError
-from ....core.progress import Progress
 from ....framework.inputs import POLYGONS
 from ....framework.parameters import (
     Parameter,
@@ -23,9 +22,10 @@ from ....framework.parameters import (
 )
 
 if TYPE_CHECKING:
+    from ....core.progress import Progress
     from ....framework.job import Job
     from ....layers.layer_table import LayerTable
-    from ....layers.raster_reader import RasterInput
+    from ....layers.reading.raster_reader import RasterInput
 
 
 def urban_class_list() -> Text:
@@ -44,8 +44,8 @@ class RasterOrPolygons(Parameter["RasterInput | LayerTable"]):
         return QgsProcessingParameterMapLayer(self.name, self.label, types=kinds)
 
     def read(self, job: Job) -> RasterInput | LayerTable:
-        from ....layers.raster_reader import RasterInput
-        from ....layers.vector_reader import VectorInput
+        from ....layers.reading.raster_reader import RasterInput
+        from ....layers.reading.vector_reader import VectorInput
 
         layer = job.tool.parameterAsLayer(job.parameters, self.name, job.context)
         if isinstance(layer, QgsRasterLayer):

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ....core.mobility.flows.gravity import Decay
     from ....framework.outputs import Made
     from ....layers.layer_table import LayerTable
+    from ....layers.reading.vector_reader import VectorInput
     from ....layers.space import Located
-    from ....layers.vector_reader import VectorInput
 
 _DECAYS: dict[Decay, str] = {
     "exponential": "Exponential: exp(-α d)",

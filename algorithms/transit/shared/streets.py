@@ -12,7 +12,7 @@ from ....framework.parameters import Integer, Number, advanced, optional
 
 if TYPE_CHECKING:
     from ....layers.layer_table import LayerTable
-    from ....layers.vector_reader import VectorInput
+    from ....layers.reading.vector_reader import VectorInput
 
 
 class StreetInputs(ParameterSet):

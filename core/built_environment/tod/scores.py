@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...learning.data.folds import make_folds
 from ...learning.evaluation.scores import auc, average_precision, scores_by_class
 from ...learning.learners.trainer import fit
@@ -152,7 +152,7 @@ def _study_scores(
     return repeats.groupby(level=0, sort=False).mean()
 
 
-def _block_aucs(cells: TodCells, score: Floats, blocks: Integers, draws: Floats) -> Floats:
+def _block_aucs(cells: TodCells, score: Floats, blocks: Integers, draws: Array) -> Floats:
     """The AUC for each row of `draws`, which says how many times each block counts."""
     count, has_station = draws.shape[1], cells.has_station
     wins = np.zeros((count, count))

@@ -66,7 +66,8 @@ def estimate(
     )
 
     multinomial = best = problem.multinomial(progress.part(0, 0.1 if nests or mixed else 1))
-    rest, search, draws = progress.part(0.1, 1), None, np.empty((0, 1))
+    rest, search = progress.part(0.1, 1), None
+    draws: Floats = np.empty((0, 1))
     terms = [
         _signed(t, coefficient, progress)
         for t, coefficient in zip(terms, multinomial.parameters, strict=True)

@@ -66,7 +66,7 @@ def _values(
     for index, term in enumerate(terms):
         if index in marginal or not attributes & set(term.fields):
             continue
-        own = weights * (term.column(sets, values) != 0)
+        own = np.where(term.column(sets, values) != 0, weights, 0)
         totals = np.bincount(segment, own)
         sums = [
             np.bincount(segment, own * np.nan_to_num(derivative))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...errors import InputError
 from ...grid import NO_CLASS, ClassGrid
 from ...progress import Progress
@@ -47,7 +47,7 @@ class GrowthRun:
         kind = np.uint8 if 0 <= min(values) <= max(values) < NO_CLASS else np.int32
         lookup = np.full(NO_CLASS + 1, np.iinfo(kind).max, kind)
         lookup[: len(start.values)] = start.values
-        cover = lookup[start.codes]
+        cover: Array = lookup[start.codes]
         cover.ravel()[self.cells] = np.array(scheme.values)[self.states.ravel()[self.cells]]
         return cover
 
@@ -103,7 +103,8 @@ class Automaton:
         self, rng: np.random.Generator, draw: bool, shared: dict[int, Floats], progress: Progress
     ) -> GrowthRun:
         states, free, steps = self.start.copy(), self.free.copy(), self.rules.steps
-        cells, moments, forced = [np.empty(0, np.int64)], [np.empty(0)], 0
+        cells: list[Integers] = [np.empty(0, np.int64)]
+        moments, forced = [np.empty(0)], 0
         for step in range(steps):
             before, potentials = states.copy(), {} if step else shared
             for number, quota in enumerate(self.quotas):
@@ -122,7 +123,7 @@ class Automaton:
                 if self.rules.threshold is None:
                     forced += selection.by_rank(self.rules, draw)
                 else:
-                    forced += selection.by_threshold(self.rules, stretch)
+                    forced += selection.by_threshold(self.rules.threshold, self.rules, stretch)
                 cells.append(selection.taken)
                 free.ravel()[cells[-1]] = False
                 moments.append(np.arange(done + 1, due + 1) / quota.cells)
@@ -159,7 +160,7 @@ class _Selection:
             self._order = self._order[np.argsort(-scores[self._order], kind="stable")]
         return int(np.count_nonzero(self.probabilities[self._order] == 0))
 
-    def by_threshold(self, rules: AllocationRules, progress: Progress) -> int:
+    def by_threshold(self, threshold: float, rules: AllocationRules, progress: Progress) -> int:
         """Returns how many cells had to be taken from below the threshold."""
         # The threshold is meant for a balanced sample, where the average cell has even odds.
         mean = np.float32(self.probabilities.mean(dtype=float))
@@ -172,7 +173,7 @@ class _Selection:
             disturbance = 1 + self._exponential() ** np.float32(rules.disturbance)
             combined = probabilities * (density + _TINY) * disturbance
             combined[self._order] = -1
-            passing = min(int((combined > rules.threshold).sum()), left)
+            passing = min(int((combined > threshold).sum()), left)
             count = min(max(passing, -(-due // _MOST_ROUNDS)), left)
             self._take(combined, count)
             below += count - passing
@@ -209,7 +210,7 @@ class _Selection:
 
 def as_probabilities(scores: Floats) -> Floats:
     """Scores on another scale, such as 0 to 100, are brought between 0 and 1. Unknown is 0."""
-    low, high = min(np.nanmin(scores), 0), max(np.nanmax(scores), 1)
+    low, high = min(float(np.nanmin(scores)), 0), max(float(np.nanmax(scores)), 1)
     return np.fmax(scores if (low, high) == (0, 1) else (scores - low) / (high - low), 0)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ...arrays import Integers
+from ...arrays import Array, Integers
 from ...privacy import RARE, rare_classes
 from ...tables.table import Table
 from ..models.model import as_matrix, category_counts, describe
@@ -80,7 +80,7 @@ def _folds(
     plan: FoldPlan,
     table: Table,
     rows: Integers,
-    classes: Integers | None,
+    classes: Array | None,
     groups: Groups,
     order: Integers,
 ) -> Folds:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...progress import Progress
 from ...threads import in_parallel
 from ..data.examples import Examples
@@ -33,7 +33,7 @@ class CrossValidation:
     def has_probabilities(self) -> bool:
         return self.examples.class_count > 0 and self.learner != "hard vote"
 
-    def scored(self, rows: Mask | bool = True) -> tuple[Floats, Floats, Floats, Integers]:
+    def scored(self, rows: Mask | bool = True) -> tuple[Array, Floats, Floats, Integers]:
         """The targets, predictions, weights and folds of those of these rows that were held out.
 
         Of a long table they are those of each choice, with the alternatives as the classes.

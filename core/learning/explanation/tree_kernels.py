@@ -154,7 +154,7 @@ def add_shap(
                         a, b, goes = lefts[row], rights[row], side_of[row]
                         gain = a * (left_taken if goes == _LEFT else missed)
                         gain += b * (right_taken if goes == _RIGHT else missed)
-                        contribution[row] += gain * (goes != _OUT)
+                        contribution[row] += 0 if goes == _OUT else gain
                         own[row] = a + b
 
 

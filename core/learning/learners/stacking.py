@@ -56,9 +56,8 @@ def temperature_scaling(scores: Floats, examples: Examples) -> tuple[float, Floa
     def objective(parameters: Floats) -> tuple[float, Floats]:
         p = apply_link("softmax", parameters[0] * scores + parameters[1:])
         gradient = weights[:, None] * (p - chosen)
-        value = (
-            weights @ row_losses(examples.y, p) + parameters @ parameters / 20
-        )  # finite if all are right
+        penalty = parameters @ parameters / 20  # keeps the scale finite if all rows are right
+        value = float(weights @ row_losses(examples.y, p) + penalty)
         return value, np.append((gradient * scores).sum(), gradient.sum(axis=0)) + parameters / 10
 
     parameters = minimize(

@@ -42,7 +42,9 @@ class Encoding:
     @classmethod
     def of(cls, examples: Examples, *, by_rank: bool) -> "Encoding":
         """`by_rank` also evens out skewed variables, whose long tails would swamp a distance."""
-        knots, levels = [], []
+        knots, levels = list[Floats](), list[Floats]()
+        points: Floats
+        inputs: Floats
         for values, categories in zip(examples.x.T, examples.categories, strict=True):
             known = values[~np.isnan(values)].astype(float)
             if categories:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import Array, Floats, Integers, Mask
 from ...model_file import stored
+from ...ranges import sums_by
 from ...threads import slices
 from .links import LINKS, apply_link, require
 from .tree_prediction import Leaves, Splits
@@ -130,7 +131,7 @@ class TreeEnsemble:
     def gains(self) -> Floats:
         """The fall in loss from all splits on each variable."""
         splits = self.variable != LEAF
-        return np.bincount(self.variable[splits], self.gain[splits], self.variable_count)
+        return sums_by(self.variable[splits], self.gain[splits], self.variable_count)
 
     @cached_property
     def splits(self) -> Splits:

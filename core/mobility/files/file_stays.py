@@ -24,10 +24,10 @@ from ...arrays import Floats
 from ...errors import InputError
 from ...privacy import Tally
 from ...progress import Progress
-from ...tables.encodings import UTF_8
-from ...tables.local_clock import LocalClock, time_zone_at
+from ...tables.files.encodings import UTF_8
 from ...tables.numbers import DecimalMark
-from ...tables.times import TimeRules, time_zone
+from ...tables.times.local_clock import LocalClock, time_zone_at
+from ...tables.times.readings import TimeRules, time_zone
 from ..stays.types import StayRules, Stays, StaySummary
 from .file_tasks import as_json
 from .record_columns import RecordColumns, Witness

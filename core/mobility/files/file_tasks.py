@@ -21,10 +21,10 @@ from ...geometry.earth import from_web_mercator
 from ...progress import Progress
 from ...tables.categories import to_ids
 from ...tables.column import Column
-from ...tables.delimited import Rows
-from ...tables.layout import Layout
+from ...tables.files.delimited import Rows
+from ...tables.files.layout import Layout
 from ...tables.numbers import UsualMark
-from ...tables.times import TimeRules, Times, time_zone
+from ...tables.times.readings import TimeRules, Times, time_zone
 from ..stays.detection import find_stays
 from ..stays.types import Fixes, StayRules
 from .partitions import partition_by_user, plain_ids

@@ -64,10 +64,10 @@ def _read_integers(offsets: Integers, text: Integers, numbers: Integers) -> bool
         if not 0 < end - start <= _MOST_DIGITS or (text[start] == _ZERO and end - start > 1):
             return False
         number = 0
-        for place in range(start, end):
-            if not _ZERO <= text[place] <= _NINE:
+        for index in range(start, end):
+            if not _ZERO <= text[index] <= _NINE:
                 return False
-            number = 10 * number + text[place] - _ZERO
+            number = 10 * number + text[index] - _ZERO
         numbers[row] = number
     return True
 
@@ -77,9 +77,9 @@ def _hash(offsets: Integers, text: Integers, keys: Integers) -> None:
     """The integer that each text spells, or else a hash of it."""
     for row in range(len(keys)):
         key = np.uint64(0)
-        for place in range(offsets[row], offsets[row + 1]):
-            if _ZERO <= text[place] <= _NINE:
-                key = key * np.uint64(10) + np.uint64(text[place] - _ZERO)
-            elif text[place] != _MINUS:
-                key = key * np.uint64(131) + np.uint64(text[place])
+        for index in range(offsets[row], offsets[row + 1]):
+            if _ZERO <= text[index] <= _NINE:
+                key = key * np.uint64(10) + np.uint64(text[index] - _ZERO)
+            elif text[index] != _MINUS:
+                key = key * np.uint64(131) + np.uint64(text[index])
         keys[row] = key

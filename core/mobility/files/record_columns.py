@@ -17,11 +17,11 @@ from ...arrays import Floats, Integers, Mask
 from ...errors import InputError
 from ...progress import Progress
 from ...tables.column import Column
-from ...tables.date_text import DateOrder
 from ...tables.numbers import DecimalMark, UsualMark, to_numbers
 from ...tables.text import as_text
-from ...tables.time_text import DAY
-from ...tables.times import Readings, TimeRules, Times
+from ...tables.times.date_text import DateOrder
+from ...tables.times.readings import Readings, TimeRules, Times
+from ...tables.times.time_text import DAY
 
 Faults = dict[str, dict[str, Any]]
 """For each kind of fault: its `count`, its first `row`, and perhaps an `example`."""

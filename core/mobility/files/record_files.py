@@ -12,12 +12,12 @@ from typing import Any
 import pyarrow as pa
 
 from ...errors import InputError, listed
-from ...tables.delimited import Rows, parse_lines
-from ...tables.encodings import UTF_8, encoding_of
-from ...tables.layout import Layout, layout_of, naming_errors
+from ...tables.files.delimited import Rows, parse_lines
+from ...tables.files.encodings import UTF_8, encoding_of
+from ...tables.files.layout import Layout, layout_of, naming_errors
+from ...tables.files.parquet import open_parquet
 from ...tables.names import find_name
 from ...tables.numbers import UsualMark
-from ...tables.parquet import open_parquet
 
 ROWS_PER_CHUNK = 2_000_000
 BYTES_PER_PIECE = 28 * 2**20  # from 32 MB up, each read costs fresh pages of memory

@@ -82,9 +82,9 @@ def _cluster(
             )
         yield lambda requests: [
             partial(
-                answer, client.submit(operator.call, task, request, pure=False, priority=-place)
+                answer, client.submit(operator.call, task, request, pure=False, priority=-index)
             )
-            for place, request in enumerate(requests)
+            for index, request in enumerate(requests)
         ]
     except (
         distributed.KilledWorker,

@@ -9,9 +9,9 @@ from ...arrays import Floats, Integers
 from ...compiled import kernel, subroutine
 from ...errors import InputError
 from ...progress import Progress
-from ...tables.periods import Period
-from ...tables.time_text import DAY
-from ...tables.times import Times
+from ...tables.times.periods import Period
+from ...tables.times.readings import Times
+from ...tables.times.time_text import DAY
 from ...threads import stream
 from ..stays.tracks import Tracks, track_batches
 from .links import LinkCounts, SingleLinks, count_links

@@ -11,7 +11,8 @@ from ...arrays import Floats, Integers
 from ...errors import InputError
 from ...privacy import Tally
 from ...progress import Progress
-from ...tables.periods import Period
+from ...ranges import sums_by
+from ...tables.times.periods import Period
 from .links import LinkCounts, whole_if_possible
 from .places import Places
 
@@ -51,7 +52,7 @@ def gravity_network(
             "user and time fields, or choose a smaller PLACE_SIZE."
         )
     origins = np.repeat(np.arange(size, dtype=np.int32), np.diff(counted.counts.indptr))
-    degree = np.bincount(origins, counts, size) + np.bincount(destinations, counts, size)
+    degree = sums_by(origins, counts, size) + sums_by(destinations, counts, size)
     kilometres = places.kilometres(origins, destinations)
     if not alpha:
         alpha = _fitted(decay, kilometres, counts)
@@ -78,8 +79,8 @@ def gravity_network(
         "people": np.full(len(counts), np.nan) if counted.people is None else counted.people.data,
     }
     for suffix, amounts in by_suffix.items():
-        flows[f"inflow{suffix}"] = np.bincount(destinations, strength * amounts, size)
-        flows[f"outflow{suffix}"] = np.bincount(origins, strength * amounts, size)
+        flows[f"inflow{suffix}"] = sums_by(destinations, strength * amounts, size)
+        flows[f"outflow{suffix}"] = sums_by(origins, strength * amounts, size)
         links[f"count{suffix}"] = whole_if_possible(amounts)
     return GravityNetwork(
         places,

@@ -10,7 +10,8 @@ from scipy import sparse
 from ...arrays import Floats, Integers
 from ...privacy import Tally
 from ...progress import Progress
-from ...tables.periods import Period
+from ...ranges import sums_by
+from ...tables.times.periods import Period
 from ...threads import cancellable
 from .places import Places
 
@@ -68,7 +69,9 @@ def link_trips(
         return counted
     # A few broad classes of length tell nothing of anybody, so there each trip passes for a person.
     trip_counts = counted.by_distance.amounts
-    return replace(counted, people=None, by_distance=Tally(trip_counts, trip_counts))
+    return replace(
+        counted, people=None, by_distance=Tally(trip_counts, trip_counts.astype(np.int64))
+    )
 
 
 def count_links(singles: SingleLinks, places: Places, periods: Sequence[Period]) -> LinkCounts:
@@ -81,7 +84,11 @@ def count_links(singles: SingleLinks, places: Places, periods: Sequence[Period])
         matrix(links.amounts.astype(float)),
         matrix(np.maximum(links.people, 1).astype(np.int32)),
         [
-            matrix(np.bincount(pair, singles.counts * period.holds(singles.seconds), len(pairs)))
+            matrix(
+                sums_by(
+                    pair, np.where(period.holds(singles.seconds), singles.counts, 0), len(pairs)
+                )
+            )
             for period in periods
         ],
         Tally.of(
@@ -95,7 +102,7 @@ def _matrix(cells: tuple[Integers, Integers], size: int, values: Floats) -> spar
     return sparse.csr_matrix((values, cells), shape=(size, size))
 
 
-def whole_if_possible(counts: Floats) -> Floats:
+def whole_if_possible(counts: Floats) -> Floats | Integers:
     """Integers, unless trips came with fractional weights."""
     whole = counts.astype(np.int64)
     return whole if (whole == counts).all() else counts

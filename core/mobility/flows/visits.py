@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ...arrays import Floats, Integers
 from ...progress import Progress
-from ...tables.time_text import DAY
-from ...tables.times import Times
+from ...tables.times.readings import Times
+from ...tables.times.time_text import DAY
 from ...threads import stream
 from ..files.partitions import partition_by_user
 from .places import Places, PlaceSums, RowPlaces, merge_places

@@ -14,9 +14,9 @@ from ...arrays import Floats
 from ...errors import InputError
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
-from ...tables.periods import Period, parse_periods
 from ...tables.table import Table
-from ...tables.times import TimeRules
+from ...tables.times.periods import Period, parse_periods
+from ...tables.times.readings import TimeRules
 from ...threads import slices
 from . import graph
 from .day_links import add_up, link_visits

@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...geometry.zone_lookup import zone_at, zone_of_id
 from ...privacy import Tally
 from ...progress import Progress
+from ...ranges import sums_by
 from ...tables.frames import TableLike, as_table
 from .links import whole_if_possible
 
@@ -169,13 +170,13 @@ def _sum_flows(
     names = zones.ids.categories
     keys = ends[0].astype(np.int64) * len(names) + ends[1]
     pairs, pair = np.unique(keys[usable], return_inverse=True)
-    fewest = np.zeros(len(pairs))
+    fewest: Array = np.zeros(len(pairs))
     if isinstance(people, pd.Categorical):
         fewest = Tally.of(pair, len(pairs), people.codes[usable]).people
     elif people is not None:  # the same people may be on every link of a cell
         np.maximum.at(fewest, pair, np.nan_to_num(people[usable]))
     origins, destinations = np.divmod(pairs, len(names))
-    sums = whole_if_possible(np.bincount(pair, counts[usable]))
+    sums = whole_if_possible(sums_by(pair, counts[usable]))
     cells = pd.DataFrame(
         {"origin": origins, "destination": destinations, "count": sums, "people": fewest}
     )

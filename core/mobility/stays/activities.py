@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ...arrays import Floats, Integers, Mask
 from .kernels import label_main_place
 from .types import ACTIVITIES
 
@@ -16,21 +16,21 @@ _LEAST_NIGHT_HOURS, _LEAST_WORKING_HOURS, _LEAST_WORKING_SHARE = 1.0, 3.0, 0.25
 def label_activities(
     at: Floats, arrival: Floats, departure: Floats, starts: Integers, distance: float
 ) -> Integers:
-    """Each stay's place in `ACTIVITIES`. Times are local; `starts` cuts the stays by person."""
+    """Each stay's index in `ACTIVITIES`. Times are local; `starts` cuts the stays by person."""
     labels = np.zeros(len(at), np.int8)
     for activity, week, hours, share in (
         ("home", _NIGHT, _LEAST_NIGHT_HOURS, 0.0),
         ("work", _WORKING, _LEAST_WORKING_HOURS, _LEAST_WORKING_SHARE),
     ):
-        spent = (_seconds_until(departure, week) - _seconds_until(arrival, week)) / 3600
+        spent = np.subtract(_seconds_until(departure, week), _seconds_until(arrival, week)) / 3600
         label = ACTIVITIES.index(activity)
         label_main_place(at, starts, spent, labels, label, distance, hours, share)
     return labels
 
 
-def _seconds_until(seconds: Floats, week: Integers) -> Floats:
+def _seconds_until(seconds: Floats, week: Mask) -> Floats:
     """How much time, since the clock began, fell in the marked hours of the week."""
     hours = np.floor(seconds / 3600).astype(np.int64)
     weeks, hour = np.divmod(hours, len(week))
     whole = weeks * week.sum() + (np.cumsum(week) - week)[hour]
-    return 3600 * whole + week[hour] * (seconds - 3600 * hours)
+    return 3600 * whole + np.where(week[hour], seconds - 3600 * hours, 0)

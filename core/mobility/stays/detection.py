@@ -11,7 +11,7 @@ from ...arrays import Floats, Integers, Mask
 from ...geometry.earth import to_lonlat
 from ...privacy import Tally
 from ...progress import Progress
-from ...tables.time_text import DAY
+from ...tables.times.time_text import DAY
 from ...threads import in_parallel
 from . import kernels
 from .activities import label_activities

@@ -72,14 +72,14 @@ def _sort_by_time(rows: Integers, times: Floats, starts: Integers) -> None:
     for track in range(len(starts) - 1):
         first, end = starts[track], starts[track + 1]
         step = 0
-        for place in range(first + 1, end):
-            if times[place] < times[place - 1]:
+        for index in range(first + 1, end):
+            if times[index] < times[index - 1]:
                 step = end - first
                 break
         while step > 1:
             step = 1 if step < 40 else (step * 3 // 11) | 1
-            for place in range(first + step, end):
-                row, time, hole = rows[place], times[place], place
+            for index in range(first + step, end):
+                row, time, hole = rows[index], times[index], index
                 while hole - step >= first and times[hole - step] > time:
                     rows[hole], times[hole] = rows[hole - step], times[hole - step]
                     hole -= step
@@ -90,8 +90,8 @@ def shared_tracks(times: Floats, at: Floats, starts: Integers) -> Mask:
     """The tracks that keep leaping faster than a plane, as under an id that many devices share."""
     lengths = np.diff(starts)
     shared: Mask = lengths > 2 * _STEPS_SAMPLED
-    places = np.arange(_STEPS_SAMPLED) * (lengths[shared, None] - 1) // _STEPS_SAMPLED
-    steps = starts[:-1][shared, None] + places
+    indices = np.arange(_STEPS_SAMPLED) * (lengths[shared, None] - 1) // _STEPS_SAMPLED
+    steps = starts[:-1][shared, None] + indices
     metres = np.linalg.norm(at[steps + 1] - at[steps], axis=-1)
     leaps = (metres > _LEAP_METRES) & (metres > _PLANE_SPEED * (times[steps + 1] - times[steps]))
     shared[shared] = leaps.mean(axis=1) > 1 / 3

@@ -9,7 +9,7 @@ from ...arrays import Floats, Integers
 from ...errors import InputError
 from ...privacy import Tally
 from ...progress import Progress
-from ...tables.times import Times
+from ...tables.times.readings import Times
 
 ACTIVITIES = ("other", "home", "work")
 LENGTH_EDGES = (30, 60, 120, 240, 480, 720)
@@ -21,7 +21,7 @@ _CAUSES = (
     "fixes at the same time as another of their user",
     "fixes that jump away and back at an impossible speed",
     "fixes that bounce to another tower and back",
-    "fixes of ids that are in several places at once, and so stand for no one person",
+    "fixes of ids that are at several locations at once, and so stand for no one person",
 )
 
 

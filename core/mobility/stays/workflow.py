@@ -12,8 +12,8 @@ import pandas as pd
 
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
-from ...tables.record_times import is_undated
-from ...tables.times import TimeRules
+from ...tables.times.readings import TimeRules
+from ...tables.times.record_times import is_undated
 from ..files.file_stays import Records, stays_of_files
 from .detection import find_stays
 from .types import Fixes, StayRules, Stays, StaySummary

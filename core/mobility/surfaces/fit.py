@@ -83,11 +83,11 @@ class SurfaceFit:
         doubts, count = [], len(self.left_out)
         if count < ENOUGH_SAMPLES:
             doubts.append(
-                f"{count} places are too few for a useful surface, which takes about "
+                f"{count} locations are too few for a useful surface, which takes about "
                 f"{ENOUGH_SAMPLES}. Read it as a sketch, or map the points themselves."
             )
         if not np.ptp(self.interpolator.samples.values):
-            doubts.append("every place has the same value, so the surface is flat.")
+            doubts.append("every location has the same value, so the surface is flat.")
         elif self.rmse > (1 - _LEAST_GAIN) * self.rmse_of_mean:
             doubts.append(
                 f"the surface does no better than the mean, or hardly (leave-one-out RMSE "

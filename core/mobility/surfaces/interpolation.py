@@ -48,12 +48,12 @@ class Samples:
         points, point = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)
         if len(points) < LEAST_SAMPLES:
             raise InputError(
-                f"{source}: only {len(points)} usable samples at different places, and a surface "
+                f"{source}: only {len(points)} usable samples at different locations, and a surface "
                 f"needs at least {LEAST_SAMPLES}. Fill in the missing values, or add samples."
             )
         if merged := len(values) - len(points):
             progress.note(
-                f"Merged: {merged:,} samples that repeat another's location. Each such place "
+                f"Merged: {merged:,} samples that repeat another's location. Each such location "
                 "takes the mean of its values."
             )
         means = np.bincount(point, values) / np.bincount(point)

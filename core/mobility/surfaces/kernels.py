@@ -55,19 +55,19 @@ def _squares(x: Floats, y: Floats, from_x: float, from_y: float, out: Floats) ->
 @subroutine
 def _narrow(samples: Floats, near: Integers, count: int, x: float, y: float, radius: float) -> int:
     """Move to the front the `count` samples nearest to a circle's centre, then the others that
-    may be among the nearest of a place within it. Returns where those end."""
+    may be among the nearest of a point within it. Returns where those end."""
     if len(near) <= count:
         return len(near)
     squares = np.empty(len(near))
     for i in range(len(near)):
         sample = near[i]
         square = (samples[sample, 0] - x) ** 2 + (samples[sample, 1] - y) ** 2
-        place = min(i, count)
-        near[i], squares[i] = near[place], squares[place]
-        while place and squares[place - 1] > square:
-            near[place], squares[place] = near[place - 1], squares[place - 1]
-            place -= 1
-        near[place], squares[place] = sample, square
+        slot = min(i, count)
+        near[i], squares[i] = near[slot], squares[slot]
+        while slot and squares[slot - 1] > square:
+            near[slot], squares[slot] = near[slot - 1], squares[slot - 1]
+            slot -= 1
+        near[slot], squares[slot] = sample, square
     limit, possible = (np.sqrt(squares[count - 1]) + 2 * radius) ** 2 * (1 + 1e-9), count
     for i in range(count, len(near)):
         if squares[i] <= limit:
@@ -96,14 +96,14 @@ def _choose(samples: Floats, near: Integers, count: int, x: Floats, y: Floats) -
         else:
             for t in range(targets):
                 first_out[t] = min(first_out[t], squares[i, t])
-    doubtful, doubts, places = np.empty(size, np.uint32), 0, 0
+    doubtful, doubts, vacancies = np.empty(size, np.uint32), 0, 0
     for i in range(size):
         crossings = 0
         for t in range(targets):
             crossings += (squares[i, t] >= first_out[t]) & (squares[i, t] <= last_in[t])
         if crossings:
             doubtful[doubts] = i
-            doubts, places = doubts + 1, places + (i < count)
+            doubts, vacancies = doubts + 1, vacancies + (i < count)
         elif i >= count:
             chosen[i] = False
     rank = np.empty(targets, np.int64)
@@ -117,7 +117,7 @@ def _choose(samples: Floats, near: Integers, count: int, x: Floats, y: Floats) -
                 for t in range(targets):
                     rank[t] += squares[j, t] < squares[i, t]
         for t in range(targets):
-            chosen[i, t] = rank[t] < places
+            chosen[i, t] = rank[t] < vacancies
     return chosen
 
 
@@ -280,7 +280,7 @@ def estimate(
 
     `samples` has rows of x, y and value. Each cell of a grid, which may be warped, takes its
     `count` nearest: blocks of cells are halved until they have few possible neighbours. Or the
-    cells are one row of places, and the neighbours of each are `given`.
+    cells are one row of points, and the neighbours of each are `given`.
     """
     near, group = (
         np.empty(count if len(given) else len(samples), np.int64),

@@ -117,7 +117,8 @@ class MapMatcher:
         used, length = _viterbi(
             (seconds, xy, new_trace), nearby, self._segments, longest_gap, trellis, path
         )
-        ping, segment, _, _, metres, _, _, starts_run, _ = (each[:used] for each in trellis)
+        ping, segment = trellis.ping[:used], trellis.segment[:used]
+        metres, starts_run = trellis.metres[:used], trellis.starts_run[:used]
         path = path[:length][::-1]
         pattern = self._segments[:, _PATTERN].astype(np.int64)[segment]
 

@@ -57,7 +57,7 @@ def stop_visits(
         matched = matcher.match(
             pings.line[rows], seconds, pings.xy[rows], new_trace[part], rules.longest_gap
         )
-        trace = np.cumsum(new_trace[part])[matched.ping]
+        trace = np.cumsum(new_trace[part], dtype=np.int64)[matched.ping]
         visits, used = zones.visits(matched, seconds[matched.ping], trace, rules.longest_gap)
         vehicles = pings.vehicle[rows[matched.ping[matched.starts_run]]]
         return visits.assign(vehicle=vehicles[visits.run]), used

@@ -10,8 +10,8 @@ import pyarrow as pa
 from ...networks.transit_network import TransitNetwork, with_same_named_routes_joined
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
-from ...tables.record_times import record_times
-from ...tables.times import TimeRules, Times
+from ...tables.times.readings import TimeRules, Times
+from ...tables.times.record_times import record_times
 from ..headways import headways
 from ..ids import find_lines
 from ..periods import Periods

@@ -116,7 +116,8 @@ class Alighting:
             possible = self._stop[call] != self._stop[board]
             possible &= ~(self._observed[call] > self._next_seconds[stage] + _CLOCK_SLACK)
             weight = np.where(possible, likelihood(stage, board, call), 0)
-            stage, board, call, weight = (v[weight > 0] for v in (stage, board, call, weight))
+            kept = weight > 0
+            stage, board, call, weight = stage[kept], board[kept], call[kept], weight[kept]
             best, owner = argmin_by_group(-weight, stage), np.cumsum(group_starts(stage)) - 1
             if rule == SIMILAR_RIDES:
                 best = _proportional_choice(weight, owner, stage[best])

@@ -79,7 +79,7 @@ def _peak_z_score(curve: Floats, usual: float, taps: int) -> float:
 
 def _best_shift(curve: Floats, taps: int, otherwise: int) -> int:
     reach = len(curve) // 2
-    stands_out = _peak_z_score(curve, np.median(curve), taps) > _CLEAR_PEAK
+    stands_out = _peak_z_score(curve, float(np.median(curve)), taps) > _CLEAR_PEAK
     better = _peak_z_score(curve, curve[reach + otherwise], taps) > 1
     return int(curve.argmax()) - reach if stands_out and better else otherwise
 
@@ -90,7 +90,9 @@ def _require_one_zone(vehicles: list[_Vehicle], reach: int) -> None:
 
     def z_score(hours: float) -> float:
         curves = ((each.taps_at_stops(reach, hours * HOUR), len(each.taps)) for each in busiest)
-        return float(np.mean([_peak_z_score(c, np.quantile(c, 0.75), taps) for c, taps in curves]))
+        return float(
+            np.mean([_peak_z_score(c, float(np.quantile(c, 0.75)), taps) for c, taps in curves])
+        )
 
     as_given = z_score(0)
     if as_given > _CLEAR_PEAK:

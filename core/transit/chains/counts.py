@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Integers, Mask
+from ...ranges import sums_by
 from ..periods import PERIODS
 from .boarding import UNTIMED
 
@@ -35,7 +36,7 @@ def stop_counts(rides: pd.DataFrame, stop_count: int) -> pd.DataFrame:
     totals, by_period = {}, dict[str, Floats]()
     for name, stop in (("boardings", rides.board_stop), ("alightings", rides.alight_stop)):
         cell = period * stop_count + stop.to_numpy()[placed]
-        counts = np.bincount(cell, weight, len(PERIODS) * stop_count).reshape(-1, stop_count)
+        counts = sums_by(cell, weight, len(PERIODS) * stop_count).reshape(-1, stop_count)
         totals[name] = counts.sum(axis=0)
         by_period |= {f"{name}_{each}": row for each, row in zip(PERIODS, counts, strict=True)}
     return pd.DataFrame(totals | by_period)
@@ -44,7 +45,7 @@ def stop_counts(rides: pd.DataFrame, stop_count: int) -> pd.DataFrame:
 def balance(counts: pd.DataFrame, stop_area: Integers) -> Balance:
     """The two kerbs of a street are one stop area: a rider leaves from one and returns to the
     other."""
-    on, off = (np.bincount(stop_area, counts[name]) for name in ("boardings", "alightings"))
+    on, off = (sums_by(stop_area, counts[name]) for name in ("boardings", "alightings"))
     on, off = on[on + off > 0], off[on + off > 0]
     if len(on) < 3 or not (np.ptp(on) and np.ptp(off)):
         return Balance(np.nan, np.nan, np.nan, on, off)

@@ -9,9 +9,9 @@ from ...networks.stop_lists import network_of_taps, without_strays
 from ...networks.transit_network import TransitNetwork, with_gates, with_same_named_routes_joined
 from ...ranges import take_or_fill
 from ...tables.column import Column
-from ...tables.record_times import record_times
 from ...tables.table import Table
-from ...tables.times import TimeRules, Times
+from ...tables.times.readings import TimeRules, Times
+from ...tables.times.record_times import record_times
 from ..ids import NO_NETWORK, find_ids, find_lines
 from ..periods import on_clock
 from ..tap_types import TapType

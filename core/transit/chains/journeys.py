@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...networks.transit_network import TransitNetwork
 from ...ranges import group_starts, take_or_fill
 from ..periods import Periods
@@ -61,16 +61,16 @@ def link_stages(
     """Adds `journey` (0 for none), and the `walk` and `wait` before each stage."""
     on, off = (rides[name].to_numpy() for name in ("board_stop", "alight_stop"))
 
-    def before(values: Floats | pd.Series) -> Floats:
+    def before(values: Array | pd.Series) -> Array:
         return np.roll(np.asarray(values), 1, axis=0)
 
-    def between(first: Floats, second: Floats) -> Floats:
+    def between(first: Integers, second: Integers) -> Floats:
         return np.hypot(*(take_or_fill(network.xy, first) - take_or_fill(network.xy, second)).T)
 
     walk, gap = between(on, before(off)), rides.seconds.to_numpy() - before(rides.alight_seconds)
     kind = np.select(
         [rides.rail, before(rides.rail), suburban_stops[on]],
-        [_TO_RAIL, _RAIL_BUS, _SUBURB],
+        np.array([_TO_RAIL, _RAIL_BUS, _SUBURB]),
         _BUS_BUS,
     )
     metres, peak, off_peak = limits.by_kind()[kind].T

@@ -10,9 +10,9 @@ from ...geometry.coordinates import cumulative_length
 from ...networks.stop_lists import network_of_stop_rows
 from ...networks.transit_network import TransitNetwork
 from ...ranges import group_bounds, group_starts
-from ...tables.record_times import record_times
 from ...tables.table import Table
-from ...tables.times import TimeRules, Times
+from ...tables.times.readings import TimeRules, Times
+from ...tables.times.record_times import record_times
 from ..headways import LONGEST_HEADWAY, usual_headways
 from ..ids import find_ids, find_lines
 from ..periods import Periods, on_clock

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from ...arrays import Floats, Integers
+from ...arrays import Array, Floats, Integers
 from ...networks.timetable import Timetable
 from ...networks.transit_network import TransitNetwork
 from ...ranges import group_starts, take_or_fill
@@ -30,7 +30,7 @@ def measure_rides(
     """
     board, alight = stages.board.to_numpy(), stages.alight.to_numpy()
 
-    def at(name: str, rows: Integers, missing: float = np.nan) -> Floats:
+    def at(name: str, rows: Integers, missing: float = np.nan) -> Array:
         return take_or_fill(calls[name].to_numpy(), rows, missing)
 
     tapped_out = (stages.rule == TAP_OUT).to_numpy()

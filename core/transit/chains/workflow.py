@@ -12,7 +12,7 @@ from ...progress import Progress
 from ...ranges import take_or_fill
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.names import split_list
-from ...tables.times import TimeRules
+from ...tables.times.readings import TimeRules
 from ..ids import NO_NETWORK
 from ..periods import PERIODS, Periods
 from ..tap_types import TapType

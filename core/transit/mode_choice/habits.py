@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...arrays import Floats, Integers
 from ...ranges import take_or_fill
-from ...tables.time_text import DAY
+from ...tables.times.time_text import DAY
 from ..periods import HOUR
 
 _SLACK = HOUR

@@ -9,7 +9,7 @@ from ...networks.transit_network import group_stops
 from ...tables.categories import match_ids
 from ...tables.geometry import line_ends
 from ...tables.table import Table
-from ...tables.times import TimeRules, Times
+from ...tables.times.readings import TimeRules, Times
 from ..periods import PERIODS
 from .level_of_service import BusNetwork
 

@@ -2,6 +2,7 @@
 it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -92,11 +93,11 @@ class BusNetwork:
         minutes = 0.06 * self.metres / self.km_per_hour[period]
         near = KDTree(xy).query_pairs(_LONGEST_CHANGE, output_type="ndarray")
         near = np.vstack([near, near[:, ::-1]])
-        kinds = [
+        kinds: list[tuple[Integers, Integers, dict[str, Any]]] = [
             (self.stop_areas[:, 0], calls[:, 0], {"stages": 1, "wait": self.headway[period] / 2}),
             (calls[:, 0], calls[:, 1], {"time": minutes, "distance": self.metres}),
             (calls[:, 1], self.stop_areas[:, 1], {}),
-            (*near.T, {"walk": np.hypot(*(xy[near[:, 0]] - xy[near[:, 1]]).T)}),
+            (near[:, 0], near[:, 1], {"walk": np.hypot(*(xy[near[:, 0]] - xy[near[:, 1]]).T)}),
         ]
         nothing = dict.fromkeys(MEASURES[:-1], 0.0)
         links = pd.concat(

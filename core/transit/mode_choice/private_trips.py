@@ -7,7 +7,7 @@ from ...arrays import Floats, Integers, Mask
 from ...errors import InputError
 from ...progress import Progress
 from ...ranges import group_starts
-from ...tables.time_text import DAY
+from ...tables.times.time_text import DAY
 from ..periods import HOUR, Periods
 from .habits import Habits, metres_between
 
@@ -121,7 +121,9 @@ def _homes(journeys: pd.DataFrame, first: Mask) -> Integers:
 
 def _blank_days(trips: pd.DataFrame, days: Integers) -> pd.DataFrame:
     """A usual day has the card's commonest number of trips, as many as can be by transit."""
-    known = trips.assign(unknowns=(trips.evidence == BREAK) + 10 * (trips.destination < 0))
+    known = trips.assign(
+        unknowns=(trips.evidence == BREAK) + np.where(trips.destination < 0, 10, 0)
+    )
     seen = known.groupby(["card", "day"], as_index=False).unknowns.agg(["size", "sum"])
     seen["alike"] = seen.groupby(["card", "size"]).day.transform("size")
     usual = seen.sort_values(["alike", "sum", "size", "day"], ascending=[False, True, True, True])

@@ -9,7 +9,7 @@ import pandas as pd
 from ...arrays import Integers
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
-from ...tables.times import TimeRules, Times
+from ...tables.times.readings import TimeRules, Times
 from ..commuters import DAY_SHARE, PEAK_SHARE, classify_cards
 from ..driving import Driving, car_router
 from ..periods import PERIODS, Periods, on_clock

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...errors import InputError, listed
 from ...progress import Progress
+from ...ranges import sums_by
 from ...threads import cancellable, in_parallel, slices
 from ..association import MOST_CATEGORIES, check_width, cross_table, distinct_count, is_categorical
 from .cf_tree import Metric, distances, subclusters
@@ -241,7 +242,7 @@ def _silhouettes(rows: _Cases, cluster: Integers, progress: Progress) -> Floats:
     groups, count, fields = cluster.clip(0), cluster.max(), len(rows.values)
     if count == 1:
         return np.full(len(rows), np.nan)
-    sums = [np.bincount(groups, field)[:, None] for field in rows.values]
+    sums: list[Array] = [sums_by(groups, field)[:, None] for field in rows.values]
     sums += [cross_table(groups, field) for field in rows.codes]
     centroids = np.hstack(sums)[1:] / np.bincount(groups)[1:, None]
 

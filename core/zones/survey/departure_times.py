@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...progress import Progress
-from ...tables.time_units import PER_HOUR, seconds_of_day
+from ...tables.times.time_units import PER_HOUR, seconds_of_day
 
 _NIGHT_ENDS, _MOST_AT_NIGHT = 5, 0.1
 

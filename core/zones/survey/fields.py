@@ -11,9 +11,9 @@ from ...tables.categories import match_labels
 from ...tables.names import find_name
 from ...tables.numbers import holds_numbers
 from ...tables.table import Table
-from ...tables.time_text import DAY
-from ...tables.time_units import time_unit
-from ...tables.times import TimeRules
+from ...tables.times.readings import TimeRules
+from ...tables.times.time_text import DAY
+from ...tables.times.time_units import time_unit
 from ..association import MOST_CATEGORIES
 from .cleaning import renamed
 from .departure_times import hours_of_day, is_plausible

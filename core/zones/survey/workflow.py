@@ -14,7 +14,7 @@ from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.names import find_name, folded, unique_names
 from ...tables.table import Table
-from ...tables.times import TimeRules
+from ...tables.times.readings import TimeRules
 from .bands import MINUTE_LIMITS, banded, distance_limits, parse_limits, round_limits
 from .cleaning import duplicate_trips, trips_outside
 from .fields import Rows, is_finely_graded, read_amounts, read_classes, read_hours

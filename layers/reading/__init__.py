@@ -1,0 +1,1 @@
+"""Layers and files into tables and rasters."""

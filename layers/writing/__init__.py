@@ -1,0 +1,1 @@
+"""Results into files and layers, all of them or none."""
