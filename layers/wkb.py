@@ -1,6 +1,5 @@
 """Geometry as a column of well-known binary, converted in bulk."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,8 +14,6 @@ from ..core.tables.geometry import line_ends
 from ..core.threads import no_garbage_collection
 
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
-_LINE = b"\x01\x02\x00\x00\x00"  # how a flat, single line opens
-_LINE_HEADER = 9  # its bytes before the points
 _STRAIGHT_TYPES = range(1, 7)  # points, lines and polygons, single and multipart
 
 
@@ -57,24 +54,12 @@ class Shapes:
         xy[self.wkb.is_valid().to_numpy(zero_copy_only=False)] = points["xy"]
         return xy
 
-    def line_ends(self) -> Sequence[Floats]:
+    def line_ends(self) -> tuple[Floats, Floats]:
         """The first and last point of each line; NaN for other geometry."""
-        lines = self.wkb.drop_null()
-        is_plain = pc.starts_with(lines, _LINE), pc.greater(pc.binary_length(lines), _LINE_HEADER)
-        if not pc.all(pc.and_(*is_plain)).as_py():
-            # Unrepaired, because a trip that ends where it starts is an invalid line but a trip.
-            geometries = self.geometries()
-            geometries[shapely.get_dimensions(geometries) != 1] = None
-            return line_ends(geometries)
-        # Flat, single lines need no geometry objects.
-        ends = np.full((2, len(self.wkb), 2), np.nan)
-        first_point, last_point = (_LINE_HEADER, _LINE_HEADER + 16), (-16, 2**31)
-        for end, span in zip(ends, [first_point, last_point], strict=True):
-            points = np.frombuffer(
-                pc.binary_slice(lines, *span).buffers()[2], "<f8", 2 * len(lines)
-            )
-            end[np.asarray(self.wkb.is_valid())] = points.reshape(-1, 2)
-        return list(ends)
+        # Unrepaired, because a trip that ends where it starts is an invalid line but a trip.
+        geometries = self.geometries()
+        geometries[shapely.get_dimensions(geometries) != 1] = None
+        return line_ends(geometries)
 
     @no_garbage_collection()
     def geometries(self) -> Geometries:

@@ -1,6 +1,7 @@
 """The kinds of file that the sample city is made of."""
 
 import importlib
+import io
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,7 +56,8 @@ def makers() -> list[Callable[[City], dict[str, Dataset]]]:
 def sample_city(size: float = 0.1, seed: int = 1) -> dict[str, Any]:
     """The city's tables as DataFrames and its rasters as `ArrayRaster`, in metres.
 
-    Each has the name of its file in the tool's output, without the ending.
+    Each has the name of its file in the tool's output, without the ending. The GTFS feed and the
+    OpenStreetMap extract are bytes.
     """
     city, found = City(size, seed), dict[str, Any]()
     for make in makers():
@@ -65,4 +67,8 @@ def sample_city(size: float = 0.1, seed: int = 1) -> dict[str, Any]:
                 found[name] = ArrayRaster(dataset.values, dataset.grid, name)
             elif isinstance(dataset, SampleLayer):
                 found[name] = dataset.frame()
+            elif file.endswith(".csv"):
+                found[name] = pd.read_csv(io.BytesIO(dataset.content))
+            else:
+                found[name] = dataset.content
     return found

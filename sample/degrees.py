@@ -4,6 +4,9 @@ import numpy as np
 
 from ..core.arrays import Floats
 
+_METRES_PER_DEGREE = 111_000
+_STEPS = 20
+
 
 def to_degrees(xy: Floats) -> Floats:
     """UTM zone 28 undone by Krüger's series, as the sample is made without GDAL."""
@@ -17,3 +20,13 @@ def to_degrees(xy: Floats) -> Floats:
     lat = conformal + sum(term * np.sin(2 * j * conformal) for j, term in enumerate(terms, 1))
     lon = np.degrees(np.arctan(np.sinh(sphere.imag) / np.cos(sphere.real))) - 15
     return np.column_stack([lon, np.degrees(lat)])
+
+
+def to_metres(longitude: Floats, latitude: Floats) -> tuple[Floats, Floats]:
+    """The reverse, for `read_gtfs`. At the city's latitude each step leaves a quarter of the
+    error."""
+    lonlat = np.column_stack([longitude, latitude])
+    xy = np.full(lonlat.shape, (500_000.0, 0.0))
+    for _ in range(_STEPS):
+        xy += (lonlat - to_degrees(xy)) * _METRES_PER_DEGREE
+    return xy[:, 0], xy[:, 1]

@@ -1,4 +1,4 @@
-"""Writes docs/reference/ from the same text that the tools' dialogs show."""
+"""Writes docs/reference/ from the same text that the tools' dialogs show, and docs/api/."""
 
 import re
 from collections import defaultdict
@@ -11,9 +11,10 @@ from ..framework.declarations import Declaration
 from ..framework.help import paragraphs, summary
 from ..framework.tool import Tool
 from ..provider import tool_classes
+from . import api_reference
 from .headless import start_qgis
 
-FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 _NOTICE = "<!-- Made by ./run docs from the tools' own help. Edit that, not this page. -->"
 
 
@@ -22,7 +23,7 @@ def pages() -> dict[str, str]:
     for tool_class in tool_classes():
         tool = tool_class()
         tool.initAlgorithm()
-        groups[tool.groupId().replace("_", "-")].append(tool)
+        groups[tool.groupId()].append(tool)
     index = [_NOTICE, "# Tool reference", "Scripts and models call a tool as `urbimetry:<id>`."]
     result = {}
     for page, tools in groups.items():
@@ -77,8 +78,13 @@ def _table(headers: tuple[str, ...], rows: list[Any]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def generated_folders() -> dict[Path, dict[str, str]]:
+    return {DOCS / "reference": pages(), DOCS / "api": api_reference.pages()}
+
+
 if __name__ == "__main__":
     start_qgis()
-    FOLDER.mkdir(exist_ok=True)
-    for name, content in pages().items():
-        (FOLDER / name).write_text(content, encoding="utf-8")
+    for folder, contents in generated_folders().items():
+        folder.mkdir(exist_ok=True)
+        for name, content in contents.items():
+            (folder / name).write_text(content, encoding="utf-8")

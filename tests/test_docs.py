@@ -8,9 +8,10 @@ from urbimetry.scripts import reference
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def test_the_reference_is_what_the_dialogs_say():
-    written = {page.name: page.read_text(encoding="utf-8") for page in reference.FOLDER.iterdir()}
-    assert written == reference.pages(), "run ./run docs"
+def test_the_references_are_what_the_dialogs_and_docstrings_say():
+    for folder, pages in reference.generated_folders().items():
+        written = {page.name: page.read_text(encoding="utf-8") for page in folder.iterdir()}
+        assert written == pages, "run ./run docs"
 
 
 @pytest.mark.parametrize(

@@ -81,13 +81,19 @@ def test_pip_installs_the_methods_without_qgis(tmp_path):
     assert {path.name for path in (tmp_path / "urbimetry").iterdir()} <= {
         "__init__.py",
         "core",
+        "resources",
         "sample",
         "__pycache__",
     }
     [about] = importlib.metadata.distributions(path=[str(tmp_path)])
     assert about.metadata["Requires-Python"] == ">=3.11"
     assert {"shapely>=2.0", "distributed>=2024.5; extra == 'cluster'"} <= set(about.requires)
-    use = "import sys, urbimetry.core.zones as m; print(m.__file__, 'qgis' in sys.modules)"
+    assert any(each.startswith("xgboost") and "extra" not in each for each in about.requires)
+    use = (
+        "import sys, urbimetry.core.built_environment.osm.tags as m;"
+        "from urbimetry.core.built_environment import osm_layers;"
+        "print(m.SHIPPED_TABLE.resolve(strict=True), bool({'qgis', 'osgeo'} & set(sys.modules)))"
+    )
     printed = subprocess.check_output(
         [sys.executable, "-c", use],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},

@@ -34,7 +34,7 @@ class TodPotential(Tool):
 
     Models learn what sets the cells with a station apart, from many balanced draws of the other
     cells. Each cell's potential comes from models that left its block of the city out. Above 0.5,
-    a cell is more like a station cell than like the rest; it is not the chance of a station.
+    a cell is more like a station cell than like the rest; it is not the probability of a station.
 
         candidate = potential above the threshold, and no station within the service distance
 

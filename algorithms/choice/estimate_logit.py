@@ -144,7 +144,7 @@ class EstimateLogit(Tool):
     MODEL = ModelOutput("For 'Apply a logit model'.")
     REPORT = ReportOutput("The fit, coefficients, values of time and elasticities, with plots.")
     LOG_LIKELIHOOD = NumberOutput("Log-likelihood", "At the estimates.")
-    RHO2 = NumberOutput("Rho squared", "The fit to these same choices, against equal chances.")
+    RHO2 = NumberOutput("Rho squared", "The fit to these same choices, against equal shares.")
 
     def execute(self) -> None:
         from ...reports.choice.estimates import logit_report

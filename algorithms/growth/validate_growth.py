@@ -15,7 +15,7 @@ class ValidateGrowth(Tool):
         figure of merit = hits / (hits + misses + false alarms + wrong hits)
 
     With urban classes, only urban gain counts. Kappa compares whole maps, so it is high even for
-    a map of no change. Beside each score stands that of the plain rule which puts the same amount
+    a map of no change. Beside each score stands that of a baseline which puts the same amount
     of change nearest to land of the gaining class: a model that does not beat it adds nothing.
     """
 

@@ -4,9 +4,9 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
+from ..geometry.edges import Edges
 from ..geometry.pair_limits import MOST_PAIRS, check_pairs
 from ..geometry.pairs import PAIRS_PER_BATCH
-from ..geometry.shared_area import Edges
 from ..grid import NO_CLASS, ClassGrid
 from ..progress import Progress
 from ..ranges import batches, expand_ranges

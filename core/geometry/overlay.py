@@ -8,7 +8,8 @@ import shapely
 
 from ..arrays import Array, Floats, Geometries, Integers, Mask
 from ..progress import Progress
-from ..threads import in_parallel, slices
+from ..ranges import group_starts
+from ..threads import cancellable, in_parallel, slices
 from .duplicates import copies
 from .pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
 from .pairs import PointsInBoxes
@@ -76,14 +77,12 @@ def zone_sums(
 
 
 def overlay_polygons(zones: Geometries, polygons: Geometries, progress: Progress) -> Overlay:
-    tree, both = shapely.STRtree(zones), np.concatenate([zones, polygons])
-
-    def measure(part: slice) -> tuple[Integers, Integers, Floats]:
-        feature, zone = tree.query(polygons[part])
-        feature += part.start
-        return zone, feature, shared_areas(both, zone, len(zones) + feature)
-
-    return _gather(len(zones), measure, slices(len(polygons), _FEATURES_PER_TASK), progress)
+    feature, zone = cancellable(
+        lambda: shapely.STRtree(zones).query(polygons), progress.part(0, 0.1)
+    )
+    both = np.concatenate([zones, polygons])
+    areas = shared_areas(both, zone, len(zones) + feature, progress.part(0.1, 1))
+    return Overlay(len(zones), zone[areas > 0], feature[areas > 0], areas[areas > 0])
 
 
 def overlay_lines(zones: Geometries, lines: Geometries, progress: Progress) -> Overlay:
@@ -129,9 +128,8 @@ def overlay_points(zones: Geometries, xy: Floats, progress: Progress) -> Overlay
 
 def without_overlaps(polygons: Geometries, codes: Integers, progress: Progress) -> Geometries:
     """Each polygon less what a larger one of its class covers, so that no land counts twice."""
-    polygons = np.where(
-        copies(polygons, codes), shapely.Polygon(), polygons
-    )  # a parcel for each flat
+    # Some registers repeat a parcel for each flat on it.
+    polygons = np.where(copies(polygons, codes), shapely.Polygon(), polygons)
     advice = "Dissolve them by class first."
     check_pairs(
         pair_count(polygons, polygons) / 2,
@@ -142,22 +140,32 @@ def without_overlaps(polygons: Geometries, codes: Integers, progress: Progress) 
     tree = shapely.STRtree(polygons)
     rank = np.argsort(np.argsort(-shapely.area(polygons), kind="stable"))
 
+    def rivals_of(part: slice) -> Integers:
+        small, large = tree.query(polygons[part])
+        small += part.start
+        return np.stack([small, large])[
+            :, (codes[small] == codes[large]) & (rank[small] > rank[large])
+        ]
+
+    parts = slices(len(polygons), _FEATURES_PER_TASK) or [slice(0, 0)]
+    small, large = np.hstack(in_parallel(rivals_of, parts, progress.part(0, 0.2)))
+    overlapping = shared_areas(polygons, small, large, progress.part(0.2, 0.7)) > 0
+    small, large = small[overlapping], large[overlapping]
+
     def trim(part: slice) -> Geometries:
-        trimmed = polygons[part].copy()
-        small, large = tree.query(trimmed)
-        rivals = (codes[part][small] == codes[large]) & (rank[part][small] > rank[large])
-        small, large = small[rivals], large[rivals]
-        overlapping = shared_areas(polygons, small + part.start, large) > 0
-        small, large = small[overlapping], large[overlapping]
-        while len(small):  # one rival of each polygon at a time
-            turn = np.diff(small, prepend=-1) != 0
-            trimmed[small[turn]] = shapely.difference(trimmed[small[turn]], polygons[large[turn]])
-            left = ~turn & ~shapely.is_empty(trimmed[small])
-            small, large = small[left], large[left]
+        trimmed, own = (
+            polygons[part].copy(),
+            slice(*np.searchsorted(small, (part.start, part.stop))),
+        )
+        rows, rivals = small[own] - part.start, large[own]
+        while len(rows):  # one rival of each polygon at a time
+            turn = group_starts(rows)
+            trimmed[rows[turn]] = shapely.difference(trimmed[rows[turn]], polygons[rivals[turn]])
+            left = ~turn & ~shapely.is_empty(trimmed[rows])
+            rows, rivals = rows[left], rivals[left]
         return trimmed
 
-    parts = slices(len(polygons), _FEATURES_PER_TASK)
-    return np.concatenate([polygons[:0], *in_parallel(trim, parts, progress)])
+    return np.concatenate(in_parallel(trim, parts, progress.part(0.7, 1)))
 
 
 def _gather(

@@ -1,11 +1,9 @@
 """Drivers made from rasters: slope from elevation, and lit areas from night lights."""
 
-import math
-
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Floats
-from ..compiled import kernel, subroutine
 from ..grid import CellSizes
 from ..progress import Progress
 from ..threads import in_parallel, slices
@@ -15,15 +13,17 @@ _MOST_VALUES = 1_000_000
 
 
 def slope(elevation: Floats, sizes: CellSizes, progress: Progress) -> Floats:
-    """In degrees, by Horn's method. A missing neighbour mirrors the one opposite."""
+    """In degrees, by Horn's method, which is a Sobel filter. A missing neighbour mirrors the one
+    opposite."""
     degrees = np.empty_like(elevation)
 
     def fill(rows: slice) -> None:
         margins = (int(rows.start == 0), int(rows.stop == len(elevation))), (1, 1)
         strip = elevation[max(rows.start - 1, 0) : rows.stop + 1]
-        padded, out = np.pad(strip, margins, constant_values=np.nan), degrees[rows]
-        _gradient(padded, sizes.widths[rows], sizes.heights[rows], float(sizes.skew), out)
-        np.multiply(np.arctan(out, out=out), 180 / np.pi, out=out)
+        padded = np.pad(strip, margins, constant_values=np.nan)
+        east, south = _horn_differences(padded)
+        south = (south - sizes.skew * east) / sizes.heights[rows, None]
+        degrees[rows] = np.degrees(np.arctan(np.hypot(east / sizes.widths[rows, None], south) / 8))
 
     in_parallel(fill, slices(len(elevation), _ROWS_PER_TASK), progress)
     return degrees
@@ -41,26 +41,22 @@ def otsu_threshold(lights: Floats) -> float:
     return float(roots[best - 1 : best + 1].mean() ** 2)
 
 
-@kernel
-def _gradient(padded: Floats, widths: Floats, heights: Floats, skew: float, out: Floats) -> None:
-    for row in range(out.shape[0]):
-        above, level, below = padded[row], padded[row + 1], padded[row + 2]
-        per_width, per_height = 1 / (8 * widths[row]), 1 / (8 * heights[row])
-        for column in range(out.shape[1]):
-            centre = level[column + 1]
-            east = _rise(level[column], centre, level[column + 2], 0.0)
-            south = _rise(above[column + 1], centre, below[column + 1], 0.0)
-            falling = _rise(above[column], centre, below[column + 2], east + south)
-            rising = _rise(below[column], centre, above[column + 2], east - south)
-            along = 2 * east + falling + rising
-            down = (2 * south + falling - rising - skew * along) * per_height
-            along *= per_width
-            gradient = math.sqrt(along * along + down * down)
-            out[row, column] = np.nan if math.isnan(centre) else gradient
+def _horn_differences(padded: Floats) -> tuple[Floats, Floats]:
+    """Eight times the rise to the east and to the south, for all but the outermost cells."""
+    east, south = (ndimage.sobel(padded, axis, float)[1:-1, 1:-1] for axis in (1, 0))
+    rows, columns = np.nonzero(np.isnan(east + south) & ~np.isnan(padded[1:-1, 1:-1]))
+    centre = padded[rows + 1, columns + 1]
 
+    def rise(down: int, across: int, otherwise: Floats | float) -> Floats:
+        before = padded[rows + 1 - down, columns + 1 - across]
+        after = padded[rows + 1 + down, columns + 1 + across]
+        one_sided = 2 * np.where(np.isnan(before), after - centre, centre - before)
+        found = np.where(np.isnan(after - before), one_sided, after - before)
+        return np.where(np.isnan(found), otherwise, found)
 
-@subroutine
-def _rise(before: float, centre: float, after: float, otherwise: float) -> float:
-    if math.isnan(before):
-        return otherwise if math.isnan(after) else 2 * (after - centre)
-    return 2 * (centre - before) if math.isnan(after) else after - before
+    eastward, southward = rise(0, 1, 0), rise(1, 0, 0)
+    south_east, north_east = rise(1, 1, eastward + southward), rise(-1, 1, eastward - southward)
+    east[rows, columns] = 2 * eastward + south_east + north_east
+    south[rows, columns] = 2 * southward + south_east - north_east
+    east[np.isnan(padded[1:-1, 1:-1])] = np.nan
+    return east, south

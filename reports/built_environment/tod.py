@@ -60,7 +60,7 @@ def _scores(
     report.section("How well it finds stations that it has not seen")
     report.text(
         f"Every score comes from models that left the cell's block out ({settings.folds} folds, "
-        f"{settings.draws} draws). AUC is the chance that a station cell outranks another. It "
+        f"{settings.draws} draws). AUC is the probability that a station cell outranks another. It "
         f"differs from that of {result.baseline_name} by {result.gain:+.3f}. Precision is low, as "
         f"only {has_station.mean():.1%} of the {len(has_station):,} cells have a station."
     )

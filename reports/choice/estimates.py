@@ -80,8 +80,8 @@ def _distributions(report: Report, fit: LogitFit) -> None:
     report.table(table, "Random coefficients, in the data's own units", formats)
 
     mixing, count = fit.model.mixing, min(len(table), _MOST_PANELS)
-    chances = np.linspace(0.001, 0.999, 999)
-    drawn = mixing.drawn(np.tile(ndtri(chances), (len(table), 1)))
+    quantiles = np.linspace(0.001, 0.999, 999)
+    drawn = mixing.drawn(np.tile(ndtri(quantiles), (len(table), 1)))
     across, down = min(count, 3), -(-count // 3)
     figure = report.figure("The coefficients over people; red is below zero", 0.4 + 1.7 * down)
     for index in range(count):
@@ -142,7 +142,7 @@ def _statistics(report: Report, fit: LogitFit) -> None:
     figures = {
         "People": f"{fit.sets.people:,}" if fit.sets.table.person is not None else None,
         "Parameters": f"{len(fit.names):,}",
-        "Null log-likelihood (equal chances)": f"{fit.null_log_likelihood:,.3f}",
+        "Null log-likelihood (equal shares)": f"{fit.null_log_likelihood:,.3f}",
         "Final log-likelihood": f"{fit.log_likelihood:,.3f}",
         "Rho²": f"{fit.rho2:.4f}",
         "Adjusted rho²": f"{fit.adjusted_rho2:.4f}",

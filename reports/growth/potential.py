@@ -37,7 +37,7 @@ def potential_report(
         }
     )
     report.text(
-        "AUC is the chance that a cell which changed outranks one which did not; 0.5 is a guess. "
+        "AUC is the probability that a cell which changed outranks one which did not. "
         f"The map was cut into blocks of {model.blocks.side * model.cell_metres:,.0f} m, dealt to "
         f"{FOLDS} folds, and each fold was scored by a model of the others. Nearest first ranks "
         "cells by their distance to land of the gaining class."
@@ -83,7 +83,8 @@ def _explain(report: Report, training: GrowthTraining, fit: GainFit, progress: P
     columns = min(3, len(names))
     rows = -(-len(names) // columns)
     figure = report.figure(
-        "Response curves: the mean chance of change if every cell had this value", 0.3 + 1.9 * rows
+        "Response curves: the mean probability of change if every cell had this value",
+        0.3 + 1.9 * rows,
     )
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False)
     for axes, name in zip(panels.flat, names, strict=False):
@@ -92,4 +93,4 @@ def _explain(report: Report, training: GrowthTraining, fit: GainFit, progress: P
     for axes in panels.flat[len(names) :]:
         axes.remove()
     for axes in panels[:, 0]:
-        axes.set(ylabel="Chance (%)", ylim=(0, None))
+        axes.set(ylabel="Probability (%)", ylim=(0, None))

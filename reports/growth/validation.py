@@ -45,7 +45,7 @@ def validation_report(report: Report, result: GrowthScores) -> None:
         f"{simulated.kappa_of_no_change():.3f}."
     )
     if merit["Simulation"] <= merit["Nearest first"]:
-        report.caution("The simulation does no better than the plain rule, nearest first.")
+        report.caution("The simulation does no better than the baseline, nearest first.")
     dropped = ["wrong_hits"] if simulated.urban else []
     _table(report, scores.drop(columns=dropped).rename_axis("Run"), "Scores; counts are cells")
     class_map(report, simulated.outcomes, OUTCOMES, sizes, "Hits and misses")

@@ -69,7 +69,8 @@ def accuracy_table(report: Report, fit: SurfaceFit, name: str, unit: str = "m") 
     scope = f", on {fit.compared:,} of the locations" if fit.compared < count else ""
     report.table(pd.DataFrame(rows, columns=headers), f"Leave-one-out error of {name}{scope}")
     others = "all the others" if method.neighbours == count else f"its {method.neighbours} nearest"
-    text = f"Each location is estimated from {others}, with a mean error of {cell(fit.residuals.mean())}."
+    bias = cell(fit.residuals.mean())
+    text = f"Each location is estimated from {others}, with a mean error of {bias}."
     if method.variogram:
         covered = np.mean(np.abs(fit.residuals) <= 1.96 * fit.standard_errors)
         text += (

@@ -63,7 +63,7 @@ def _rules(report: Report, chains: TripChains) -> None:
     if hidden.empty:
         report.caution(
             "No tap-out shows how often these rules are right here. Confidence ranks the rides "
-            "by how clear the evidence was; it is not a measured chance."
+            "by how clear the evidence was; it is not a measured probability."
         )
         return
     report.text(

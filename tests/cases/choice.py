@@ -102,7 +102,11 @@ TOO_LARGE = [
             SEARCH_RANDOM=True,
         ),
     ),
-    TooLarge("applylogit", "a map by zone takes up to 200", _apply()),
+    TooLarge(
+        "applylogit",
+        "a map by zone takes up to 200",
+        _apply(ZONE_FIELD="zone_id", ORIGIN_FIELD="observation"),
+    ),
     TooLarge(
         "applylogit", "calibration takes up to 200", _apply(ZONES=None, OBSERVED_SHARES="1 = 1")
     ),

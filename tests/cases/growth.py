@@ -103,6 +103,6 @@ TOO_LARGE = [
     TooLarge("growthpotential", "'ids'.*200 different values.*at most 50", many_classes),
     TooLarge("simulategrowth", "Lower RUNS or STEPS", lambda *_: {"RUNS": 10_000, "STEPS": 200}),
     TooLarge("validategrowth", r"'vast'.*limit is 16 GB", vast("START")),
-    TooLarge("validategrowth", "cross the rows.*100,000,000", long_edges),
+    TooLarge("validategrowth", "cross the rows.*10,000,000", long_edges),
     TooLarge("validategrowth", "250 times; the limit is 200", stacked_districts),
 ]

@@ -36,5 +36,5 @@ def test_an_id_that_many_phones_share_makes_no_stay(tool, city, tmp_path):
     stays = frame(run(tool, log := Log(), **given)["OUTPUT"])
     assert "unregistered" not in set(stays.user)
     assert (
-        f"{np.sum(records.user == 'unregistered'):,} fixes of ids that are in several" in log.text
+        f"{np.sum(records.user == 'unregistered'):,} fixes of ids that are at several" in log.text
     )

@@ -135,7 +135,7 @@ def test_a_control_character_breaks_no_figure(tmp_path):
 def test_the_next_run_removes_what_a_killed_one_left(tmp_path):
     script = (
         "import os, sys; from pathlib import Path; from urbimetry.scripts import headless;"
-        "headless.start_qgis(); from urbimetry.layers import drafts;"
+        "headless.start_qgis(); from urbimetry.layers.writing import drafts;"
         "drafts._register = lambda: Path(sys.argv[2]);"
         "folder = drafts.DraftFolder(Path(sys.argv[1])); (folder.path / 'stays').touch();"
         "os._exit(0)"

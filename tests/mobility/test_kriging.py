@@ -108,7 +108,7 @@ def test_three_samples_in_a_line_give_a_surface_and_a_warning(tmp_path):
     log, xy = Log(), CORNER + np.array([(0, 0), (100, 0), (200, 0)])
     result = krige(xy, [1.0, 2.0, 4.0], log, REPORT=tmp_path / "report.html")
     assert np.isfinite(cells(result["OUTPUT"])).all()
-    assert "3 places are too few" in log.text
+    assert "3 locations are too few" in log.text
 
 
 def test_one_value_everywhere_gives_a_flat_surface(tmp_path):

@@ -43,7 +43,7 @@ class LogitFit:
 
     @property
     def null_log_likelihood(self) -> float:
-        """With equal chances for all available alternatives."""
+        """With equal probabilities for all available alternatives."""
         weights = self.sets.weights / self.sets.weights.mean()
         return -float((weights * np.log(np.diff(self.sets.starts))).sum())
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from ...arrays import Array, Floats, Integers, Mask
-from ...compiled import kernel
 from ...grid import NO_CLASS
 from ...model_file import stored
 from ...threads import slices
@@ -91,22 +91,21 @@ class Tile:
         self._landscape, self._window, self._target = landscape, window, target
         self._states = self._cut(landscape.states, NO_CLASS)
         self._measured = self._cut(landscape.measured, False)
-        self._table, self._summed = np.empty(self._states.shape), ("", 0)
+        self._last_plane: tuple[tuple[str, int], Array] = ("", 0), self._states
 
     def features(self, features: Sequence[Feature], cells: Mask) -> Floats:
         """A row per marked cell, stored column by column."""
-        indices = np.flatnonzero(np.pad(cells, (_MOST_REACH + 1, _MOST_REACH))).astype(np.uint32)
         sizes = {(feature.kind, feature.size) for feature in features} | {("mean", _CORE)}
         wanted = sorted({(_COUNTED[kind], size) for kind, size in sizes})
-        counts = {(over, size): self._sums(over, 0, size, indices) for over, size in wanted}
+        counts = {(over, size): self._sums(over, 0, size, cells) for over, size in wanted}
         divisors = {key: np.maximum(count, 1) for key, count in counts.items()}
         own = cache(lambda driver: self._landscape.drivers[driver][self._window][cells])
 
         def mean(plane: str, feature: Feature, size: int) -> Floats:
-            sums = self._sums(plane, feature.subject, size, indices)
+            sums = self._sums(plane, feature.subject, size, cells)
             return np.divide(sums, divisors[_COUNTED[feature.kind], size], out=sums)
 
-        matrix = np.empty((len(features), len(indices)), np.float32)
+        matrix = np.empty((len(features), np.count_nonzero(cells)), np.float32)
         for column, feature in zip(matrix, features, strict=True):
             kind, subject, size = feature.kind, feature.subject, feature.size
             if kind in OF_CLASS:
@@ -120,14 +119,18 @@ class Tile:
                 column[:] = mean("driver", feature, size) if size > 1 else own(subject)
         return matrix.T
 
-    def _sums(self, plane: str, subject: int, size: int, indices: Integers) -> Floats:
-        """Features of one plane follow each other, so one table serves, and stays in the cache."""
-        if self._summed != (plane, subject):
-            _sum_areas(self._plane(plane, subject).astype(np.float32, copy=False), self._table)
-            self._summed = plane, subject
-        sums = np.empty(len(indices), np.float32)
-        _sum_windows(self._table.ravel(), len(self._table[0]), indices, size // 2, sums)
-        return sums
+    def _sums(self, plane: str, subject: int, size: int, cells: Mask) -> Floats:
+        """Over the window of each marked cell."""
+        if self._last_plane[0] != (plane, subject):  # the features of one plane follow each other
+            self._last_plane = (plane, subject), self._plane(plane, subject)
+        values, reach = self._last_plane[1], size // 2
+        (rows, columns), unused = values.shape, _MOST_REACH - reach
+        means = values[unused : rows - unused, unused : columns - unused]
+        if size > 1:
+            means = ndimage.uniform_filter(means, size, float)[reach:-reach, reach:-reach]
+        sums = means[cells] * float(size**2)
+        is_count = values.dtype.kind != "f"
+        return (sums.round() if is_count else sums).astype(np.float32)
 
     def _plane(self, plane: str, subject: int) -> Array:
         if plane in OF_CLASS:
@@ -145,32 +148,11 @@ class Tile:
         return counted
 
     def _cut(self, values: Array, beyond: int) -> Array:
-        """With one more row and column before the margin, from which the sums start."""
-        spans = [(part.start - _MOST_REACH - 1, part.stop + _MOST_REACH) for part in self._window]
+        """With the margin, which is `beyond` outside the map."""
+        spans = [(part.start - _MOST_REACH, part.stop + _MOST_REACH) for part in self._window]
         inside = values[tuple(slice(max(first, 0), end) for first, end in spans)]
         padding = [
             (max(-first, 0), max(end - length, 0))
             for (first, end), length in zip(spans, values.shape, strict=True)
         ]
         return np.pad(inside, padding, constant_values=beyond) if np.any(padding) else inside
-
-
-@kernel
-def _sum_areas(values: Floats, table: Floats) -> None:
-    """The sum of all values above and left of each cell, itself included."""
-    for row in range(len(values)):
-        along = 0.0
-        for column in range(values.shape[1]):
-            along += values[row, column]
-            table[row, column] = along + table[row - 1, column] if row else along
-
-
-@kernel
-def _sum_windows(flat: Floats, width: int, indices: Integers, reach: int, sums: Floats) -> None:
-    # Unsigned indices spare each look-up the test for a negative index.
-    back, side = np.uint64((reach + 1) * (width + 1)), np.uint64(2 * reach + 1)
-    down = side * np.uint64(width)
-    for n in range(len(indices)):
-        corner = indices[n] - back
-        below = flat[corner + down + side] - flat[corner + down]
-        sums[n] = below - (flat[corner + side] - flat[corner])

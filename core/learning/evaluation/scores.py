@@ -87,7 +87,7 @@ def auc(
     """With `folds`, the mean of theirs, each counting by its positives.
 
     Scores of different folds are not ranked together: a fold that holds more of a class leaves less
-    of it to train on, so pooling puts even a guess far below one half.
+    of it to train on, so pooling puts even a constant far below one half.
     """
     found = _roc_curves(positive, score, weights, folds)
     areas = [share * metrics.auc(false, true) for share, false, true in found]

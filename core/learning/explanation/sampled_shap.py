@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -24,9 +25,8 @@ def permutation_explainer(predict: Function, background: Floats) -> Function:
 
     masker = shap.maskers.Independent(background, len(background))
     explainer, calls = shap.PermutationExplainer(predict, masker), _calls(background)
-    return lambda row: explainer(row[None], max_evals=calls, batch_size=calls, silent=True).values[
-        0
-    ]
+    explain = partial(explainer, max_evals=calls, batch_size=calls, silent=True)
+    return lambda row: explain(row[None]).values[0]
 
 
 def kernel_explainer(predict: Function, background: Floats) -> Function:

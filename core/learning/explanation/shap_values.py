@@ -82,7 +82,7 @@ def _of_trees(
 
 
 def _background(model: Model, count: int, rng: np.random.Generator) -> Floats:
-    """Made-up rows that spread each variable evenly over its values in training."""
+    """Synthetic rows that spread each variable evenly over its values in training."""
     quantiles = np.column_stack([variable.quantiles for variable in model.variables])
     indices = (np.arange(count) + 0.5) / count * len(quantiles)
     return rng.permuted(quantiles[indices.astype(int)], axis=0)

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...arrays import Integers
 from ...compiled import kernel
@@ -31,7 +32,7 @@ def plain_ids(column: Column, mark: UsualMark) -> pa.Array:
 def partition_by_user(
     rows: pa.RecordBatch, id_column: str, partitions: int
 ) -> list[pa.RecordBatch]:
-    """The ids are those of `plain_ids`. The integer 12 and the text "12" partition."""
+    """The ids are those of `plain_ids`. The integer 12 and the text "12" go together."""
     if partitions == 1:
         return [rows]
     ids = rows[id_column]
@@ -50,26 +51,13 @@ def partition_by_user(
 
 
 def _as_integers(ids: pa.Array) -> pa.Array:
-    """If the text spells them exactly."""
-    numbers = np.zeros(len(ids), np.int64)
-    if ids.null_count or not _read_integers(*offsets_and_bytes(ids.cast(pa.string())), numbers):
+    """If the text spells them exactly, with no sign and no leading zero."""
+    lengths = pc.binary_length(ids)
+    padded = pc.and_(pc.starts_with(ids, "0"), pc.greater(lengths, 1))
+    is_plain = pc.and_not(pc.ascii_is_decimal(ids), padded)
+    if not pc.all(is_plain, skip_nulls=False).as_py() or pc.max(lengths).as_py() > _MOST_DIGITS:
         return ids
-    return pa.array(numbers)
-
-
-@kernel
-def _read_integers(offsets: Integers, text: Integers, numbers: Integers) -> bool:
-    for row in range(len(numbers)):
-        start, end = offsets[row], offsets[row + 1]
-        if not 0 < end - start <= _MOST_DIGITS or (text[start] == _ZERO and end - start > 1):
-            return False
-        number = 0
-        for index in range(start, end):
-            if not _ZERO <= text[index] <= _NINE:
-                return False
-            number = 10 * number + text[index] - _ZERO
-        numbers[row] = number
-    return True
+    return ids.cast(pa.int64())
 
 
 @kernel

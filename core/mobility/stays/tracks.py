@@ -26,7 +26,7 @@ class Tracks:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def in_time_order(self, seconds: Floats, tie_breakers: Sequence[Array]) -> Integers:
-        """The rows, with equal times ordered by their other values and never by their place."""
+        """The rows, with equal times ordered by their other values and never by row order."""
         rows, times = self.rows.astype(np.int64), seconds[self.rows]
         _sort_by_time(rows, times, self.starts)
         repeats = np.append(False, times[1:] == times[:-1])

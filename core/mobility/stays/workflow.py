@@ -47,7 +47,7 @@ def stay_points(
 
     Args:
         fixes: `user`, `time` and a position; perhaps `date`, for times of day, and `place`, such
-            as the tower.
+            as the tower. The position 0, 0 stands for unknown.
         distance: How many metres a person may stray from a stay's first fix.
         duration: The shortest stay, in minutes.
         end_rule: A stay ends at its last fix, "inside", or at the first fix "outside".

@@ -48,8 +48,9 @@ class Samples:
         points, point = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)
         if len(points) < LEAST_SAMPLES:
             raise InputError(
-                f"{source}: only {len(points)} usable samples at different locations, and a surface "
-                f"needs at least {LEAST_SAMPLES}. Fill in the missing values, or add samples."
+                f"{source}: only {len(points)} usable samples at different locations, and a "
+                f"surface needs at least {LEAST_SAMPLES}. Fill in the missing values, or add "
+                "samples."
             )
         if merged := len(values) - len(points):
             progress.note(

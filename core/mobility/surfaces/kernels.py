@@ -11,7 +11,7 @@ from ...compiled import subroutine, vector_kernel
 
 SPHERICAL, EXPONENTIAL, GAUSSIAN, INVERSE_DISTANCE = range(4)
 LEAST_PIVOT = 1e-13
-_SAME_PLACE = 1e-20  # a squared distance
+_SAME_POINT = 1e-20  # a squared distance
 _GROUP_SIZE = 128
 _C, _ONE, _Z = -3, -2, -1  # the last rows of a target's own step
 _PRODUCTS = (0, _C, _C), (1, _C, _ONE), (2, _C, _Z), (3, _ONE, _ONE), (4, _ONE, _Z)
@@ -43,7 +43,7 @@ def correlate(squares: Floats, rule: Rule) -> None:
             value = 1 - h * (1.5 - 0.5 * h * h)
         else:
             value = _decay(3 * np.sqrt(square) if model == EXPONENTIAL else 49 / 16 * square)
-        squares[i] = share * value if squares[i] > _SAME_PLACE else 1.0
+        squares[i] = share * value if squares[i] > _SAME_POINT else 1.0
 
 
 @subroutine
@@ -129,7 +129,7 @@ def _weigh(
     for i in range(len(near)):
         _squares(x, y, samples[near[i], 0], samples[near[i], 1], weights)
         for t in range(len(x)):
-            weights[t] = 1 / max(weights[t], _SAME_PLACE)
+            weights[t] = 1 / max(weights[t], _SAME_POINT)
         if power != 2:
             for t in range(len(x)):
                 weights[t] = weights[t] ** (power / 2)

@@ -216,9 +216,9 @@ class Alighting:
         def likelihood(stage: Integers, board: Integers, call: Integers) -> Floats:
             ahead, stops = np.maximum(self._end[board] - board - 1, 1), np.maximum(call - board, 0)
             mean = np.minimum(np.where(np.isnan(usual[stage]), ahead / 2, usual[stage]), ahead)
-            chance = np.exp(stops * np.log(mean) - mean - gammaln(stops + 1))
-            chance *= 1 - 1e-9 * stops  # of two equals, the nearer
-            return np.where(ordered[board], chance, 0)
+            probability = np.exp(stops * np.log(mean) - mean - gammaln(stops + 1))
+            probability *= 1 - 1e-9 * stops  # of two equals, the nearer
+            return np.where(ordered[board], probability, 0)
 
         return likelihood
 

@@ -40,10 +40,10 @@ class Access:
         walks = np.column_stack([np.hypot(*(centres[zone] - xy[stop_area]).T), to_street[zone]])
         return cls(stop_area, zone, area / np.bincount(stop_area, area)[stop_area], walks)
 
-    def drawn(self, stop_area: Integers, chance: Floats) -> Integers:
+    def drawn(self, stop_area: Integers, quantile: Floats) -> Integers:
         """An entry for each of these stop areas, by its share. Each must have a zone in reach."""
         tops = self.stop_area + pd.Series(self.share).groupby(self.stop_area).cumsum().to_numpy()
-        return np.searchsorted(tops, stop_area + chance.clip(1e-6, 1 - 1e-6))
+        return np.searchsorted(tops, stop_area + quantile.clip(1e-6, 1 - 1e-6))
 
     def mean_walks(self, stop_area: Integers) -> Floats:
         means = pd.DataFrame(self.walks * self.share[:, None]).groupby(self.stop_area).sum()

@@ -166,7 +166,7 @@ def _with_usual_values(
 
 
 def _owners(riders: Riders, rules: ChoiceSetRules, rng: np.random.Generator) -> Floats:
-    """Each card's chance of having a car: 1 or 0 where it is known or drawn."""
+    """Each card's probability of having a car: 1 or 0 where it is known or drawn."""
     unknown: Integers = np.flatnonzero(riders.commuter & np.isnan(riders.has_car))
     has_car = riders.has_car.copy()
     has_car[unknown] = rules.car_ownership

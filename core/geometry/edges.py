@@ -1,0 +1,50 @@
+"""The straight edges of polygons, as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from ..arrays import Floats, Geometries, Integers, Mask
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Each runs from `west` to `east`. Vertical edges span no x, so they are not among them."""
+
+    owner: Integers
+    west: Floats
+    east: Floats
+    west_y: Floats
+    slope: Floats
+    sign: Floats
+    """+1 if its polygon lies below it, and -1 if above."""
+
+    @classmethod
+    def of(cls, polygons: Geometries) -> "Edges":
+        xy, ring, owner, is_shell = _rings(polygons)
+        x, y = xy.T
+        at = np.flatnonzero((ring[1:] == ring[:-1]) & (x[1:] != x[:-1]))
+        ring, run, rise = ring[at], x[at + 1] - x[at], y[at + 1] - y[at]
+        clockwise = np.bincount(ring, run * (2 * y[at] + rise), len(owner)) > 0
+        sign = np.where((run > 0) == (clockwise == is_shell)[ring], 1.0, -1.0)
+        west, east = at + (run < 0), at + (run > 0)
+        return cls(owner[ring], x[west], x[east], y[west], rise / run, sign)
+
+    def height(self, edges: Integers, x: Floats) -> Floats:
+        return self.west_y[edges] + self.slope[edges] * (x - self.west[edges])
+
+
+def _rings(polygons: Geometries) -> tuple[Floats, Integers, Integers, Mask]:
+    """The vertices and the ring of each; then each ring's polygon, and whether it is a shell."""
+    # A plain polygon stands for its one ring, which spares copying it.
+    plain = (shapely.get_type_id(polygons) == shapely.GeometryType.POLYGON) & (
+        shapely.get_num_interior_rings(polygons) == 0
+    )
+    parts, owner = shapely.get_parts(polygons[~plain], return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    owner = np.append(np.flatnonzero(plain), np.flatnonzero(~plain)[owner[part]])
+    is_shell = np.append(plain[plain], np.diff(part, prepend=-1) > 0)
+    order = np.argsort(owner, kind="stable")
+    xy, ring = shapely.get_coordinates(np.append(polygons[plain], rings)[order], return_index=True)
+    return xy, ring, owner[order], is_shell[order]
