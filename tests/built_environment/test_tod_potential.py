@@ -100,9 +100,8 @@ def test_the_baseline_field_may_rank_from_its_lowest_value():
 def test_the_logit_equals_scikit_learns():
     x = pd.DataFrame({"far": SERVED + 2 * np.random.default_rng(4).random(SIDE**2), "row": ROW})
     learner, rng = StationLearner.of(x, SERVED), np.random.default_rng(1)
-    ours = learner.fit(np.arange(SIDE**2), TodSettings("blend", 20, 1, 1), rng, Progress()).members[
-        0
-    ]
+    blend = learner.fit(np.arange(SIDE**2), TodSettings("blend", 20, 1, 1), rng, Progress())
+    ours = blend.members[0]
     inputs, weights = ours.encoding.apply(learner.examples.x), np.where(SERVED, 1, 21 / 379)
     theirs = LogisticRegression(C=0.6**2, tol=1e-9).fit(inputs, SERVED, weights)
     np.testing.assert_allclose(

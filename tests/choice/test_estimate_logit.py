@@ -5,11 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from qgis.core import QgsProcessingException
+from scipy import stats
 from scipy.stats import norm
 
 from support import Log, frame, layer, run
 from support.choices import fitted, made_up
 from support.reports import model_text
+from urbimetry.core.choice import estimate_logit
+from urbimetry.core.choice.estimation.money import _ratio
 from urbimetry.sample.parts.choices import WALK_PENALTY
 
 VARIABLES = ["time", "cost"]
@@ -315,3 +318,21 @@ def test_one_persons_class_is_pooled_in_the_model_and_when_it_is_applied(tmp_pat
     assert "Bishop" not in model_text(path) + str(list(found.index))
     assert any("Rare answers" in term for term in found.index)
     assert len(frame(run("applylogit", INPUT=layer(table), MODEL=path)["OUTPUT"])) == len(table)
+
+
+def test_a_lognormal_coefficient_has_the_moments_of_its_distribution():
+    table = made_up(150, 4, time_spread=0.04)
+    model = {"lognormal": ["time"], "person_field": "person", "draws": 100}
+    fit = estimate_logit(table, variables=VARIABLES, **model).fit
+    (found,), (sigma,) = fit.distributions().itertuples(), fit.model.mixing.deviations
+    size = stats.lognorm(sigma, scale=-found.median)
+    assert sigma > 0.1
+    assert (-found.mean, found.sd) == pytest.approx((size.mean(), size.std()))
+
+
+def test_fiellers_interval_ends_where_the_test_of_the_ratio_rejects():
+    pair, covariance = np.array([-0.3, -1.2]), np.array([[0.004, 0.001], [0.001, 0.03]])
+    value, *ends = _ratio(pair, covariance)
+    contrasts = np.array([[1, -end] for end in ends])
+    z = contrasts @ pair / np.sqrt(np.diag(contrasts @ covariance @ contrasts.T))
+    assert (value, *z) == pytest.approx((0.25, -1.96, 1.96), abs=1e-3)

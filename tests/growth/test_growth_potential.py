@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from support import Log, cells, raster, run
 from support.towns import FOREST, URBAN, town
-from urbimetry.core.grid import CellSizes
+from urbimetry.core.grid import CellSizes, Grid
+from urbimetry.core.growth import growth_potential
 from urbimetry.core.growth.cover import Scheme
 from urbimetry.core.growth.potential.explanation import importance, response_curves
 from urbimetry.core.growth.potential.features import Feature, Landscape, Tile, rich_features
@@ -17,6 +18,7 @@ from urbimetry.core.growth.potential.model import GrowthModel
 from urbimetry.core.growth.potential.training import TrainingSettings, train
 from urbimetry.core.model_file import load_model
 from urbimetry.core.progress import Progress
+from urbimetry.core.rasters import ArrayRaster
 
 SAVED = Path(__file__).with_name("format_1.urbimodel")
 
@@ -198,3 +200,12 @@ def test_a_model_of_the_first_format_opens_and_gives_its_values():
         rtol=1e-5,
     )
     assert model.learnt_from(Landscape(model.scheme, town()[0] - 1, [driver]))
+
+
+def test_a_balanced_sample_still_gives_the_real_probability_of_change():
+    """A random twentieth of the land turns urban, whatever lies around it."""
+    grid, draws = Grid(0, 3600, 30, 30, 120, 120), np.random.default_rng(0).random((120, 120))
+    start, end = (ArrayRaster(np.where(draws < share, 1, 2), grid) for share in (0.2, 0.24))
+    simple = {"learner": "linear", "neighbourhoods": "study", "stays_per_gain": 1}
+    found = growth_potential(start, end, urban_classes=[1], **simple).potential["Urban"]
+    assert found[start.cells == 2].mean() == pytest.approx(0.04 / 0.8, rel=0.15)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from urbimetry.core.learning.data.examples import Examples
 from urbimetry.core.learning.data.folds import make_folds
@@ -151,3 +152,34 @@ def test_model_files_of_format_1_still_predict_what_they_did(form):
     predicted = model.predict(x, Progress(), np.array([0, 1, -1]) if model.segments else None)
     expected = pd.read_csv(folder / "expected.csv")[form].dropna()
     np.testing.assert_allclose(predicted.ravel(), expected, atol=1e-8)
+
+
+TWO_GROUPS = Examples(np.repeat([[0.0], [1.0]], 40, axis=0), np.repeat([-1.0, 1.0], 40), 0)
+
+
+@pytest.mark.parametrize("learner", ["boosted", "lightgbm", "xgboost"])
+def test_a_boosted_leaf_is_its_gradient_over_its_hessian_and_the_penalty(learner):
+    one_step = {"rounds": 1, "learning_rate": 0.5, "subsample": 1.0, "penalty": 10.0}
+    predicted = fit(learner, TWO_GROUPS, **one_step).predict(TWO_GROUPS.x)[[0, -1], 0]
+    np.testing.assert_allclose(predicted, np.array([-1, 1]) * 0.5 * 40 / (40 + 10), rtol=1e-5)
+
+
+def test_a_trees_step_is_shrunk_by_the_rows_above_it():
+    predicted = fit("tree", TWO_GROUPS, penalty=20.0).predict(TWO_GROUPS.x)[[0, -1], 0]
+    np.testing.assert_allclose(predicted, np.array([-1, 1]) * 80 / (80 + 20))
+
+
+def test_the_logits_penalty_is_the_inverse_of_scikit_learns_c():
+    x = np.random.default_rng(0).normal(size=(60, 2))
+    x, y = (x - x.mean(axis=0)) / x.std(axis=0), (x[:, 0] > 0).astype(int)
+    theirs = LogisticRegression(C=1 / 25, tol=1e-8).fit(x, y).predict_proba(x)
+    ours = fit("linear", Examples(x, y, 2), penalty=25.0).predict(x)
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_the_rbf_kernels_width_is_relative_to_the_spread_of_the_rows():
+    examples = survey(2)[1]
+    machine = fit("svm", examples, kernel_width=3.0)
+    inputs = machine.encoding.apply(examples.x)
+    mean_square_radius = ((inputs - inputs.mean(axis=0)) ** 2).sum(axis=1).mean()
+    assert machine.gamma == pytest.approx(1 / (2 * 3.0**2 * mean_square_radius), rel=1e-4)

@@ -14,6 +14,7 @@ from support.tracks import CORNER, plain_stays, spans, stays_of
 from urbimetry.core.geometry.earth import earth_centred
 from urbimetry.core.mobility.stays.detection import find_stays
 from urbimetry.core.mobility.stays.kernels import onto_globe
+from urbimetry.core.mobility.stays.tracks import track_batches
 from urbimetry.core.mobility.stays.types import Fixes, StayRules
 from urbimetry.core.progress import Progress
 from urbimetry.core.tables.times.readings import Times
@@ -327,3 +328,11 @@ def test_the_kernels_positions_on_the_globe_equal_numpys():
     lonlat = np.random.default_rng(0).uniform([-360, -90], [360, 90], (1000, 2))
     onto_globe(lonlat.ravel(), at := np.empty(3000))
     np.testing.assert_allclose(at, earth_centred(lonlat).ravel(), rtol=0, atol=1e-6)
+
+
+def test_tracks_are_in_the_order_of_a_plain_sort():
+    random = np.random.default_rng(0)
+    people, seconds = random.integers(0, 30, 5000), random.random(5000)
+    batches = track_batches(people, np.ones(5000, bool))
+    rows = np.concatenate([tracks.in_time_order(seconds, []) for tracks in batches])
+    np.testing.assert_array_equal(rows, np.lexsort((seconds, people)))

@@ -11,6 +11,8 @@ from scipy import stats
 
 from support import Log, layer
 from support.transit import CORNER, LINES, STOPS, at, chains, network, stages, taps
+from urbimetry.core.networks import network_from_stops
+from urbimetry.core.transit import trip_chains
 
 COMMUTE = [
     ("a", "07:47:37", "1", "A"),
@@ -237,3 +239,15 @@ def test_taps_with_no_way_to_place_them_say_what_is_needed():
         chains(**taps(*rows))
     with pytest.raises(QgsProcessingException, match="no position.*ARRIVALS.*X_FIELD"):
         stages(*rows)
+
+
+def test_confidence_falls_with_the_walk_to_the_next_boarding():
+    """B and C lie 300 m and 600 m from the next boarding, and an error weighs as 500 m does."""
+    stops = pd.DataFrame({"stop": [*"ABCDE"], "line": [1, 1, 1, 2, 2]})
+    stops = stops.assign(x=[1000, 4000, 4900, 4300, 4300], y=[1000, 1000, 1000, 1000, 9000])
+    taps = pd.DataFrame({"card": "c", "line": [1, 2], "stop": ["A", "D"]})
+    taps["time"] = ["2024-03-04 08:01", "2024-03-04 12:32"]
+    first = trip_chains(taps, network_from_stops(stops)).stages.iloc[0]
+    weights = np.exp(-np.array([300, 600, 500]) / 150)
+    assert first.alight_stop == "B"
+    assert first.confidence == pytest.approx(weights[0] / weights.sum(), abs=1e-3)
