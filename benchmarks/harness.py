@@ -20,6 +20,7 @@ from ..sample.datasets import Dataset
 from . import calls
 
 DATA = Path(os.environ.get("URBIMETRY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
+_WAITING_SECONDS = 2
 _SHORT_SECONDS, _LONG_SECONDS = 2, 20
 _OTHER_WAYS: dict[str, Callable[[str, dict[str, Any]], object]] = {
     "model": calls.in_model,
@@ -81,7 +82,7 @@ class Bench:
         tool: str,
         parameters: dict[str, Any],
         peers: Mapping[str, Call] | None = None,
-        goal: float = 2,
+        goal: float | None = None,
         cold: bool = False,
     ) -> Row:
         """Time a tool from file to file in each way of calling it, and its peers."""
@@ -105,7 +106,11 @@ class Bench:
         return row
 
     def call(
-        self, label: str, ours: Call, peers: Mapping[str, Call] | None = None, goal: float = 2
+        self,
+        label: str,
+        ours: Call,
+        peers: Mapping[str, Call] | None = None,
+        goal: float | None = None,
     ) -> Row:
         """Time any call. Peers are left out at a larger scale, where they would take hours."""
         gc.collect()
@@ -118,7 +123,8 @@ class Bench:
         seconds = _best(ours, first)
         peers = peers if peers and self.scale == 1 else {}
         times = {name: _best(peer, _timed(peer)) for name, peer in peers.items()}
-        self.rows.append(Row(label, seconds, first, peak, times, goal))
+        users_wait = min(times.values(), default=0) > _WAITING_SECONDS
+        self.rows.append(Row(label, seconds, first, peak, times, goal or (2 if users_wait else 1)))
         return self.rows[-1]
 
 

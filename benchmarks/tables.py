@@ -18,11 +18,12 @@ def _ratio(row: Row) -> float | None:
 
 def _goal(row: Row) -> str:
     if row.most_seconds:
-        return f"{row.most_seconds:g} s" + (
-            ", **missed**" if row.seconds > row.most_seconds else ""
-        )
-    ratio = _ratio(row)
-    return "" if ratio is None else f"{row.goal:g}x" + (", **missed**" if ratio < row.goal else "")
+        goal, missed = f"{row.most_seconds:g} s", row.seconds > row.most_seconds
+    elif (ratio := _ratio(row)) is not None:
+        goal, missed = f"{row.goal:g}x", ratio < row.goal
+    else:
+        return ""
+    return f"{goal}, **missed**" if missed else goal
 
 
 _CELLS: dict[str, Callable[[Row], str]] = {

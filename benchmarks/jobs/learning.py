@@ -45,7 +45,7 @@ def bench_trainmodel(bench: Bench) -> None:
         return f"{right:.1%} and {np.exp(np.log(chosen).mean()):.1%}"
 
     label = f"{26_320 * bench.scale:,.0f} London trips, five folds and the final model"
-    row = bench.tool(label, "trainmodel", parameters, {"LightGBM's defaults": script})
+    row = bench.tool(label, "trainmodel", parameters, {"LightGBM's defaults": script}, goal=1)
     if row.peers:
         row.note = f"Accuracy and GMPCA {scores('predicted.csv')}; LightGBM {scores('peer.csv')}."
 

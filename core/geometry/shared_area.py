@@ -39,6 +39,7 @@ def shared_areas(
         areas[task[inside]] = sizes[smaller[task[inside]]]
         cut = np.flatnonzero(~inside)
         cut = cut[shapely.intersects(outer[cut], inner[cut])]
+        cut = cut[~shapely.touches(outer[cut], inner[cut])]
         shapely.destroy_prepared(outer)
         for part in slices(len(cut), _PAIRS_PER_CHECK):
             progress.check()

@@ -38,8 +38,8 @@ class TrainingSettings:
         """Change is rare and comes in patches, so all of these learn cautiously."""
         by_learner: dict[str, dict[str, Any]] = {
             "boosted": {
-                "rounds": 150,
-                "learning_rate": 0.06,
+                "rounds": 100,
+                "learning_rate": 0.09,
                 "leaves": 16,
                 "min_leaf": int(np.clip(rows // 150, 2, 100)),
                 "subsample": 0.7,
