@@ -38,7 +38,7 @@ def _section(member: Any) -> list[str]:
     definition: Any = ast.parse(source).body[0]
     blocks = [f"## {member.__name__}"]
     if inspect.isfunction(member):
-        head = "\n".join(source.splitlines()[: definition.body[0].lineno - 1])
+        head = "\n".join(source.splitlines()[definition.lineno - 1 : definition.body[0].lineno - 1])
         blocks.append(f"```python\n{head.removeprefix('def ').removesuffix(':')}\n```")
     blocks += _docstring_blocks(ast.get_docstring(definition) or "")
     if inspect.isclass(member) and (attributes := list(_attributes(definition))):

@@ -5,6 +5,7 @@ import doctest
 import importlib
 import inspect
 import re
+import typing
 import warnings
 from pathlib import Path
 
@@ -14,7 +15,10 @@ import pytest
 import shapely
 
 from support import algorithm
+from urbimetry.core.errors import InputError
+from urbimetry.core.mobility import stay_points
 from urbimetry.core.progress import DataWarning
+from urbimetry.core.tables.times.readings import TimeRules
 from urbimetry.framework.declarations import Settings, declared_in
 from urbimetry.framework.parameters import Choice, Integer, Number, Switch
 from urbimetry.provider import tool_classes
@@ -100,3 +104,28 @@ def test_the_python_pages_give_what_they_show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"(?s)```pycon\n(.*?)```", page.read_text(encoding="utf-8"))
     assert run_examples("\n".join(blocks), page.name, {})
+
+
+@every_tool
+def test_the_dialog_and_the_function_offer_the_same_options(tool):
+    hints = typing.get_type_hints(function_of(tool))
+    for hint in list(hints.values()):
+        hints |= typing.get_type_hints(hint) if dataclasses.is_dataclass(hint) else {}
+    for declaration in tool.declarations():
+        if isinstance(declaration, Choice) and declaration.name != "DECIMAL_MARK":
+            assert set(declaration.options) == set(typing.get_args(hints[declaration.name.lower()]))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"end_rule": "Outside"}, "end_rule is 'Outside'. Choose one of 'inside', 'outside'"),
+        ({"distance": -5}, "distance is -5"),
+        ({"duration": np.nan}, "duration is nan"),
+        ({"time_rules": TimeRules(date_order="dmy")}, "date_order is 'dmy'"),
+    ],
+)
+def test_a_scripts_mistyped_setting_is_refused(settings, message):
+    fixes = pd.DataFrame({"user": [1], "time": "2024-03-04 08:00", "x": 1000, "y": 1000})
+    with pytest.raises(InputError, match=message):
+        stay_points(fixes, **settings)

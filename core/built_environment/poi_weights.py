@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..arguments import checked
 from ..arrays import Floats, Geometries, Mask
 from ..errors import InputError
 from ..geometry.duplicates import repeated
@@ -31,6 +32,7 @@ class PoiWeights:
     """For each class: `pois`, `cells` that hold it, `idf`, `mean_tfidf` and `cells_led`."""
 
 
+@checked
 def poi_tfidf(
     pois: TableLike,
     zones: TableLike | None = None,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..arguments import checked
 from ..arrays import Floats, Geometries
 from ..errors import InputError, listed
 from ..geometry.catchments import straight_catchments, street_catchments
@@ -31,6 +32,7 @@ class ZoneIndicators:
     """The same, with the area that was measured as `geometry`."""
 
 
+@checked
 def built_environment(
     zones: TableLike,
     *,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..arguments import checked
 from ..arrays import Floats, Geometries, Integers
 from ..class_maps import read_class_maps
 from ..progress import Progress
@@ -30,6 +31,7 @@ class ZoneMix:
     """Each zone's area (m²), length (m), count or weight of each class."""
 
 
+@checked
 def land_use_mix(
     zones: TableLike,
     land_use: TableLike | Raster,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..arguments import checked
 from ..arrays import Array, Floats, Integers
 from ..geometry.zone_lookup import zone_at, zone_of_id
 from ..progress import Progress
@@ -44,6 +45,7 @@ class Forecast:
 
 
 @one_blas_thread()
+@checked
 def apply_logit(
     choices: TableLike,
     model: LogitModel,

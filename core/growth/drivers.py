@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from ..arguments import checked
 from ..arrays import Floats, Geometries
 from ..errors import InputError
 from ..progress import Progress
@@ -21,6 +22,7 @@ _FOOT = 0.3048
 _FAR_METRES = 200_000
 
 
+@checked
 def growth_drivers(
     template: Raster,
     distance_to: Mapping[str, TableLike] | Sequence[Table] = (),

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from ..arguments import checked
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
 from ..threads import one_blas_thread
@@ -17,7 +18,9 @@ from .evaluation.validation import CrossValidation, baseline, fit_all, fold_trai
 from .learners.limits import check_size
 from .learners.plan import TrainingPlan, applicable
 from .models.model import Model
-from .names import JINAN_LEARNERS, learner_title
+from .names import JINAN_LEARNERS, Learner, learner_title
+
+_JINAN = tuple(JINAN_LEARNERS)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class LearnerComparison:
 
 
 @one_blas_thread()
+@checked
 def compare_models(
     table: TableLike,
     *,
@@ -70,7 +74,7 @@ def compare_models(
     task: Task = "decide",
     group_field: str | None = None,
     weight_field: str | None = None,
-    learners: Sequence[str] = tuple(JINAN_LEARNERS),
+    learners: Sequence[Learner] = _JINAN,
     tune: bool = False,
     folds: int = 5,
     folds_by: Scheme = "decide",
@@ -108,14 +112,14 @@ def compare_models(
     table, plan = as_table(table, "table", progress), TrainingPlan.of(seed, tune)
     fields = TrainingFields(target, features, categorical, task, weight_field)
     problem = read_problem(table, fields, FoldPlan(folds, folds_by, group_field, seed))
-    learners = applicable(learners, problem, progress)
-    check_size(problem, learners, plan)
+    usable = applicable(learners, problem, progress)
+    check_size(problem, usable, plan)
 
     examples, split = problem.examples, problem.folds
     trainers = fold_trainers(examples, split, plan, progress)
-    fit_all(trainers, learners, progress.part(0, 0.75))
-    validations = validate(examples, split, learners, trainers, progress.part(0.75, 0.8))
-    seconds = {name: sum(trainer.seconds(name) for trainer in trainers) for name in learners}
+    fit_all(trainers, usable, progress.part(0, 0.75))
+    validations = validate(examples, split, usable, trainers, progress.part(0.75, 0.8))
+    seconds = {name: sum(trainer.seconds(name) for trainer in trainers) for name in usable}
     result = LearnerComparison(
         problem, validations, seconds, baseline(examples, split), plan, progress.part(0.8, 1)
     )

@@ -1,6 +1,22 @@
-"""The learners, in the order of the dialogs. This loads with QGIS, so it imports nothing."""
+"""The learners, in the order of the dialogs. This loads with QGIS, so it imports no library."""
 
-JINAN_LEARNERS = {
+from typing import Literal
+
+Learner = Literal[
+    "boosted",
+    "forest",
+    "lightgbm",
+    "xgboost",
+    "tree",
+    "adaboost",
+    "linear",
+    "svm",
+    "hard vote",
+    "soft vote",
+    "stack",
+    "network",
+]
+JINAN_LEARNERS: dict[Learner, str] = {
     "boosted": "Boosted trees",
     "forest": "Random forest",
     "lightgbm": "LightGBM",
@@ -13,7 +29,7 @@ JINAN_LEARNERS = {
     "soft vote": "Soft voting",
     "stack": "Stacking",
 }
-LEARNERS = JINAN_LEARNERS | {"network": "Neural network"}
+LEARNERS: dict[str, str] = dict(JINAN_LEARNERS.items(), network="Neural network")
 CLASSIFIERS_ONLY = ("adaboost", "hard vote")
 
 

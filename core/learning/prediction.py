@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arguments import checked
 from ..arrays import Floats
 from ..grid import Grid
 from ..progress import Progress
@@ -86,6 +87,7 @@ class RasterPredictions:
 
 
 @one_blas_thread()
+@checked
 def predict(
     data: TableLike | Sequence[Raster],
     model: Model,

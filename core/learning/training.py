@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ..arguments import checked
 from ..arrays import Floats, Mask
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
@@ -25,6 +26,7 @@ from .learners.trainer import Trainer, Trial
 from .models.links import Predictor
 from .models.model import Model
 from .models.trees import TreeEnsemble
+from .names import Learner
 from .prediction import prediction_columns
 
 _FEWEST_TO_FIT = 20
@@ -69,6 +71,7 @@ class Trained:
 
 
 @one_blas_thread()
+@checked
 def train_model(
     table: TableLike,
     *,
@@ -78,7 +81,7 @@ def train_model(
     task: Task = "decide",
     group_field: str | None = None,
     weight_field: str | None = None,
-    learner: str = "boosted",
+    learner: Learner = "boosted",
     segment_field: str | None = None,
     variable_groups: Sequence[Sequence[str]] = (),
     depths: str = "",

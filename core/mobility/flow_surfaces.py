@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..arguments import checked
 from ..grid import Bounds
 from ..progress import Progress
 from ..rasters import Raster
@@ -43,6 +44,7 @@ class FlowSurfaces:
         return surface_of(samples, self._area, self._interpolation, source, progress, floor=0)
 
 
+@checked
 def gravity_flow_kriging(
     stays: TableLike | Iterator[Table] | None = None,
     trips: TableLike | None = None,

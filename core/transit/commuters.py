@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ..arguments import checked
 from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..progress import Progress
@@ -38,6 +39,7 @@ class Commuters:
     """The step in seconds to which the times were cut, or 0."""
 
 
+@checked
 def find_commuters(
     taps: TableLike,
     rail_taps: TableLike | None = None,

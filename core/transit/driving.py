@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..arguments import checked
 from ..arrays import Array, Integers
 from ..errors import InputError
 from ..networks.roads import Roads
@@ -52,6 +53,7 @@ class CarRoutes:
         return measured_segments(self.router.roads.graph, self.router.speeds)
 
 
+@checked
 def car_routes(
     trips: TableLike,
     streets: TableLike,

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..arguments import checked
 from ..arrays import Floats
 from ..errors import InputError, listed
 from ..progress import Progress
@@ -43,6 +44,7 @@ class Screening:
 
 
 @one_blas_thread()
+@checked
 def screen_variables(
     table: TableLike,
     *,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..arguments import checked
 from ..arrays import Floats, Geometries, Integers
 from ..errors import InputError, listed
 from ..geometry.zone_lookup import dissolved, zone_at, zone_of_id
@@ -36,6 +37,7 @@ class TripZones:
         return self.trips.assign(geometry=desire_lines(*ends))
 
 
+@checked
 def attach_zones(
     trips: TableLike,
     zones: TableLike,

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
+from ...arguments import checked
 from ...errors import InputError
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table
@@ -49,6 +50,7 @@ class OsmLayers:
     bus_stops: pd.DataFrame
 
 
+@checked
 def osm_layers(
     path: str | Path,
     tag_table: TableLike | None = None,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ...arguments import checked
 from ...arrays import Integers, Mask
 from ...errors import listed
 from ...learning.models.model import Model
@@ -67,6 +68,7 @@ class TodPotential:
             return compare(cells, self._other_grids, self.settings, progress)
 
 
+@checked
 def tod_potential(
     cells: TableLike,
     stations: TableLike,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from ...arguments import checked
 from ...arrays import Array, Integers
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
@@ -38,6 +39,7 @@ class LongChoices:
         return table.set_axis(unique_names(table.columns), axis=1)
 
 
+@checked
 def wide_to_long(
     survey: TableLike,
     *,

@@ -7,6 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
+from ...arguments import checked
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.names import find_name
@@ -46,6 +47,7 @@ class LogitEstimates:
 
 
 @one_blas_thread()
+@checked
 def estimate_logit(
     choices: TableLike,
     *,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from ...arguments import checked
 from ...grid import NO_CLASS
 from ...progress import Progress
 from ...rasters import BandStack, Raster
@@ -25,6 +26,7 @@ class GrowthPotential:
     training: GrowthTraining
 
 
+@checked
 def growth_potential(
     start: Raster,
     end: Raster,

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from ...arguments import checked
 from ...arrays import Integers
 from ...errors import InputError, listed
 from ...grid import NO_CLASS, CellSizes, ClassGrid, Grid
@@ -56,6 +57,7 @@ class GrowthSimulation:
         return ArrayRaster(self.run.years(*self._period), self._grid, "year")
 
 
+@checked
 def simulate_growth(
     start: Raster,
     model: GrowthModel | None = None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ...arguments import checked
 from ...grid import NO_CLASS, CellSizes
 from ...progress import Progress
 from ...rasters import ArrayRaster, Raster
@@ -30,6 +31,7 @@ class GrowthScores:
     sizes: CellSizes
 
 
+@checked
 def validate_growth(
     start: Raster,
     observed: Raster,

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ...arguments import checked
 from ...arrays import Mask
 from ...errors import InputError, listed
 from ...progress import Progress
@@ -72,6 +73,7 @@ class ModelExplanation:
 
 
 @one_blas_thread()
+@checked
 def explain_model(
     table: TableLike,
     model: Model,

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ...arguments import checked
 from ...arrays import Floats
 from ...errors import InputError
 from ...progress import Progress
@@ -79,6 +80,7 @@ class FlowNetwork:
         graph.save_graphml(self.network, self._centralities, Path(path), self._progress)
 
 
+@checked
 def flow_network(
     stays: TableLike | Iterator[Table] | None = None,
     trips: TableLike | None = None,

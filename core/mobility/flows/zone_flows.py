@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ...arguments import checked
 from ...arrays import Array, Floats, Geometries, Integers
 from ...errors import InputError
 from ...geometry.zone_lookup import zone_at, zone_of_id
@@ -86,6 +87,7 @@ class ZoneFlows:
         return pd.DataFrame({"origin": self.names, **columns}, copy=False)
 
 
+@checked
 def aggregate_flows(
     trips: TableLike,
     zones: TableLike,

@@ -10,6 +10,7 @@ from typing import Literal
 
 import pandas as pd
 
+from ...arguments import checked
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.times.readings import TimeRules
@@ -28,6 +29,7 @@ MAX_SPEED = 300
 _TOWER_PING_PONG_MINUTES = 5.0
 
 
+@checked
 def stay_points(
     fixes: TableLike,
     *,
@@ -114,6 +116,7 @@ class FileStays:
         self.summary.report_to(self.progress)
 
 
+@checked
 def stay_points_files(
     records: Records,
     *,

@@ -42,7 +42,7 @@ class Interpolation:
 
     cell_size: float | None = None
     method: Literal["kriging", "inverse distance"] = "kriging"
-    variogram: str = ""
+    variogram: Literal["", "spherical", "exponential", "Gaussian"] = ""
     nugget: float | None = None
     partial_sill: float | None = None
     range: float | None = None

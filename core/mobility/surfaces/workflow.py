@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
+from ...arguments import checked
 from ...arrays import Floats, Mask
 from ...errors import InputError
 from ...geometry.strays import strays
@@ -118,6 +119,7 @@ class Surface:
         return zip(self._strips, stream(estimate, self._strips, self._progress), strict=True)
 
 
+@checked
 def kriging(
     samples: TableLike,
     *,

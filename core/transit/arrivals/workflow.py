@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ...arguments import checked
 from ...networks.transit_network import TransitNetwork, with_same_named_routes_joined
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
@@ -59,6 +60,7 @@ class StopArrivals:
         return table.round(2).assign(geometry=lines)
 
 
+@checked
 def stop_arrivals(
     pings: TableLike,
     network: TransitNetwork,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ...arguments import checked
 from ...arrays import Integers
 from ...errors import InputError
 from ...networks.transit_network import TransitNetwork, with_rail
@@ -45,6 +46,7 @@ _ADVICE = {
 }
 
 
+@checked
 def trip_chains(
     taps: TableLike,
     network: TransitNetwork | None = None,

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ...arguments import checked
 from ...arrays import Integers
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
@@ -34,6 +35,7 @@ class ChoiceSets:
     coded: ModeChoices
 
 
+@checked
 def choice_sets(
     journeys: TableLike,
     zones: TableLike,

@@ -8,6 +8,7 @@ from typing import Literal
 import pandas as pd
 import pyarrow as pa
 
+from ...arguments import checked
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.table import Table
@@ -41,6 +42,7 @@ class ZoneClusters:
         return public_profiles(self.clustering, table.aliases, table.likely_people())
 
 
+@checked
 def two_step_cluster(
     table: TableLike,
     *,

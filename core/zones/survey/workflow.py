@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ...arguments import checked
 from ...arrays import Mask
 from ...errors import listed
 from ...progress import Progress
@@ -48,6 +49,7 @@ class TravelProfile:
         return replace(self, survey=survey, modes=modes)
 
 
+@checked
 def travel_profile(
     trips: TableLike,
     boundary: TableLike | None = None,
