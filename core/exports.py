@@ -67,5 +67,6 @@ def _nodes(source: str, kind: type[ast.AST]) -> Iterator[Any]:
 
 def _literal(default: ast.expr | None, source: str) -> Any:
     if isinstance(default, ast.Name):  # a constant of the same module
-        return ast.literal_eval(re.findall(rf"(?m)^{default.id}\b.* = (.*)", source)[0])
+        value = re.findall(rf"(?m)^{default.id}\b.* = (.*)", source)[0]
+        default = ast.parse(value, mode="eval").body
     return ast.literal_eval(default) if isinstance(default, ast.Constant | ast.UnaryOp) else None

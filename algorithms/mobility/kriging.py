@@ -36,7 +36,7 @@ class Kriging(Tool):
     RMSE = NumberOutput("Leave-one-out RMSE", "The error of estimating each sample from the rest.")
 
     def execute(self) -> None:
-        from gone import kriging_report
+        from ...reports.mobility.kriging import kriging_report
 
         samples, area = self.INPUT.read(self.FIELD), self.area
         mask = area.MASK.read() if area.MASK else None
