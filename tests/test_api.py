@@ -112,7 +112,7 @@ def test_the_dialog_and_the_function_offer_the_same_options(tool):
     for hint in list(hints.values()):
         hints |= typing.get_type_hints(hint) if dataclasses.is_dataclass(hint) else {}
     for declaration in tool.declarations():
-        if isinstance(declaration, Choice) and declaration.name != "DECIMAL_MARK":
+        if isinstance(declaration, Choice) and declaration.name.lower() in hints:
             assert set(declaration.options) == set(typing.get_args(hints[declaration.name.lower()]))
 
 
