@@ -10,8 +10,8 @@ import shapely
 from ..arguments import checked
 from ..arrays import Floats, Geometries
 from ..errors import InputError, listed
-from ..geometry.catchments import straight_catchments, street_catchments
 from ..geometry.duplicates import copies
+from ..networks.catchments import straight_catchments, street_catchments
 from ..networks.street_graph import StreetGraph, street_graph
 from ..progress import Progress
 from ..tables.frames import TableLike, as_optional_table, as_table

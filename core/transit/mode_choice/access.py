@@ -7,8 +7,8 @@ import pandas as pd
 import shapely
 
 from ...arrays import Floats, Geometries, Integers
-from ...geometry.catchments import straight_catchments
 from ...geometry.overlay import overlay_polygons
+from ...networks.catchments import straight_catchments
 from ...networks.roads import Roads
 from ...progress import Progress
 from ...tables.geometry import centroids

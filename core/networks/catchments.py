@@ -7,10 +7,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Floats, Geometries, Integers
 from ..errors import InputError
-from ..networks.street_graph import StreetGraph
+from ..geometry.pair_limits import MOST_PAIRS, check_pairs, pair_count
 from ..progress import Progress
 from ..threads import in_parallel, slices
-from .pair_limits import MOST_PAIRS, check_pairs, pair_count
+from .street_graph import StreetGraph
 
 MOST_CATCHMENTS = 500_000
 VERGE_METRES = 25
