@@ -10,8 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _CONDA_NAMES = {"matplotlib": "matplotlib-base", "tzdata": "python-tzdata"}
-# XGBoost and chardet always come from pip, and conda-forge has no Arrow this old for its QGIS.
-_FROM_PIP = {"pyarrow": "pyarrow", "xgboost": "xgboost-cpu", "chardet": "chardet"}
+# XGBoost and chardet always come from pip, and conda-forge has no Arrow this old for its QGIS,
+# nor this shap.
+_FROM_PIP = {"pyarrow": "pyarrow", "xgboost": "xgboost-cpu", "chardet": "chardet", "shap": "shap"}
 
 
 def lowest_environment() -> str:
