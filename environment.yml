@@ -2,16 +2,13 @@ name: urbimetry
 channels:
   - conda-forge
 dependencies:
-  - python
+  - python=3.12  # that of QGIS on Windows, and the newest that conda-forge builds QGIS for
   - qgis=3.44
   - gdal
   - numpy
   - pandas
   - scipy
-  - scikit-learn
   - lightgbm
-  - shap
-  - pykrige
   - networkx
   - numba
   - shapely
@@ -23,6 +20,9 @@ dependencies:
   - distributed
   - pip
   - pip:
+      - scikit-learn
+      - shap
+      - pykrige
       - xgboost-cpu
       - chardet
       - pytest

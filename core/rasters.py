@@ -98,7 +98,7 @@ class ArrayRaster(Raster):
     """An array with its grid. All rasters of one call must have the same grid.
 
     Args:
-        cells: Rows from north to south, with NaN for nodata.
+        cells: Rows from north to south, with NaN or a mask for nodata.
         grid: Where the cells lie, in the metres of the call's tables.
         name: What messages and results call it.
         nodata: A further value that stands for nodata.
@@ -111,7 +111,11 @@ class ArrayRaster(Raster):
         self.named_codes = None if nodata is None else [nodata]
         if cells.shape != grid.shape:
             raise self.error(f"its cells have the shape {cells.shape}, but its grid {grid.shape}.")
-        self.cells, self._grid = cells, grid
+        if min(grid.cell_width, grid.cell_height) <= 0:
+            raise self.error("its grid's cell width and height must both be above 0.")
+        if np.ma.isMaskedArray(cells):
+            cells = np.ma.filled(cells.astype(float), np.nan)
+        self.cells, self._grid, self.nodata = cells, grid, nodata
 
     @property
     def grid(self) -> Grid:

@@ -36,9 +36,11 @@ def pages() -> dict[str, str]:
 def _section(member: Any) -> list[str]:
     source = inspect.getsource(member)
     definition: Any = ast.parse(source).body[0]
-    blocks = [f"## {member.__name__}"]
+    blocks, module = [f"## {member.__name__}"], inspect.getmodule(member)
     if inspect.isfunction(member):
         head = "\n".join(source.splitlines()[definition.lineno - 1 : definition.body[0].lineno - 1])
+        # A default that is a constant is shown by its value.
+        head = re.sub(r"(?<== )[A-Z_]+\b(?!\w|\()", lambda name: repr(vars(module)[name[0]]), head)
         blocks.append(f"```python\n{head.removeprefix('def ').removesuffix(':')}\n```")
     blocks += _docstring_blocks(ast.get_docstring(definition) or "")
     if inspect.isclass(member) and (attributes := list(_attributes(definition))):
@@ -47,17 +49,17 @@ def _section(member: Any) -> list[str]:
 
 
 def _docstring_blocks(text: str) -> Iterator[str]:
-    for paragraph in filter(None, text.split("\n\n")):
-        heading, _, body = paragraph.partition("\n")
-        if heading == "Args:":
-            entries = re.findall(r"(?s)(\w+): (.*?)(?=\n    \w|$)", body)
+    description, _, example = text.partition("\n\nExample:\n")
+    for paragraph in filter(None, description.split("\n\n")):
+        if paragraph.startswith("Args:"):
+            entries = re.findall(r"(?s)\n    (\w+): (.*?)(?=\n    \w|$)", paragraph)
             yield "\n".join(f"- `{name}`: {_one_line(meaning)}" for name, meaning in entries)
-        elif heading == "Example:":
-            yield f"```pycon\n{textwrap.dedent(body)}\n```"
         elif paragraph.startswith(" "):
-            yield f"```\n{paragraph.strip()}\n```"
+            yield f"```\n{textwrap.dedent(paragraph)}\n```"
         else:
             yield _one_line(paragraph)
+    for paragraph in filter(None, textwrap.dedent(example).split("\n\n")):
+        yield f"```pycon\n{paragraph}\n```" if paragraph.startswith(">>>") else _one_line(paragraph)
 
 
 def _attributes(definition: ast.ClassDef) -> Iterator[str]:
@@ -65,7 +67,11 @@ def _attributes(definition: ast.ClassDef) -> Iterator[str]:
     for node, following in pairwise([*definition.body, None]):
         if isinstance(node, ast.AnnAssign):
             name = ast.unparse(node.target)
-            shown = f"{name} = {ast.unparse(node.value)}" if node.value else name
+            shown = (
+                f"{name} = {ast.unparse(node.value)}"
+                if isinstance(node.value, ast.Constant)
+                else name
+            )
             text = ast.literal_eval(following.value) if isinstance(following, ast.Expr) else ""
             if not name.startswith("_"):
                 yield f"- `{shown}`: {_one_line(text)}".removesuffix(": ")

@@ -10,9 +10,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _CONDA_NAMES = {"matplotlib": "matplotlib-base", "tzdata": "python-tzdata"}
-# XGBoost and chardet always come from pip, and conda-forge has no Arrow this old for its QGIS,
-# nor this shap.
-_FROM_PIP = {"pyarrow": "pyarrow", "xgboost": "xgboost-cpu", "chardet": "chardet", "shap": "shap"}
+# conda-forge has no Arrow this old for its QGIS. The others always come from pip.
+_FROM_PIP = {"xgboost": "xgboost-cpu"} | {
+    name: name for name in ("pyarrow", "chardet", "scikit-learn", "shap", "pykrige")
+}
 
 
 def lowest_environment() -> str:

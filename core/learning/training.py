@@ -58,6 +58,7 @@ class Trained:
     pooled: FittedLearner
     segments: dict[str, FittedLearner]
     baseline: CrossValidation
+    """Of the mean or the classes' shares. `baseline.scores()` is what the model must beat."""
 
     @cached_property
     def scores(self) -> dict[str, float]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..progress import Progress
 from .geometry import centroids, line_ends, repaired
 from .missing_codes import MissingValues
@@ -18,6 +18,7 @@ from .numbers import DecimalMark
 from .table import Table
 
 TableLike: TypeAlias = pd.DataFrame | Table
+_LEAST_EXTENT = 10  # metres; no study area is smaller
 
 
 @dataclass
@@ -29,6 +30,14 @@ class FrameTable(Table):
 
     def __len__(self) -> int:
         return len(self.index)
+
+    def stored_name(self, name: str) -> str:
+        if not self.has(name):
+            raise InputError(
+                f"Layer '{self.name}' has no field '{self.roles.get(name) or name}', only "
+                f"{listed(self.field_names, 30)}. Correct the name, or rename the column."
+            )
+        return super().stored_name(name)
 
     def without_fields(self) -> Self:
         return self.select(["x", "y"] if self._has_xy_fields else [])
@@ -51,7 +60,7 @@ class FrameTable(Table):
             xy = self.coordinates_in("x", "y")
         else:
             xy = centroids(self.geometries())
-        self._warn_of_degrees(xy)
+        self._check_for_degrees(xy)
         return xy
 
     def geometries(self) -> Geometries:
@@ -60,7 +69,7 @@ class FrameTable(Table):
         if self.shapes is None:
             xy = self.xy()
             return np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), np.array(None))
-        self._warn_of_degrees(shapely.bounds(self.shapes)[:, :2])
+        self._check_for_degrees(shapely.bounds(self.shapes)[:, :2])
         return repaired(self.shapes, self.name, self.progress)
 
     def stored_geometry(self) -> pa.Array | None:
@@ -88,14 +97,14 @@ class FrameTable(Table):
     def _usual_area(self) -> float:
         return 0.0 if self.shapes is None else float(np.nanmedian(shapely.area(self.shapes)))
 
-    def _warn_of_degrees(self, xy: Floats) -> None:
+    def _check_for_degrees(self, xy: Floats) -> None:
         some = xy[:: 1 + len(xy) // 1000]
         some = some[np.isfinite(some).all(axis=1)]
         if len(some) and (np.abs(some) <= (180, 90)).all() and (some % 1).any():
-            self.progress.warn(
-                f"Layer '{self.name}': its coordinates look like degrees, but are taken as metres. "
-                "Project them first."
-            )
+            problem = "its coordinates look like degrees, but are taken as metres. Project them."
+            if 0 < np.ptp(some, axis=0).max() < _LEAST_EXTENT:
+                raise self.error(problem)
+            self.progress.warn(f"Layer '{self.name}': {problem}")
 
 
 def read_frame(
@@ -129,6 +138,8 @@ def read_frame(
             raise InputError(f"Layer '{name}': its CRS is not in metres. Project it with to_crs.")
         shapes = np.array(frame.geometry, object)
         shapes[pd.isna(shapes)] = None
+        if not shapely.is_valid_input(shapes).all():
+            raise InputError(f"Layer '{name}': 'geometry' must hold shapely objects, not text.")
         shapes[shapely.is_empty(shapes)] = None
     columns = {str(n): _arrow_column(values) for n, values in frame.items() if n != "geometry"}
     return FrameTable(

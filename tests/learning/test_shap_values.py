@@ -21,6 +21,7 @@ from urbimetry.core.learning.learners.tree_conversion import (
 from urbimetry.core.learning.models.model import Model, describe
 from urbimetry.core.learning.names import CLASSIFIERS_ONLY, LEARNERS
 from urbimetry.core.progress import Progress
+from urbimetry.core.requirements import is_below
 
 
 def rows(count=400, seed=0, unknown=0.05):
@@ -56,7 +57,8 @@ def assert_equals_shap(trees, library_model, x):
 
 @pytest.mark.parametrize("class_count", [0, 2, 3])
 def test_forests_equal_shap(class_count):
-    x, y = rows()
+    # Older shap does not read which way scikit-learn's trees send a gap.
+    x, y = rows(unknown=0 if is_below(shap.__version__, "0.48") else 0.05)
     kind = RandomForestClassifier if class_count else RandomForestRegressor
     forest = kind(8, random_state=0).fit(x, classes_of(y, class_count))
     assert_equals_shap(from_sklearn(forest), forest, x[:150])

@@ -19,7 +19,7 @@ from .training import GrowthTraining, TrainingSettings, train
 @dataclass(frozen=True)
 class GrowthPotential:
     potential: BandStack
-    """Each cell's probability of change, in the band `Urban` or in a band for each class."""
+    """Each cell's probability of change, as in `potential["Urban"]`, or a band for each class."""
     model: GrowthModel
     auc: float
     """On blocks left out. Of several classes, the mean by land gained."""

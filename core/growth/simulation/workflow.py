@@ -40,7 +40,7 @@ class GrowthSimulation:
 
     @cached_property
     def land_cover(self) -> ArrayRaster:
-        """The start map with the first run's changes."""
+        """The start map with the first run's changes, in whole numbers: see its `nodata`."""
         cells = self.run.land_cover(self._start, self.scheme)
         return ArrayRaster(cells, self._grid, "simulated", nodata=np.iinfo(cells.dtype).max)
 
@@ -97,7 +97,8 @@ def simulate_growth(
         drivers: Those that the model learnt from, matched by name.
         potential: In place of a model. Higher values change first.
         urban_classes: By default the model's. With none, every class may change.
-        demand: How many cells become urban.
+        demand: How many cells become urban. With no demand of any kind, the model's past rates
+            hold for one more interval.
         demand_map: A later land cover, of which only the amounts are used.
         demand_table: Pairs of a class and its cells at the end.
         start_year: That of the start map.
