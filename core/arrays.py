@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Floats = NDArray[np.floating[Any]]
+# Not NDArray: from NumPy 2.5 that is an alias which hides `ndarray` from the checks on type hints.
+_Shape = tuple[Any, ...]
+Array = np.ndarray[_Shape, np.dtype[Any]]
+Floats = np.ndarray[_Shape, np.dtype[np.floating[Any]]]
 """NaN is unknown."""
-Integers = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
-Geometries = NDArray[np.object_]
+Integers = np.ndarray[_Shape, np.dtype[np.integer[Any]]]
+Mask = np.ndarray[_Shape, np.dtype[np.bool_]]
+Geometries = np.ndarray[_Shape, np.dtype[np.object_]]
 """shapely geometries; None where a feature has none."""

@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -90,7 +90,7 @@ class Progress:
         if self._is_new(Note(text, warning=True)) and self.feedback is not None:
             self.feedback.pushWarning(f"{text} {private}".rstrip())
 
-    def left_out(self, count: int, what: str) -> None:
+    def left_out(self, count: int | np.integer[Any], what: str) -> None:
         """Account for rows that take no part: `left_out(3, "fixes with no time")`."""
         if count:
             self.warn(f"Left out: {count:,} {what}.")

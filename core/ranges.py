@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .arrays import Array, Floats, Integers, Mask
 
@@ -29,7 +28,7 @@ def group_bounds(new: Mask) -> tuple[Integers, Integers]:
     return edges[group], edges[group + 1]
 
 
-def sums_by(group: Integers, values: ArrayLike | None, count: int = 0) -> Floats:
+def sums_by(group: Integers, values: Array | None, count: int = 0) -> Floats:
     """For at least `count` groups. With no values, each row counts as one."""
     return np.bincount(group, values, count).astype(float, copy=False)
 
@@ -44,7 +43,7 @@ def argmin_by_group(values: Floats, owner: Integers) -> Integers:
     return rows[group_starts(owner[rows])]
 
 
-def batches(count: Integers, size: int = 500_000) -> list[slice]:
+def batches(count: Integers | Floats, size: int = 500_000) -> list[slice]:
     """Consecutive ranges that hold about this many rows together."""
     edges = [*np.flatnonzero(group_starts((np.cumsum(count) - count) // size)), len(count)]
     return [slice(int(a), int(b)) for a, b in pairwise(edges)]

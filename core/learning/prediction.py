@@ -70,7 +70,7 @@ class RasterPredictions:
                 predicted = model.predict(x, step, segments)
             unfamiliar = model.outside(x) | np.isnan(x)
             outside = unfamiliar.any(axis=1)
-            predicted_count, flagged = predicted_count + len(x), flagged + outside.sum()
+            predicted_count, flagged = predicted_count + len(x), flagged + int(outside.sum())
             by_variable += unfamiliar.sum(axis=0)
             first = codes[predicted.argmax(axis=1)] if model.classes else predicted[:, 0]
             cells = np.full((band_count, len(known)), np.nan, np.float32)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial import distance_matrix
+from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Integers, Mask
 from ..errors import InputError, listed
@@ -156,6 +156,5 @@ def _with_distinct_ids(rows: pd.DataFrame, progress: Progress) -> pd.DataFrame:
 def _zigzags(xy: Floats) -> bool:
     """Whether a tour of the points is longer than going out and back through them could be."""
     return bool(
-        cumulative_length(xy)[-1]
-        > _MOST_ZIGZAG * minimum_spanning_tree(distance_matrix(xy, xy)).sum()
+        cumulative_length(xy)[-1] > _MOST_ZIGZAG * minimum_spanning_tree(cdist(xy, xy)).sum()
     )

@@ -108,7 +108,9 @@ def _split_at_nodes(graph: StreetGraph, progress: Progress) -> StreetGraph:
         [np.minimum(starts, ends) - SNAP_METRES, np.maximum(starts, ends) + SNAP_METRES]
     )
     near = PointsInBoxes.find(nodes, boxes)
-    check_pairs(near.count.sum(), MOST_PAIRS, "pairs of a line and a vertex beside it", _NO_STREETS)
+    check_pairs(
+        int(near.count.sum()), MOST_PAIRS, "pairs of a line and a vertex beside it", _NO_STREETS
+    )
 
     def on_segments(part: slice) -> tuple[Integers, Integers, Floats]:
         segment, node = near.pairs(part)

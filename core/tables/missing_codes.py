@@ -64,7 +64,7 @@ def without_codes(
     codes = likely_codes(values, known) if named is None else numbers_among(named)
     if not codes or not (coded := np.isin(values, codes)).any():
         return values
-    _tell(column, [f"{code:.12g}" for code in np.unique(values[coded])], coded.sum(), named)
+    _tell(column, [f"{code:.12g}" for code in np.unique(values[coded])], int(coded.sum()), named)
     return np.where(coded, np.nan, values)
 
 

@@ -95,7 +95,7 @@ def _vifs(matrix: Floats, variable_of: list[str]) -> tuple[ByName, ByName, dict[
             partners[name] = list(
                 dict.fromkeys(variable_of[n] for n in linked if variable_of[n] != name)
             )
-            vifs[name], ranks[name] = np.inf, dependence.diagonal()[own].sum()
+            vifs[name], ranks[name] = np.inf, float(dependence.diagonal()[own].sum())
         elif size == 1:
             vifs[name] = inverse[own.start, own.start]
         else:

@@ -123,8 +123,8 @@ def dependence_surfaces(
     report: Report, variables: Sequence[Variable], surfaces: Sequence[Dependence], label: str
 ) -> None:
     """Each axis has even shares of the rows, not even steps of value."""
-    low = min(surface.effect.min() for surface in surfaces)
-    high = max(surface.effect.max() for surface in surfaces)
+    low = min(float(surface.effect.min()) for surface in surfaces)
+    high = max(float(surface.effect.max()) for surface in surfaces)
     caption = "Two variables at once. Each axis steps through even shares of the rows"
     panels = _panels(report, caption, len(surfaces))
     for axes, surface in zip(panels, surfaces, strict=True):

@@ -95,7 +95,7 @@ def map_order(shapes: Geometries) -> Integers:
 
 
 def _check_counts(has_station: Mask, cells: str, stations: str) -> None:
-    count, others = has_station.sum(), (~has_station).sum()
+    count, others = int(has_station.sum()), int((~has_station).sum())
     if count < FEWEST_STATIONS:
         raise InputError(
             f"{count or 'No'} cells of '{cells}' hold a station of '{stations}'; at least "

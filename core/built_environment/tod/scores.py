@@ -102,7 +102,7 @@ def ranking_scores(has_station: Mask, score: Floats, threshold: float) -> dict[s
     return {
         "AUC": auc(has_station, score),
         "Average precision": average_precision(has_station, score),
-        "Precision": hits / max(picked.sum(), 1),
+        "Precision": hits / max(int(picked.sum()), 1),
         "Recall": hits / has_station.sum(),
     }
 

@@ -131,7 +131,7 @@ class GrowthModel(Saved):
 
     def steps_for(self, cells: int) -> int:
         """So many that no step is much more change than the model learnt from."""
-        most = _LARGEST_STEP * max(1, self.gained[self.scheme.targets].sum())
+        most = _LARGEST_STEP * max(1, int(self.gained[self.scheme.targets].sum()))
         return int(np.clip(np.ceil(cells / most), 1, _MOST_STEPS))
 
     def learnt_from(self, landscape: Landscape) -> bool:

@@ -97,7 +97,7 @@ class Supply:
                 f"DEMAND_TABLE adds up to {sum(totals.values()):,} cells, but the map has "
                 f"{self.present.sum():,}. Correct it, or leave a class out to take the rest."
             )
-        wanted = _rounded(wanted * (rest / max(wanted.sum(), 1)))
+        wanted = _rounded(wanted * (rest / max(int(wanted.sum()), 1)))
         wanted[list(totals)] = list(totals.values())
         return self._for_net_change(wanted - self.present, transitions)
 

@@ -62,7 +62,7 @@ def alternative_field(table: pa.Table, choices: Integers) -> str | None:
     for name in table.column_names:
         if not pa.types.is_nested(table[name].type):
             codes = codes_of(table[name])
-            few = codes.min() >= 0 and codes.max() < min(_MOST_ALTERNATIVES, choices.max())
+            few = codes.min() >= 0 and codes.max() < min(_MOST_ALTERNATIVES, int(choices.max()))
             if few and pd.Index(choices.astype(np.int64) * _MOST_ALTERNATIVES + codes).is_unique:
                 counts[name] = codes.max()
     return min(counts, key=counts.__getitem__, default=None)

@@ -127,7 +127,7 @@ def stays_of_files(
         _name_faults(records.pieces, answers, progress)
         chunks = [chunk for answer in answers for chunk in answer]
         zone = clock.zone(_usual_zone(chunks, records.columns), time_rules)
-        clock.tell(zone, time_rules, hours.any())
+        clock.tell(zone, time_rules, bool(hours.any()))
         detect = {
             "task": "detect",
             "folder": str(folder),

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...networks.transit_network import STOP_AREA_RADIUS, TransitNetwork
 from ...ranges import expand_ranges, group_starts
 from .map_matching import MatchedPings
@@ -130,9 +130,11 @@ class StopZones:
                 matched.lead_in,
             ),
         )
-        wanted, *added = (np.column_stack(part).ravel() for part in zip(*points, strict=True))
-        run, seconds, metres = (
-            np.insert(values, new.repeat(len(points))[wanted], extra[wanted])
-            for values, extra in zip((run, seconds, matched.metres), added, strict=True)
+        columns: list[Array] = [np.column_stack(each).ravel() for each in zip(*points, strict=True)]
+        wanted, more_runs, more_seconds, more_metres = columns
+        at = new.repeat(len(points))[wanted]
+        return (
+            np.insert(run, at, more_runs[wanted]),
+            np.insert(seconds, at, more_seconds[wanted]),
+            np.insert(matched.metres, at, more_metres[wanted]),
         )
-        return run, seconds, metres
