@@ -7,19 +7,30 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from numbers import Integral, Real
 from types import UnionType
-from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    ParamSpec,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
 from .errors import InputError
+from .within import Within
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-_hints = functools.cache(get_type_hints)
+_hints = functools.cache(functools.partial(get_type_hints, include_extras=True))
 
 
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Refuse an argument that does not fit its type hint, or a number below zero.
+    """Refuse an argument that does not fit its type hint, or a number outside its range.
 
     A mistyped option would otherwise pass for another, in silence. A whole number may stand for
     text, such as the name of a class.
@@ -40,12 +51,13 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
 
 
 def _check(name: str, value: Any, hint: Any) -> None:
+    hint, within = get_args(hint) if get_origin(hint) is Annotated else (hint, Within())
     if not _fits(value, hint):
         is_short = isinstance(value, str | Real | list | tuple) and len(repr(value)) < 80
         given = repr(value) if is_short else f"of the type {type(value).__name__}"
         raise InputError(f"{name} is {given}, but takes {_described(hint)}.")
-    if isinstance(value, Real) and not float(value) >= 0:
-        raise InputError(f"{name} is {value}. Give a number of 0 or more.")
+    if isinstance(value, Real) and not within.holds(float(value)):
+        raise InputError(f"{name} is {value}. Give a number {within}.")
     if isinstance(hint, type) and dataclasses.is_dataclass(hint) and _is_settings(hint):
         for field, field_hint in _hints(hint).items():
             _check(field, getattr(value, field), field_hint)

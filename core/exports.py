@@ -10,7 +10,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from .within import Within
 
 _CORE = Path(__file__).parent
 
@@ -27,12 +29,15 @@ def lazy_exports(package: str) -> tuple[list[str], Callable[[str], Any], Callabl
     return sorted(modules), exported, lambda: sorted(modules)
 
 
-@cache
-def keyword_defaults(group: str, name: str) -> dict[str, Any]:
-    """The keyword-only arguments of an exported function, or the fields of an exported dataclass.
+class Keyword(NamedTuple):
+    default: Any = None
+    """None unless it is a number, a text or a truth value."""
+    within: Within = Within()
 
-    Each comes with its default if that is a number, a text or a truth value, and otherwise None.
-    """
+
+@cache
+def keywords_of(group: str, name: str) -> dict[str, Keyword]:
+    """An exported function's keyword-only arguments, or an exported dataclass's fields."""
     module = _exporting_modules(group).get(name)
     if module is None:
         return {}
@@ -40,13 +45,11 @@ def keyword_defaults(group: str, name: str) -> dict[str, Any]:
     # Only the head of the definition is parsed, as whole files would slow the start of QGIS.
     if function := re.search(rf"(?ms)^def {name}\(.*?\) -> [^\n]*:$", source):
         signature = next(_nodes(f"{function[0]} ...", ast.arguments))
-        names = [argument.arg for argument in signature.kwonlyargs]
-        return dict(
-            zip(names, (_literal(each, source) for each in signature.kw_defaults), strict=True)
-        )
+        pairs = zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+        return {each.arg: _keyword(each.annotation, default, source) for each, default in pairs}
     dataclass = re.findall(rf"(?ms)^class {name}\b.*?(?=^\S|^    def |^    @|\Z)", source)[0]
     fields = _nodes(dataclass, ast.AnnAssign)
-    return {ast.unparse(field.target): _literal(field.value, source) for field in fields}
+    return {ast.unparse(f.target): _keyword(f.annotation, f.value, source) for f in fields}
 
 
 @cache
@@ -63,6 +66,12 @@ def _exporting_modules(group: str) -> dict[str, str]:
 
 def _nodes(source: str, kind: type[ast.AST]) -> Iterator[Any]:
     return (node for node in ast.walk(ast.parse(source)) if isinstance(node, kind))
+
+
+def _keyword(hint: ast.expr, default: ast.expr | None, source: str) -> Keyword:
+    limits = (node for node in ast.walk(hint) if isinstance(node, ast.keyword))
+    within = Within(**{str(limit.arg): ast.literal_eval(limit.value) for limit in limits})
+    return Keyword(_literal(default, source), within)
 
 
 def _literal(default: ast.expr | None, source: str) -> Any:

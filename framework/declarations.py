@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from copy import copy
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
-from ..core.exports import keyword_defaults
+from ..core.exports import Keyword, keywords_of
 
 if TYPE_CHECKING:
     from .job import Job
@@ -43,7 +43,7 @@ class Declaration(Generic[Value]):
         """Further declarations that come with this one."""
         return []
 
-    def add_to(self, tool: Tool, default: Any) -> None:
+    def add_to(self, tool: Tool) -> None:
         raise NotImplementedError
 
     def resolve(self, job: Job) -> Value:
@@ -83,8 +83,8 @@ class Settings(Declaration[Any]):
     def __init__(self) -> None:
         super().__init__("")
 
-    def defaults(self) -> dict[str, Any]:
-        return keyword_defaults(*self.dataclass.split("."))
+    def keywords(self) -> dict[str, Keyword]:
+        return keywords_of(*self.dataclass.split("."))
 
     def resolve(self, job: Job) -> Any:
         fields = {each.name.lower(): job.value(each) for each in declared_in(type(self))}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from qgis.core import (
     Qgis,
@@ -41,7 +41,7 @@ class Output(Declaration[Value]):
     def define(self) -> QgsProcessingDestinationParameter:
         raise NotImplementedError
 
-    def add_to(self, tool: Tool, default: Any) -> None:
+    def add_to(self, tool: Tool) -> None:
         definition = self.define()
         definition.setHelp(escape(self.help))
         definition.setCreateByDefault(self.made != "on request")
@@ -138,7 +138,7 @@ class ReportOutput(Output["ReportResult"]):
 class NumberOutput(Declaration["NumberResult"]):
     is_output = True
 
-    def add_to(self, tool: Tool, default: Any) -> None:
+    def add_to(self, tool: Tool) -> None:
         tool.addOutput(QgsProcessingOutputNumber(self.name, self.label))
 
     def resolve(self, job: Job) -> NumberResult:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -20,6 +19,8 @@ from qgis.core import (
 )
 
 from ..core.errors import InputError
+from ..core.exports import Keyword
+from ..core.within import Within
 from .declarations import Declaration
 from .tool import Tool
 
@@ -36,7 +37,8 @@ class Parameter(Declaration[Value]):
     is_optional = False
     is_setting = True
     default: Any = None
-    """For a parameter that `core` does not have."""
+    within = Within()
+    """Both are for a parameter that `core` does not have."""
 
     def define(self, default: Any) -> QgsProcessingParameterDefinition:
         raise NotImplementedError
@@ -48,8 +50,15 @@ class Parameter(Declaration[Value]):
         """The value as a report lists it."""
         return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
-    def add_to(self, tool: Tool, default: Any) -> None:
+    def keyword_in(self, tool: Tool) -> Keyword:
+        return tool.core_keywords().get(self.name.lower(), Keyword(self.default, self.within))
+
+    def add_to(self, tool: Tool) -> None:
+        default, within = self.keyword_in(tool)
         definition = self.define(self.default if default is None else default)
+        if isinstance(definition, QgsProcessingParameterNumber):
+            definition.setMinimum(within.least)
+            definition.setMaximum(min(within.most, definition.maximum()))
         definition.setHelp(escape(self.help))
         if self.is_optional:
             definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
@@ -90,26 +99,17 @@ def advanced(parameter: Parameter[Value]) -> Parameter[Value]:
 
 
 class Number(Parameter[float]):
-    """Put the unit in the label. `positive` excludes zero itself."""
+    """Put the unit in the label."""
 
     def __init__(
-        self,
-        label: str,
-        help: str,
-        default: float | None = None,
-        *,
-        least: float = 0,
-        most: float = 1e15,
-        positive: bool = False,
+        self, label: str, help: str, default: float | None = None, within: Within = Within()
     ) -> None:
         super().__init__(label, help)
-        self.default, self.least, self.most, self.positive = default, least, most, positive
+        self.default, self.within = default, within
 
     def define(self, default: Any) -> QgsProcessingParameterDefinition:
         kind = Qgis.ProcessingNumberParameterType.Double
-        definition = QgsProcessingParameterNumber(
-            self.name, self.label, kind, default, False, self.least, self.most
-        )
+        definition = QgsProcessingParameterNumber(self.name, self.label, kind, default)
         if default:  # QGIS would show 500.000000
             decimals = len(f"{default:g}".partition(".")[2])
             definition.setMetadata({"widget_wrapper": {"decimals": max(2, decimals + 1)}})
@@ -117,10 +117,8 @@ class Number(Parameter[float]):
 
     def read(self, job: Job) -> float:
         value = job.tool.parameterAsDouble(job.parameters, self.name, job.context)
-        if not math.isfinite(value) or (self.positive and value <= 0):
-            raise InputError(
-                f"'{self.label}' ({self.name}) is {value:g}. Give a number above zero."
-            )
+        if not (within := self.keyword_in(job.tool).within).holds(value):
+            raise InputError(f"'{self.label}' ({self.name}) is {value:g}. Give a number {within}.")
         return value
 
     def shown(self, value: float) -> str:
@@ -128,22 +126,14 @@ class Number(Parameter[float]):
 
 
 class Integer(Parameter[int]):
-    def __init__(
-        self,
-        label: str,
-        help: str,
-        default: int | None = None,
-        *,
-        least: int = 0,
-        most: int = 2**31 - 1,
-    ) -> None:
+    def __init__(self, label: str, help: str, default: int | None = None) -> None:
         super().__init__(label, help)
-        self.default, self.least, self.most = default, least, most
+        self.default = default
 
     def define(self, default: Any) -> QgsProcessingParameterDefinition:
         kind = Qgis.ProcessingNumberParameterType.Integer
         return QgsProcessingParameterNumber(
-            self.name, self.label, kind, default, False, self.least, self.most
+            self.name, self.label, kind, default, maxValue=2**31 - 1
         )
 
     def read(self, job: Job) -> int:

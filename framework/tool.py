@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -16,7 +17,7 @@ from qgis.core import (  # type: ignore[attr-defined]  # the stubs lack the exce
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, InputError
-from ..core.exports import keyword_defaults
+from ..core.exports import Keyword, keywords_of
 from ..core.libraries import import_problem, outdated
 from ..core.requirements import LIBRARIES
 from .declarations import Declaration, Settings, declared_in, is_set
@@ -34,7 +35,8 @@ class Tool(QgsProcessingAlgorithm):
     """A subclass's name, in lower case, is the tool's id, and its docstring is the help.
 
     The tool in `algorithms/<group>/<name>.py` adapts the function `core.<group>.<name>`. A
-    parameter named like one of that function's keywords, in capitals, takes its default from there.
+    parameter named like one of that function's keywords, in capitals, takes its default and
+    range from there.
     """
 
     title: ClassVar[str]
@@ -55,7 +57,7 @@ class Tool(QgsProcessingAlgorithm):
     @property
     def settings(self) -> dict[str, Any]:
         """The keyword arguments for the tool's function, other than its tables and rasters."""
-        keywords = self._keyword_defaults()
+        keywords = self._function_keywords()
         return {
             declaration.name.lower(): self._running_job.value(declaration)
             for declaration in declared_in(type(self))
@@ -85,9 +87,19 @@ class Tool(QgsProcessingAlgorithm):
         return sorted(found.values(), key=lambda entry: (entry.is_output, entry.is_advanced))
 
     @classmethod
-    def _keyword_defaults(cls) -> dict[str, Any]:
+    @cache
+    def core_keywords(cls) -> dict[str, Keyword]:
+        """Those of its function, and the fields of the dataclasses that its `Settings` fill."""
+        found = dict(cls._function_keywords())
+        for declaration in declared_in(cls):
+            if isinstance(declaration, Settings):
+                found |= declaration.keywords()
+        return found
+
+    @classmethod
+    def _function_keywords(cls) -> dict[str, Keyword]:
         group, function = cls.__module__.split(".")[-2:]
-        return keyword_defaults(group, function)
+        return keywords_of(group, function)
 
     @property
     def _running_job(self) -> Job:
@@ -96,12 +108,8 @@ class Tool(QgsProcessingAlgorithm):
         return self.job
 
     def initAlgorithm(self, configuration: dict[Any, Any] | None = None) -> None:
-        defaults = dict(self._keyword_defaults())
-        for declaration in declared_in(type(self)):
-            if isinstance(declaration, Settings):
-                defaults |= declaration.defaults()
         for declaration in self.declarations():
-            declaration.add_to(self, defaults.get(declaration.name.lower()))
+            declaration.add_to(self)
 
     def checkParameterValues(
         self, parameters: dict[Any, Any], context: QgsProcessingContext

@@ -43,13 +43,11 @@ class BuiltEnvironment(Tool):
         _LIST + "commercial, retail, office, industry, warehouses, public or institutional.",
     )
     CATCHMENT = Choice("Catchment", "Widens each zone or point by the distance.", _CATCHMENTS)
-    CATCHMENT_DISTANCE = Number(
-        "Catchment distance (m)", "From the zone's edge.", positive=True, most=50_000
-    )
+    CATCHMENT_DISTANCE = Number("Catchment distance (m)", "From the zone's edge.")
     DEFAULT_FLOORS = advanced(Number("Default floors", "With neither floors nor height."))
-    FLOOR_HEIGHT = advanced(Number("Floor height (m)", "Height per floor.", positive=True))
+    FLOOR_HEIGHT = advanced(Number("Floor height (m)", "Height per floor."))
     JUNCTION_TOLERANCE = advanced(
-        Number("Merge junctions within (m)", "Those of a dual carriageway are one.", most=200)
+        Number("Merge junctions within (m)", "Those of a dual carriageway are one.")
     )
     JOIN_CROSSINGS = advanced(
         Switch("Lines meet wherever they cross", "For streets with no vertex at their junctions.")

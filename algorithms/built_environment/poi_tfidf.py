@@ -23,7 +23,7 @@ class PoiTfIdf(Tool):
 
     INPUT = PointLayer("POIs", "Points; a line or polygon stands at its centre.")
     CLASS_FIELD = Field("Class field", "The class or type of each POI.")
-    CELL_SIZE = Number("Cell size (m)", "The side of a square cell.", positive=True, most=100_000)
+    CELL_SIZE = Number("Cell size (m)", "The side of a square cell.")
     ZONES = optional(Layer("Zones", "Your own areas, in place of a grid.", POLYGONS))
     BOUNDARY = optional(
         Layer("Study boundary", "Cells, zones and POIs wholly outside it take no part.", POLYGONS)
@@ -39,7 +39,7 @@ class PoiTfIdf(Tool):
             {"square": "Square", "hexagon": "Hexagon"},
         )
     )
-    SAME_PLACE = advanced(Number("Duplicates lie within (m)", "With a name field.", most=1000))
+    SAME_PLACE = advanced(Number("Duplicates lie within (m)", "With a name field."))
 
     OUTPUT = VectorOutput(
         "POI weights",

@@ -59,20 +59,15 @@ class TodPotential(Tool):
             "Exclude stations", "Poor examples, such as an airport's. They still serve.", "STATIONS"
         )
     )
-    THRESHOLD = Number("Threshold", "The potential that a candidate exceeds.", most=1)
+    THRESHOLD = Number("Threshold", "The potential that a candidate exceeds.")
     SERVICE_DISTANCE = Number("Service distance (m)", "From a cell's centre, straight.")
     OTHER_GRIDS = advanced(
         Layers("Other cell sizes", "Cells with the same fields, to compare.", required=False)
     )
     LEARNER = advanced(Choice("Learner", "The blend is safest with few stations.", LEARNERS))
-    DRAWS = advanced(Integer("Draws", "Of cells with no station.", least=1, most=500))
+    DRAWS = advanced(Integer("Draws", "Of cells with no station."))
     OTHERS_PER_STATION = advanced(
-        Number(
-            "Other cells per station",
-            "In each draw. More lower all scores.",
-            least=0.5,
-            most=100,
-        )
+        Number("Other cells per station", "In each draw. More lower all scores.")
     )
     SEED = seed()
 

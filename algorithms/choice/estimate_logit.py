@@ -95,8 +95,8 @@ class EstimateLogit(Tool):
             {"own": "Unit of the data", "min-max": "Range of the variable (min-max)"},
         )
     )
-    DRAWS = advanced(Integer("Halton draws", "For each person.", least=10, most=20_000))
-    MAX_ITERATIONS = advanced(Integer("Most iterations", "Twenty usually do.", least=1))
+    DRAWS = advanced(Integer("Halton draws", "For each person."))
+    MAX_ITERATIONS = advanced(Integer("Most iterations", "Twenty usually do."))
     SEED = seed()
 
     OUTPUT = VectorOutput(

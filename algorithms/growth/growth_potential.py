@@ -37,9 +37,7 @@ class GrowthPotential(Tool):
         required=False,
     )
     LEARNER = Choice("Learner", "The study compares the network and the logistic model.", LEARNERS)
-    YEARS = optional(
-        Number("Years between the maps", "Lets a simulation project to a year.", positive=True)
-    )
+    YEARS = optional(Number("Years between the maps", "Lets a simulation project to a year."))
     NEIGHBOURHOODS = advanced(
         Choice(
             "Neighbourhoods",
@@ -48,7 +46,7 @@ class GrowthPotential(Tool):
         )
     )
     STAYS_PER_GAIN = advanced(
-        Number("Unchanged cells per changed one", "In the sample. The study has 1.", least=0.1)
+        Number("Unchanged cells per changed one", "In the sample. The study has 1.")
     )
     SEED = seed()
 

@@ -92,25 +92,18 @@ class SimulateGrowth(Tool):
         "Runs",
         "The land cover is the first run's. Further ranked runs draw cells with probability in "
         "proportion to their potential.",
-        least=1,
-        most=10_000,
     )
     STEPS = advanced(
-        Integer(
-            "Steps",
-            "0 keeps each step near the amount of change that the model learnt from.",
-            most=200,
-        )
+        Integer("Steps", "0 keeps each step near the amount of change that the model learnt from.")
     )
     NEW_PATCHES = advanced(
         Number(
             "Least share of growth in new patches (%)",
             "They start three cells or more from their class. At 0 the potential decides.",
-            most=100,
         )
     )
     THRESHOLD = advanced(Number("Threshold", "For the threshold rule."))
-    DISTURBANCE = advanced(Number("Disturbance α", "For the threshold rule.", most=10))
+    DISTURBANCE = advanced(Number("Disturbance α", "For the threshold rule."))
     SEED = seed()
 
     OUTPUT = RasterOutput("Simulated land cover", "The start map with the simulated changes.")

@@ -51,9 +51,7 @@ class ExplainModel(Tool):
             required=False,
         )
     )
-    DRAWS = advanced(
-        Integer("Draws", "Background rows, for learners other than trees.", least=1, most=1000)
-    )
+    DRAWS = advanced(Integer("Draws", "Background rows, for learners other than trees."))
     SEED = seed()
 
     OUTPUT = VectorOutput(

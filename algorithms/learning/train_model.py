@@ -36,17 +36,11 @@ class TrainModel(Tool):
     DEPTHS = advanced(
         Text("Splits per tree", "One number, or several to try inside each fold, such as 1-49.")
     )
-    TREES = advanced(
-        optional(Integer("Trees", "If empty, the learner decides.", least=1, most=100_000))
-    )
+    TREES = advanced(optional(Integer("Trees", "If empty, the learner decides.")))
     LEARNING_RATE = advanced(
-        optional(
-            Number("Learning rate", "How much of each boosted tree counts.", least=0.0001, most=1)
-        )
+        optional(Number("Learning rate", "How much of each boosted tree counts."))
     )
-    MIN_LEAF = advanced(
-        optional(Integer("Fewest rows in a leaf", "More gives a smoother model.", least=1))
-    )
+    MIN_LEAF = advanced(optional(Integer("Fewest rows in a leaf", "More gives a smoother model.")))
 
     OUTPUT = VectorOutput(
         "Predictions",

@@ -1,3 +1,4 @@
+from ...core.within import Within
 from ...framework.outputs import FolderOutput
 from ...framework.parameters import Number, seed
 from ...framework.tool import Tool
@@ -14,7 +15,7 @@ class SampleData(Tool):
     keywords = "demo, example, test data, synthetic"
 
     SIZE = Number(
-        "Size", "Area and population. At 1 the city is about 12 km across.", 1, least=0.05, most=100
+        "Size", "Area and population. At 1 the city is about 12 km across.", 1, Within(0.05, 100)
     )
     SEED = seed(1)
     OUTPUT = FolderOutput("Sample city", "A folder of GeoPackages, rasters and tables.")

@@ -66,7 +66,7 @@ class ChoiceSets(Tool):
     periods = PeriodParameters()
     time_rules = TimeParameters()
     fares = FareParameters()
-    CAR_OWNERSHIP = Number("Share who own a car", "The others take a taxi.", most=1)
+    CAR_OWNERSHIP = Number("Share who own a car", "The others take a taxi.")
     UNKNOWNS = advanced(
         Choice(
             "Who owns a car, and which zone they come from",
@@ -95,15 +95,8 @@ class ChoiceSets(Tool):
     BLANK_DAYS = advanced(
         Switch("Weekdays without taps were private", "Turn it off where many work from home.")
     )
-    BUFFER = advanced(
-        Number(
-            "Reach of a stop (m)",
-            "Zones share its riders by area within.",
-            positive=True,
-            most=5000,
-        )
-    )
-    CAPACITY = advanced(Number("Riders in a full bus", "For comfort.", positive=True))
+    BUFFER = advanced(Number("Reach of a stop (m)", "Zones share its riders by area within."))
+    CAPACITY = advanced(Number("Riders in a full bus", "For comfort."))
     SEED = seed()
 
     OUTPUT = VectorOutput(

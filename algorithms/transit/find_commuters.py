@@ -25,10 +25,8 @@ class FindCommuters(Tool):
     rail = RailTaps()
     periods = PeriodParameters()
     time_rules = TimeParameters()
-    DAY_SHARE = Number("Least share of weekdays", "On which a commuter travels.", most=1)
-    PEAK_SHARE = Number(
-        "Share of departures in the peaks", "A commuter has more than this.", most=1
-    )
+    DAY_SHARE = Number("Least share of weekdays", "On which a commuter travels.")
+    PEAK_SHARE = Number("Share of departures in the peaks", "A commuter has more than this.")
 
     OUTPUT = VectorOutput(
         "Cards",

@@ -42,17 +42,8 @@ class StopArrivals(Tool):
     STOP_RADIUS = advanced(
         Number("Stop radius (m)", "A vehicle is at a stop this far before and after it.")
     )
-    REACH = advanced(
-        Number(
-            "Distance from the route (m)",
-            "Pings further off are ignored.",
-            positive=True,
-            most=1000,
-        )
-    )
-    LONGEST_GAP = advanced(
-        Number("Longest gap (minutes)", "A longer silence ends a run.", positive=True)
-    )
+    REACH = advanced(Number("Distance from the route (m)", "Pings further off are ignored."))
+    LONGEST_GAP = advanced(Number("Longest gap (minutes)", "A longer silence ends a run."))
 
     OUTPUT = VectorOutput(
         "Stop arrivals",

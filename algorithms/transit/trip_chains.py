@@ -70,9 +70,7 @@ class TransferParameters(Settings):
     RAIL_BUS_DISTANCE = _metres("Rail to bus")
     RAIL_BUS_PEAK = _minutes("Rail to bus", "peak")
     RAIL_BUS_OFF_PEAK = _minutes("Rail to bus", "off-peak")
-    WALK_SPEED = advanced(
-        Number("Walking speed (m/s)", "Parts a transfer into walk and wait.", positive=True)
-    )
+    WALK_SPEED = advanced(Number("Walking speed (m/s)", "Parts a transfer into walk and wait."))
 
 
 class TripChains(Tool):
@@ -127,19 +125,13 @@ class TripChains(Tool):
     LAST_RESORT = advanced(
         Choice("Where the card gives no clue", "How the alighting stop is chosen.", _LAST_RESORTS)
     )
-    WINDOW = advanced(
-        Number("Tap to vehicle (minutes)", "The most between a tap and a call.", positive=True)
-    )
+    WINDOW = advanced(Number("Tap to vehicle (minutes)", "The most between a tap and a call."))
     STOP_DISTANCE = advanced(Number("Tap to stop (m)", "The most between the two."))
     CLOCK_ERROR = advanced(
-        Number("Largest clock error (minutes)", "Of a fare box. 0 trusts the clocks.", most=720)
+        Number("Largest clock error (minutes)", "Of a fare box. 0 trusts the clocks.")
     )
     SPEED = advanced(
-        Number(
-            "Bus speed (km/h)",
-            "Times rides that nothing else does. Rail has twice this.",
-            positive=True,
-        )
+        Number("Bus speed (km/h)", "Times rides that nothing else does. Rail has twice this.")
     )
     RAIL_LINES = advanced(Text("Rail lines", "With commas between. A GTFS feed names its own."))
 

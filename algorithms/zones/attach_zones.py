@@ -45,7 +45,6 @@ class AttachZones(Tool):
         Number(
             "Intrazonal factor",
             "Times the root of the zone's area or, for centroids, the distance to the nearest.",
-            most=10,
         )
     )
 

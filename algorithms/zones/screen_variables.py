@@ -31,7 +31,7 @@ class ScreenVariables(Tool):
         "Such as a code for the mode. Each is screened too, unless it is the target.",
         required=False,
     )
-    MAX_VIF = Number("Largest VIF to keep", "5 and 10 are common limits.", least=1)
+    MAX_VIF = Number("Largest VIF to keep", "5 and 10 are common limits.")
 
     OUTPUT = VectorOutput(
         "Screened variables",

@@ -59,9 +59,7 @@ class TravelProfile(Tool):
         Switch("Drop trips that lack any value", "In any of the fields chosen here.")
     )
     TIME_UNIT = advanced(Choice("Departure times in numbers are", "Shown for 08:15.", _TIME_UNITS))
-    DAY_START = advanced(
-        Number("Such numbers count from (hour)", "3 for minutes since 03:00.", most=24)
-    )
+    DAY_START = advanced(Number("Such numbers count from (hour)", "3 for minutes since 03:00."))
     time_rules = TimeParameters()
 
     OUTPUT = VectorOutput(

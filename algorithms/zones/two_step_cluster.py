@@ -31,10 +31,8 @@ class TwoStepCluster(Tool):
         "Such as a code for the area type. They take part even if not chosen above.",
         required=False,
     )
-    CLUSTERS = Integer("Number of clusters", "0 lets the tool choose.", most=100)
-    MAX_CLUSTERS = advanced(
-        Integer("Most clusters", "The largest number to choose from.", least=2, most=100)
-    )
+    CLUSTERS = Integer("Number of clusters", "0 lets the tool choose.")
+    MAX_CLUSTERS = advanced(Integer("Most clusters", "The largest number to choose from."))
     CRITERION = advanced(
         Choice("Criterion", "AIC allows more clusters than BIC.", {"bic": "BIC", "aic": "AIC"})
     )
@@ -52,7 +50,6 @@ class TwoStepCluster(Tool):
         Integer(
             "Use the tree above (rows)",
             "Smaller tables are merged row by row, which owes nothing to chance. SPSS uses 0.",
-            most=10_000,
         )
     )
     SEED = seed()

@@ -1,7 +1,7 @@
 """The POIs of a study area, counted and weighed by cell or zone."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from ..geometry.strays import strays
 from ..progress import Progress
 from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.names import folded
+from ..tool_result import ToolResult
+from ..within import Within
 from .cells import cells_over, extent_of
 from .class_fields import field_classes
 from .tfidf import TfIdf, tfidf
@@ -24,8 +26,8 @@ from .zone_amounts import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
 _STRAY_CELLS = 4
 
 
-@dataclass(frozen=True)
-class PoiWeights:
+@dataclass(frozen=True, repr=False)
+class PoiWeights(ToolResult):
     cells: pd.DataFrame
     """For each zone, or each cell with its `geometry`: `poi_count`, `dominant`, `tfidf_<class>`."""
     classes: pd.DataFrame
@@ -41,9 +43,9 @@ def poi_tfidf(
     *,
     class_field: str,
     name_field: str | None = None,
-    cell_size: float = 600,
+    cell_size: Annotated[float, Within(most=100_000, positive=True)] = 600,
     cell_shape: Literal["square", "hexagon"] = "square",
-    same_place: float = 5,
+    same_place: Annotated[float, Within(most=1000)] = 5,
     progress: Progress | None = None,
 ) -> PoiWeights:
     """Weigh the classes of points of interest (POIs) in each cell, so that rare ones stand out.

@@ -1,7 +1,7 @@
 """The built-environment indicators of zones or their catchments, from the layers that are given."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from ..progress import Progress
 from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.table import Table
 from ..threads import cancellable
+from ..tool_result import ToolResult
+from ..within import Within
 from .class_fields import field_types
 from .classes import named_like, typed_classes
 from .floors import floor_counts
@@ -24,8 +26,8 @@ from .indicators import density, floor_space, land_share, nearest_distance
 from .zone_amounts import NO_OVERLAP, leave_out, zone_shapes
 
 
-@dataclass(frozen=True)
-class ZoneIndicators:
+@dataclass(frozen=True, repr=False)
+class ZoneIndicators(ToolResult):
     zones: pd.DataFrame
     """For each zone, the indicators whose layers were given."""
     catchments: pd.DataFrame
@@ -48,10 +50,10 @@ def built_environment(
     housing_classes: str = "",
     job_classes: str = "",
     catchment: Literal["", "straight", "streets"] = "",
-    catchment_distance: float = 800,
+    catchment_distance: Annotated[float, Within(most=50_000, positive=True)] = 800,
     default_floors: float = 1,
-    floor_height: float = 3,
-    junction_tolerance: float = 20,
+    floor_height: Annotated[float, Within(positive=True)] = 3,
+    junction_tolerance: Annotated[float, Within(most=200)] = 20,
     join_crossings: bool = False,
     progress: Progress | None = None,
 ) -> ZoneIndicators:

@@ -14,6 +14,7 @@ from ..progress import Progress
 from ..rasters import Raster
 from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.table import Table
+from ..tool_result import ToolResult
 from . import mix
 from .class_fields import field_classes, grouped
 from .limits import check_values
@@ -23,8 +24,8 @@ from .zone_amounts import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
 _STEP_METRES = 500  # a straight edge bends in another CRS
 
 
-@dataclass(frozen=True)
-class ZoneMix:
+@dataclass(frozen=True, repr=False)
+class ZoneMix(ToolResult):
     zones: pd.DataFrame
     """For each zone: `mix`, `n_classes`, `dominant` and a `share_<class>` for each class."""
     amounts: pd.DataFrame

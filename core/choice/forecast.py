@@ -15,6 +15,7 @@ from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.names import folded
 from ..tables.table import Table
 from ..threads import one_blas_thread
+from ..tool_result import ToolResult
 from .data.long_table import read_for_prediction
 from .data.sets import ChoiceSituations
 from .model import LogitModel
@@ -22,8 +23,8 @@ from .prediction import LogitPredictor
 from .scenario import Change, parse_scenario, parse_shares
 
 
-@dataclass(frozen=True)
-class Forecast:
+@dataclass(frozen=True, repr=False)
+class Forecast(ToolResult):
     probabilities: pd.DataFrame
     """Each row's `probability` and, with a scenario, its `base_probability` and `change`."""
     shares: pd.DataFrame

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import pandas as pd
 
@@ -10,6 +11,8 @@ from ..arguments import checked
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
 from ..threads import one_blas_thread
+from ..tool_result import ToolResult
+from ..within import Within
 from .data.folds import Scheme
 from .data.problem import Problem
 from .data.reading import FoldPlan, TrainingFields, read_problem
@@ -23,8 +26,8 @@ from .names import JINAN_LEARNERS, Learner, learner_title
 _JINAN = tuple(JINAN_LEARNERS)
 
 
-@dataclass(frozen=True)
-class LearnerComparison:
+@dataclass(frozen=True, repr=False)
+class LearnerComparison(ToolResult):
     problem: Problem
     validations: dict[str, CrossValidation]
     seconds: dict[str, float]
@@ -76,7 +79,7 @@ def compare_models(
     weight_field: str | None = None,
     learners: Sequence[Learner] = _JINAN,
     tune: bool = False,
-    folds: int = 5,
+    folds: Annotated[int, Within(least=2, most=50)] = 5,
     folds_by: Scheme = "decide",
     seed: int = 1,
     progress: Progress | None = None,

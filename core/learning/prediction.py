@@ -15,6 +15,7 @@ from ..progress import Progress
 from ..rasters import Raster
 from ..tables.frames import TableLike, as_table
 from ..threads import one_blas_thread, slices
+from ..tool_result import ToolResult
 from .data.model_inputs import FieldMap, read_for_model
 from .data.raster_inputs import Band, find_bands, read_cells
 from .models.model import Model
@@ -22,14 +23,14 @@ from .models.model import Model
 _VALUES_PER_BLOCK = 8_000_000
 
 
-@dataclass(frozen=True)
-class Predictions:
+@dataclass(frozen=True, repr=False)
+class Predictions(ToolResult):
     rows: pd.DataFrame
     """Each row's `predicted` value, `p_<class>`, `out_of_range` and its `range_fields`."""
 
 
-@dataclass(frozen=True)
-class RasterPredictions:
+@dataclass(frozen=True, repr=False)
+class RasterPredictions(ToolResult):
     grid: Grid
     model: Model
     _bands: dict[str, Band]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ..arrays import Floats, Mask
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
 from ..threads import one_blas_thread
+from ..tool_result import ToolResult
+from ..within import Within
 from .data.folds import Scheme
 from .data.problem import Problem
 from .data.reading import FoldPlan, TrainingFields, read_problem
@@ -44,8 +47,8 @@ class FittedLearner:
     trials: list[Trial]
 
 
-@dataclass(frozen=True)
-class Trained:
+@dataclass(frozen=True, repr=False)
+class Trained(ToolResult):
     model: Model
     """Fitted on all rows, for `predict` and `explain_model`."""
     predictions: pd.DataFrame
@@ -86,12 +89,12 @@ def train_model(
     segment_field: str | None = None,
     variable_groups: Sequence[Sequence[str]] = (),
     depths: str = "",
-    trees: int | None = None,
-    learning_rate: float | None = None,
-    min_leaf: int | None = None,
+    trees: Annotated[int | None, Within(least=1, most=100_000)] = None,
+    learning_rate: Annotated[float | None, Within(least=0.0001, most=1)] = None,
+    min_leaf: Annotated[int | None, Within(least=1)] = None,
     with_linear: bool = False,
     tune: bool = False,
-    folds: int = 5,
+    folds: Annotated[int, Within(least=2, most=50)] = 5,
     folds_by: Scheme = "decide",
     seed: int = 1,
     progress: Progress | None = None,

@@ -11,6 +11,7 @@ from ..rasters import Raster
 from ..tables.frames import TableLike
 from ..tables.table import Table
 from ..tables.times.readings import TimeRules
+from ..tool_result import ToolResult
 from .flows.workflow import FlowNetwork, Linking, flow_network
 from .surfaces.fit import Interpolation
 from .surfaces.workflow import Surface, SurfaceArea, surface_of, usable_samples
@@ -20,8 +21,8 @@ _ASIDE = 1e-4
 """In metres. Kriging spikes on a sample, and cells are often centred on the places of a grid."""
 
 
-@dataclass(frozen=True)
-class FlowSurfaces:
+@dataclass(frozen=True, repr=False)
+class FlowSurfaces(ToolResult):
     network: FlowNetwork
     _area: SurfaceArea
     _interpolation: Interpolation

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.times.periods import weekday
 from ..tables.times.readings import TimeRules
 from ..tables.times.time_text import DAY
+from ..tool_result import ToolResult
+from ..within import Within
 from .periods import HOUR, Periods
 from .tap_types import TapType
 from .taps import read_taps
@@ -27,8 +30,8 @@ _THIN_DAY = 0.1
 _ENOUGH_WEEKDAYS = 5
 
 
-@dataclass(frozen=True)
-class Commuters:
+@dataclass(frozen=True, repr=False)
+class Commuters(ToolResult):
     cards: pd.DataFrame
     """A row for each `card`: `taps`, `days`, `day_share`, `peak_share` and `commuter`."""
     weekdays: int
@@ -44,8 +47,8 @@ def find_commuters(
     taps: TableLike,
     rail_taps: TableLike | None = None,
     *,
-    day_share: float = DAY_SHARE,
-    peak_share: float = PEAK_SHARE,
+    day_share: Annotated[float, Within(most=1)] = DAY_SHARE,
+    peak_share: Annotated[float, Within(most=1)] = PEAK_SHARE,
     exit_values: str | Sequence[str] = "",
     periods: Periods = Periods(),
     time_rules: TimeRules = TimeRules(),

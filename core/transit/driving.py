@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from ..tables.frames import TableLike, as_table
 from ..tables.table import Table
 from ..tables.times.readings import TimeRules, Times
 from ..tables.times.record_times import record_times
+from ..tool_result import ToolResult
+from ..within import Within
 from .periods import Periods
 from .road_speeds import BusMoves, measured_segments, period_or_all_day, read_bus_moves, road_speeds
 
@@ -33,14 +36,14 @@ class Driving:
         street_distance: A trip with an end more metres than this from a street has no route.
     """
 
-    speed: float | None = None
-    speed_factor: float = 1
-    paths: int = 3
+    speed: Annotated[float | None, Within(most=200, positive=True)] = None
+    speed_factor: Annotated[float, Within(positive=True)] = 1
+    paths: Annotated[int, Within(most=10)] = 3
     street_distance: float = 1000
 
 
-@dataclass(frozen=True)
-class CarRoutes:
+@dataclass(frozen=True, repr=False)
+class CarRoutes(ToolResult):
     trips: pd.DataFrame
     """For each trip: `car_minutes`, `car_distance`, the share that is `bus_timed` and, if asked
     for, the route as `geometry`. NaN where there is no route."""

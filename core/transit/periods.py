@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..errors import InputError
 from ..tables.times.periods import one_period
 from ..tables.times.readings import Times
 from ..tables.times.time_text import DAY
+from ..within import Within
 
 HOUR = 3600.0
 PERIODS = {
@@ -33,7 +35,7 @@ class Periods:
 
     morning_peak: str = "06:30-09:00"
     evening_peak: str = "16:30-18:00"
-    day_start: float = 3
+    day_start: Annotated[float, Within(most=12)] = 3
 
     def __post_init__(self) -> None:
         (morning_start, morning_end), (evening_start, evening_end) = self.peaks

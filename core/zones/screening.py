@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ..errors import InputError, listed
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
 from ..threads import in_parallel, one_blas_thread
+from ..tool_result import ToolResult
+from ..within import Within
 from .association import (
     MOST_CATEGORIES,
     association,
@@ -26,8 +29,8 @@ from .collinearity import design_correlations, drop_in_turn
 _MOST_CODES = 12
 
 
-@dataclass(frozen=True)
-class Screening:
+@dataclass(frozen=True, repr=False)
+class Screening(ToolResult):
     table: pd.DataFrame
     """By variable: `r`, `p`, `test`, `vif`, `vif_kept`, `keep` and `reason`."""
     variables: pd.DataFrame
@@ -51,7 +54,7 @@ def screen_variables(
     features: Sequence[str],
     target: str | None = None,
     categorical: Sequence[str] = (),
-    max_vif: float = 5,
+    max_vif: Annotated[float, Within(least=1)] = 5,
     progress: Progress | None = None,
 ) -> Screening:
     """Test each column against a target, and find the columns that repeat one another.

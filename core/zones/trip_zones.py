@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,15 @@ from ..geometry.zone_lookup import dissolved, zone_at, zone_of_id
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
 from ..tables.table import Table
+from ..tool_result import ToolResult
+from ..within import Within
 from .trip_ends import End, Separation, desire_lines, separation
 
 _ENDS = ("origin", "destination")
 
 
-@dataclass(frozen=True)
-class TripZones:
+@dataclass(frozen=True, repr=False)
+class TripZones(ToolResult):
     trips: pd.DataFrame
     """For each trip: `o_<field>`, `d_<field>` and, with both ends, `distance` and `intrazonal`."""
     _separation: Separation | None
@@ -46,7 +48,7 @@ def attach_zones(
     zone_field: str | None = None,
     origin_field: str | None = None,
     destination_field: str | None = None,
-    intrazonal_factor: float = 0.51,
+    intrazonal_factor: Annotated[float, Within(most=10)] = 0.51,
     progress: Progress | None = None,
 ) -> TripZones:
     """Give each trip the fields of the zones at both its ends, and the distance between them.

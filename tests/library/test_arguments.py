@@ -17,6 +17,7 @@ from urbimetry.core.tables import TimeRules
         ({"end_rule": "Outside"}, "end_rule is 'Outside', but takes one of 'inside', 'outside'"),
         ({"distance": "500"}, "distance is '500', but takes a number"),
         ({"time_rules": {}}, "of the type dict, but takes TimeRules"),
+        ({"max_gap": 0}, "max_gap is 0. Give a number above zero"),
         ({"distance": -5}, "distance is -5"),
         ({"duration": np.nan}, "duration is nan"),
         ({"time_rules": TimeRules(date_order="dmy")}, "date_order is 'dmy'"),

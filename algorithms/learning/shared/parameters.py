@@ -57,9 +57,7 @@ class TrainingInputs(ParameterSet):
         "Tries several settings of each learner inside every fold, and takes several times as "
         "long. Early stopping chooses the number of boosted trees even without it.",
     )
-    FOLDS = advanced(
-        Integer("Folds", "Each is predicted by a model fitted on the rest.", least=2, most=50)
-    )
+    FOLDS = advanced(Integer("Folds", "Each is predicted by a model fitted on the rest."))
     FOLDS_BY = advanced(
         Choice(
             "Make folds",

@@ -85,8 +85,8 @@ class FlowInputs(ParameterSet):
 class LinkingParameters(Settings):
     dataclass = "mobility.Linking"
 
-    PLACE_SIZE = Number("Grid size for places (metres)", "Where there is no place field.", least=1)
-    DECAY = Number("Distance decay α (0 = fit)", "For distances in kilometres.", most=100)
+    PLACE_SIZE = Number("Grid size for places (metres)", "Where there is no place field.")
+    DECAY = Number("Distance decay α (0 = fit)", "For distances in kilometres.")
     LINK_RULE = advanced(
         Choice(
             "Link",

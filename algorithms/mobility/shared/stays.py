@@ -17,17 +17,14 @@ class StayParameters(ParameterSet):
     DISTANCE = Number(
         "Distance (metres)",
         "How far a person may stray from a stay's first fix. 500 suits towers, 100 to 200 GPS.",
-        positive=True,
     )
-    DURATION = Number("Duration (minutes)", "The shortest stay.", positive=True)
+    DURATION = Number("Duration (minutes)", "The shortest stay.")
     END_RULE = Choice(
         "A stay ends",
         "The second is for devices that sleep when still, whose stays show as silences.",
         {"inside": "At its last fix", "outside": "At the first fix outside"},
     )
-    MAX_GAP = advanced(
-        Number("Longest silence (minutes)", "A longer one ends a stay.", positive=True)
-    )
+    MAX_GAP = advanced(Number("Longest silence (minutes)", "A longer one ends a stay."))
     MAX_SPEED = advanced(
         Number(
             "Impossible speed (km/h)",

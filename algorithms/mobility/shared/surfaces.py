@@ -56,9 +56,7 @@ class InterpolationParameters(Settings):
 
     CELL_SIZE = optional(
         Number(
-            "Cell size (metres)",
-            "Left empty, a round size that gives 400 to 1,000 cells across.",
-            least=1e-6,
+            "Cell size (metres)", "Left empty, a round size that gives 400 to 1,000 cells across."
         )
     )
     METHOD = Choice(
@@ -90,7 +88,6 @@ class InterpolationParameters(Settings):
                 "Range (metres)",
                 "Where the rise ends or, in the exponential and Gaussian models, reaches 95%. "
                 "Fitted if left empty.",
-                positive=True,
             )
         )
     )
@@ -103,7 +100,5 @@ class InterpolationParameters(Settings):
             )
         )
     )
-    POWER = advanced(
-        Number("Power of inverse distance", "Weights are 1 / distance to this power.", most=10)
-    )
+    POWER = advanced(Number("Power of inverse distance", "Weights are 1 / distance to this power."))
     SEED = seed()

@@ -10,5 +10,5 @@ class PeriodParameters(Settings):
     MORNING_PEAK = advanced(Text("Morning peak", "In local time.", required=True))
     EVENING_PEAK = advanced(Text("Evening peak", "In local time.", required=True))
     DAY_START = advanced(
-        Number("Service day starts at (hour)", "Earlier times belong to the day before.", most=12)
+        Number("Service day starts at (hour)", "Earlier times belong to the day before.")
     )

@@ -63,18 +63,13 @@ class DrivingParameters(Settings):
         Number(
             "Speed where no bus runs (km/h)",
             "If empty, the median of the bus streets in that period, or 30 without positions.",
-            positive=True,
-            most=200,
         )
     )
-    SPEED_FACTOR = advanced(
-        Number("Car speed over bus speed", "Above 1 allows for bus stops.", positive=True)
-    )
+    SPEED_FACTOR = advanced(Number("Car speed over bus speed", "Above 1 allows for bus stops."))
     PATHS = advanced(
         Integer(
             "Shortest paths to compare",
             "The fastest of them is driven. 0 finds the fastest route of all.",
-            most=10,
         )
     )
     STREET_DISTANCE = advanced(

@@ -15,6 +15,7 @@ from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table
 from ...tables.geometry import repaired
 from ...tables.table import Table
+from ...tool_result import ToolResult
 from .points import distinct_points
 from .reader import GEOMETRY, read_osm
 from .tags import COLUMNS, SHIPPED_TABLE, TagRule, classify, tag_numbers, tag_rules
@@ -37,8 +38,8 @@ _LAYERS = {
 }
 
 
-@dataclass(frozen=True)
-class OsmLayers:
+@dataclass(frozen=True, repr=False)
+class OsmLayers(ToolResult):
     """Each table has `class`, `type` (the tag) and a `geometry` in longitude and latitude."""
 
     pois: pd.DataFrame

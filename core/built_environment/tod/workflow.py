@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from ...tables.frames import TableLike, as_table
 from ...tables.names import find_name
 from ...tables.table import Table
 from ...threads import one_blas_thread
+from ...tool_result import ToolResult
+from ...within import Within
 from ..limits import MOST_FIELDS, check_values
 from ..zone_amounts import leave_out
 from .areas import CandidateAreas, field_effects, ranked_areas, with_drivers
@@ -28,8 +30,8 @@ from .potential import final_model
 from .scores import TodAssessment, TodComparison, assess, compare
 
 
-@dataclass(frozen=True)
-class TodPotential:
+@dataclass(frozen=True, repr=False)
+class TodPotential(ToolResult):
     """What only some callers need is worked out on first use."""
 
     cells: pd.DataFrame
@@ -76,11 +78,11 @@ def tod_potential(
     exclude: Mask | pd.Series | None = None,
     *,
     features: Sequence[str] = (),
-    threshold: float = 0.5,
+    threshold: Annotated[float, Within(most=1)] = 0.5,
     service_distance: float = 800,
     learner: Literal["blend", "forest", "tree", "xgboost"] = "blend",
-    draws: int = 20,
-    others_per_station: float = 1,
+    draws: Annotated[int, Within(least=1, most=500)] = 20,
+    others_per_station: Annotated[float, Within(least=0.5, most=100)] = 1,
     seed: int = 1,
     progress: Progress | None = None,
 ) -> TodPotential:

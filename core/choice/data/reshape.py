@@ -15,14 +15,15 @@ from ...tables.frames import TableLike, as_table
 from ...tables.names import find_name, unique_names
 from ...tables.numbers import holds_numbers
 from ...tables.table import Table
+from ...tool_result import ToolResult
 from ..formula import parse_formula
 from .long_table import formula_values
 from .pairing import AVAILABLE, Pairing, pair_columns
 from .wide import read_choices, stack
 
 
-@dataclass(frozen=True)
-class LongChoices:
+@dataclass(frozen=True, repr=False)
+class LongChoices(ToolResult):
     new_columns: dict[str, Any]
     wide_rows: Integers
     """The wide row behind each long row."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 
@@ -12,6 +12,8 @@ from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.names import find_name
 from ...threads import one_blas_thread
+from ...tool_result import ToolResult
+from ...within import Within
 from ..data.long_table import read_for_estimation
 from ..formula import Values, field_or_formula
 from ..model import LogitModel
@@ -22,8 +24,8 @@ from .maximum_likelihood import FitRules, estimate
 from .money import find_cost_field, values_in_money
 
 
-@dataclass(frozen=True)
-class LogitEstimates:
+@dataclass(frozen=True, repr=False)
+class LogitEstimates(ToolResult):
     model: LogitModel
     """For `apply_logit`."""
     coefficients: pd.DataFrame
@@ -69,8 +71,8 @@ def estimate_logit(
     search_random: bool = False,
     cost_field: str | None = None,
     units: Literal["own", "min-max"] = "own",
-    draws: int = 1000,
-    max_iterations: int = 200,
+    draws: Annotated[int, Within(least=10, most=20_000)] = 1000,
+    max_iterations: Annotated[int, Within(least=1)] = 200,
     seed: int = 1,
     progress: Progress | None = None,
 ) -> LogitEstimates:

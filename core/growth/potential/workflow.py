@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
 from ...arguments import checked
 from ...grid import NO_CLASS
 from ...progress import Progress
 from ...rasters import BandStack, Raster
+from ...tool_result import ToolResult
+from ...within import Within
 from ..class_text import urban_values
 from ..study_area import StudyArea, as_list, named_bands
 from .features import Landscape, rich_features, study_features
@@ -16,8 +18,8 @@ from .model import GrowthModel
 from .training import GrowthTraining, TrainingSettings, train
 
 
-@dataclass(frozen=True)
-class GrowthPotential:
+@dataclass(frozen=True, repr=False)
+class GrowthPotential(ToolResult):
     potential: BandStack
     """Each cell's probability of change, as in `potential["Urban"]`, or a band for each class."""
     model: GrowthModel
@@ -34,9 +36,9 @@ def growth_potential(
     *,
     urban_classes: str | Sequence[int] = "",
     learner: Literal["boosted", "network", "linear", "forest"] = "boosted",
-    years: float | None = None,
+    years: Annotated[float | None, Within(positive=True)] = None,
     neighbourhoods: Literal["rich", "study"] = "rich",
-    stays_per_gain: float = 5,
+    stays_per_gain: Annotated[float, Within(least=0.1)] = 5,
     seed: int = 1,
     progress: Progress | None = None,
 ) -> GrowthPotential:

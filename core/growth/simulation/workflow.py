@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from ...grid import NO_CLASS, CellSizes, ClassGrid, Grid
 from ...progress import Progress
 from ...rasters import ArrayRaster, Raster
 from ...tables.frames import TableLike
+from ...tool_result import ToolResult
+from ...within import Within
 from ..class_text import TypedRows, allowed_transitions, state_totals, urban_values
 from ..cover import Scheme, cross_table
 from ..potential.model import GrowthModel
@@ -23,8 +25,8 @@ from .demand import Quota, Supply
 from .potentials import model_drivers, potential_of_model, potential_of_raster
 
 
-@dataclass(frozen=True)
-class GrowthSimulation:
+@dataclass(frozen=True, repr=False)
+class GrowthSimulation(ToolResult):
     """Its maps are worked out on first use."""
 
     scheme: Scheme
@@ -75,11 +77,11 @@ def simulate_growth(
     scenario: Raster | Sequence[Raster] = (),
     replaces: str = "",
     rule: Literal["ranked", "threshold"] = "ranked",
-    runs: int = 1,
-    steps: int = 0,
-    new_patches: float = 0,
+    runs: Annotated[int, Within(least=1, most=10_000)] = 1,
+    steps: Annotated[int, Within(most=200)] = 0,
+    new_patches: Annotated[float, Within(most=100)] = 0,
     threshold: float = 0.8,
-    disturbance: float = 1,
+    disturbance: Annotated[float, Within(most=10)] = 1,
     seed: int = 1,
     progress: Progress | None = None,
 ) -> GrowthSimulation:

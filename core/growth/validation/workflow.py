@@ -10,6 +10,7 @@ from ...grid import NO_CLASS, CellSizes
 from ...progress import Progress
 from ...rasters import ArrayRaster, Raster
 from ...tables.frames import TableLike, as_optional_table
+from ...tool_result import ToolResult
 from ..class_text import urban_values
 from ..cover import Scheme
 from ..polygons import cells_of_each
@@ -17,8 +18,8 @@ from ..study_area import StudyArea
 from .comparison import GrowthValidation
 
 
-@dataclass(frozen=True)
-class GrowthScores:
+@dataclass(frozen=True, repr=False)
+class GrowthScores(ToolResult):
     scores: dict[str, float]
     """`fom` and its parts, `kappa`, `quantity` and `allocation` disagreement, and `nearest_fom`."""
     outcomes: ArrayRaster

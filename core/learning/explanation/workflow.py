@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.names import find_name, unique_names
 from ...threads import one_blas_thread
+from ...tool_result import ToolResult
+from ...within import Within
 from ..data.model_inputs import FieldMap, names_here, read_for_model
 from ..models.model import Model
 from .effects import Dependence, Explanation, class_to_explain, segments_to_compare
@@ -24,8 +27,8 @@ _MOST_PAIRED = 5
 _USUALLY_PAIRED = 3
 
 
-@dataclass(frozen=True)
-class ModelExplanation:
+@dataclass(frozen=True, repr=False)
+class ModelExplanation(ToolResult):
     drivers: pd.DataFrame
     """Each row's `shap_base`, `shap_<variable>` and `top_driver`."""
     effects: Explanation
@@ -82,7 +85,7 @@ def explain_model(
     segment_field: str | None = None,
     pair_fields: Sequence[str] = (),
     field_map: FieldMap = (),
-    draws: int = 20,
+    draws: Annotated[int, Within(least=1, most=1000)] = 20,
     seed: int = 1,
     progress: Progress | None = None,
 ) -> ModelExplanation:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from ...tables.table import Table
 from ...tables.times.periods import Period, parse_periods
 from ...tables.times.readings import TimeRules
 from ...threads import slices
+from ...tool_result import ToolResult
+from ...within import Within
 from . import graph
 from .day_links import add_up, link_visits
 from .gravity import Decay, GravityNetwork, gravity_network
@@ -41,15 +43,15 @@ class Linking:
         periods: Such as "07:00-10:00, 16:30-19:00". Each gets columns of its own.
     """
 
-    place_size: float = 500
-    decay: float = 0
+    place_size: Annotated[float, Within(least=1)] = 500
+    decay: Annotated[float, Within(most=100)] = 0
     link_rule: Literal["pairs", "consecutive"] = "pairs"
     decay_function: Decay = "exponential"
     periods: str = ""
 
 
-@dataclass(frozen=True)
-class FlowNetwork:
+@dataclass(frozen=True, repr=False)
+class FlowNetwork(ToolResult):
     network: GravityNetwork
     _centralities: Mapping[str, Floats]
     _progress: Progress

@@ -15,6 +15,7 @@ from ...privacy import Tally
 from ...progress import Progress
 from ...ranges import sums_by
 from ...tables.frames import TableLike, as_table
+from ...tool_result import ToolResult
 from .links import whole_if_possible
 
 MOST_MATRIX_ZONES = 5_000
@@ -55,8 +56,8 @@ class NamedAreas:
         return lines
 
 
-@dataclass(frozen=True)
-class ZoneFlows:
+@dataclass(frozen=True, repr=False)
+class ZoneFlows(ToolResult):
     names: pd.Index
     cells: pd.DataFrame
     """`origin` and `destination` as indices among `names`, `count`, and `people`: the fewest that

@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...privacy import Tally
 from ...progress import Progress
 from ...tables.times.readings import Times
+from ...tool_result import ToolResult
 
 ACTIVITIES = ("other", "home", "work")
 LENGTH_EDGES = (30, 60, 120, 240, 480, 720)
@@ -94,8 +95,8 @@ class StaySummary:
             )
 
 
-@dataclass(frozen=True)
-class Stays:
+@dataclass(frozen=True, repr=False)
+class Stays(ToolResult):
     table: pd.DataFrame
     xy: Floats
     """In the coordinates of the fixes."""

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.times.readings import TimeRules
 from ...tables.times.record_times import is_undated
+from ...tool_result import ToolResult
+from ...within import Within
 from ..files.file_stays import Records, stays_of_files
 from .detection import find_stays
 from .types import Fixes, StayRules, Stays, StaySummary
@@ -33,10 +35,10 @@ _TOWER_PING_PONG_MINUTES = 5.0
 def stay_points(
     fixes: TableLike,
     *,
-    distance: float = DISTANCE,
-    duration: float = DURATION,
+    distance: Annotated[float, Within(positive=True)] = DISTANCE,
+    duration: Annotated[float, Within(positive=True)] = DURATION,
     end_rule: EndRule = END_RULE,
-    max_gap: float = MAX_GAP,
+    max_gap: Annotated[float, Within(positive=True)] = MAX_GAP,
     max_speed: float = MAX_SPEED,
     ping_pong: float | None = None,
     time_rules: TimeRules = TimeRules(),
@@ -82,8 +84,8 @@ def stay_points(
     return stays
 
 
-@dataclass
-class FileStays:
+@dataclass(repr=False)
+class FileStays(ToolResult):
     """The work is done when the stays are first asked for."""
 
     records: Records
@@ -120,10 +122,10 @@ class FileStays:
 def stay_points_files(
     records: Records,
     *,
-    distance: float = DISTANCE,
-    duration: float = DURATION,
+    distance: Annotated[float, Within(positive=True)] = DISTANCE,
+    duration: Annotated[float, Within(positive=True)] = DURATION,
     end_rule: EndRule = END_RULE,
-    max_gap: float = MAX_GAP,
+    max_gap: Annotated[float, Within(positive=True)] = MAX_GAP,
     max_speed: float = MAX_SPEED,
     ping_pong: float | None = None,
     scheduler: str = "",

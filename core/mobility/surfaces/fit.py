@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ...arrays import Floats
 from ...errors import InputError
 from ...progress import Progress
 from ...threads import in_parallel
+from ...within import Within
 from .interpolation import Interpolator, Samples
 from .variogram import MODELS, Lags, Variogram, fit_variogram, measure_lags
 
@@ -40,14 +41,14 @@ class Interpolation:
         seed: For the samples on which variograms are fitted and compared.
     """
 
-    cell_size: float | None = None
+    cell_size: Annotated[float | None, Within(least=1e-06)] = None
     method: Literal["kriging", "inverse distance"] = "kriging"
     variogram: Literal["", "spherical", "exponential", "Gaussian"] = ""
     nugget: float | None = None
     partial_sill: float | None = None
-    range: float | None = None
+    range: Annotated[float | None, Within(positive=True)] = None
     neighbours: int | None = None
-    power: float = 2
+    power: Annotated[float, Within(most=10)] = 2
     seed: int = 1
 
 

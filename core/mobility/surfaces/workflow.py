@@ -16,6 +16,7 @@ from ...progress import Progress
 from ...rasters import Raster
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...threads import one_blas_thread, stream
+from ...tool_result import ToolResult
 from .cells import round_size, snapped, strips_of
 from .fit import Interpolation, SurfaceFit, fit_surface
 from .interpolation import Estimates, Samples
@@ -87,8 +88,8 @@ class SurfaceArea:
         return shapely.intersects_xy(piece, x, y)
 
 
-@dataclass(frozen=True)
-class Surface:
+@dataclass(frozen=True, repr=False)
+class Surface(ToolResult):
     grid: Grid
     """That of the template, or else in metres."""
     fit: SurfaceFit

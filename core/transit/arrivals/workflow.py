@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.times.readings import TimeRules, Times
 from ...tables.times.record_times import record_times
+from ...tool_result import ToolResult
+from ...within import Within
 from ..headways import headways
 from ..ids import find_lines
 from ..periods import Periods
@@ -20,8 +23,8 @@ from .segments import segment_lines, segment_medians
 from .visits import MatchingRules, Pings, stop_visits
 
 
-@dataclass(frozen=True)
-class StopArrivals:
+@dataclass(frozen=True, repr=False)
+class StopArrivals(ToolResult):
     visits: pd.DataFrame
     """The arrivals with indices for ids and seconds for times, as the report takes them."""
     network: TransitNetwork
@@ -66,8 +69,8 @@ def stop_arrivals(
     network: TransitNetwork,
     *,
     stop_radius: float = 30,
-    reach: float = 100,
-    longest_gap: float = 10,
+    reach: Annotated[float, Within(most=1000, positive=True)] = 100,
+    longest_gap: Annotated[float, Within(positive=True)] = 10,
     periods: Periods = Periods(),
     time_rules: TimeRules = TimeRules(),
     progress: Progress | None = None,

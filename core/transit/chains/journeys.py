@@ -1,6 +1,7 @@
 """Which stages follow each other by a transfer, and the journeys that they make."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from ...arrays import Array, Floats, Integers, Mask
 from ...networks.transit_network import TransitNetwork
 from ...ranges import group_starts, take_or_fill
+from ...within import Within
 from ..periods import Periods
 
 _BUS_BUS, _SUBURB, _TO_RAIL, _RAIL_BUS = range(4)
@@ -37,7 +39,7 @@ class TransferLimits:
     rail_bus_distance: float = 770
     rail_bus_peak: float = 20.7
     rail_bus_off_peak: float = 25.7
-    walk_speed: float = 1.2
+    walk_speed: Annotated[float, Within(positive=True)] = 1.2
 
     def by_kind(self) -> Floats:
         return np.array(

@@ -12,6 +12,7 @@ from ...arrays import Array, Geometries, Integers
 from ...networks.transit_network import TransitNetwork
 from ...ranges import take_or_fill
 from ...tables.table import Table
+from ...tool_result import ToolResult
 from ..taps import Taps
 from .alighting import RULES
 from .boarding import PLANNED
@@ -46,8 +47,8 @@ class CodedChains:
         return journeys_of(self.stages)
 
 
-@dataclass(frozen=True)
-class TripChains:
+@dataclass(frozen=True, repr=False)
+class TripChains(ToolResult):
     taps: Taps
     network: TransitNetwork
     coded: CodedChains

@@ -1,6 +1,7 @@
 """Trip chains from card taps."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from ...ranges import take_or_fill
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.names import split_list
 from ...tables.times.readings import TimeRules
+from ...within import Within
 from ..ids import NO_NETWORK
 from ..periods import PERIODS, Periods
 from ..tap_types import TapType
@@ -57,10 +59,10 @@ def trip_chains(
     suburbs: TableLike | None = None,
     walk_distance: float = 770,
     last_resort: LastResort = "similar",
-    window: float = 3,
+    window: Annotated[float, Within(positive=True)] = 3,
     stop_distance: float = 300,
-    clock_error: float = 30,
-    speed: float = 18,
+    clock_error: Annotated[float, Within(most=720)] = 30,
+    speed: Annotated[float, Within(positive=True)] = 18,
     rail_lines: str | Sequence[str] = "",
     exit_values: str | Sequence[str] = "",
     transfers: TransferLimits = TransferLimits(),

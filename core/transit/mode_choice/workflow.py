@@ -1,7 +1,7 @@
 """Choice sets from card journeys."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from ...arrays import Integers
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.times.readings import TimeRules, Times
+from ...tool_result import ToolResult
+from ...within import Within
 from ..commuters import DAY_SHARE, PEAK_SHARE, classify_cards
 from ..driving import Driving, car_router
 from ..periods import PERIODS, Periods, on_clock
@@ -23,8 +25,8 @@ from .level_of_service import SOURCES
 from .private_trips import EVIDENCE
 
 
-@dataclass(frozen=True)
-class ChoiceSets:
+@dataclass(frozen=True, repr=False)
+class ChoiceSets(ToolResult):
     choices: pd.DataFrame
     """Two rows for each trip, at its first stop: `observation`, `person`, `alternative`, `chosen`,
     the six attributes, and where and how the trip is known."""
@@ -44,14 +46,14 @@ def choice_sets(
     commuters: TableLike | None = None,
     segments: TableLike | None = None,
     bus_pings: TableLike | None = None,
-    car_ownership: float = 0.29,
+    car_ownership: Annotated[float, Within(most=1)] = 0.29,
     unknowns: Literal["mean", "drawn"] = "mean",
     transit_time: Literal["ride_minutes", "minutes"] = "ride_minutes",
     transit_wait: Literal["usual_wait", "wait"] = "usual_wait",
     break_distance: float = 1000,
     blank_days: bool = True,
-    buffer: float = 500,
-    capacity: float = 80,
+    buffer: Annotated[float, Within(most=5000, positive=True)] = 500,
+    capacity: Annotated[float, Within(positive=True)] = 80,
     fares: Fares = Fares(),
     driving: Driving = Driving(),
     periods: Periods = Periods(),

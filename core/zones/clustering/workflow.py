@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -12,13 +12,15 @@ from ...arguments import checked
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.table import Table
+from ...tool_result import ToolResult
+from ...within import Within
 from .differences import differences
 from .profiles import Profiles, profiles, public_profiles
 from .two_step import OUTLIER, Clustering, ClusterRules, two_step
 
 
-@dataclass(frozen=True)
-class ZoneClusters:
+@dataclass(frozen=True, repr=False)
+class ZoneClusters(ToolResult):
     rows: pd.DataFrame
     """Each row's `cluster` (from 1 for the largest; -1 is an outlier), `silhouette`, `profile`."""
     criteria: pd.DataFrame
@@ -48,12 +50,12 @@ def two_step_cluster(
     *,
     features: Sequence[str],
     categorical: Sequence[str] = (),
-    clusters: int = 0,
-    max_clusters: int = 15,
+    clusters: Annotated[int, Within(most=100)] = 0,
+    max_clusters: Annotated[int, Within(least=2, most=100)] = 15,
     criterion: Literal["bic", "aic"] = "bic",
     distance: Literal["likelihood", "euclidean"] = "likelihood",
     outliers: bool = False,
-    tree_above: int = 3000,
+    tree_above: Annotated[int, Within(most=10_000)] = 3000,
     seed: int = 1,
     progress: Progress | None = None,
 ) -> ZoneClusters:

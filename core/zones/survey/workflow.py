@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,16 @@ from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.names import find_name, folded, unique_names
 from ...tables.table import Table
 from ...tables.times.readings import TimeRules
+from ...tool_result import ToolResult
+from ...within import Within
 from .bands import MINUTE_LIMITS, banded, distance_limits, parse_limits, round_limits
 from .cleaning import duplicate_trips, trips_outside
 from .fields import Rows, is_finely_graded, read_amounts, read_classes, read_hours
 from .statistics import Measure, Survey, mode_table
 
 
-@dataclass(frozen=True)
-class TravelProfile:
+@dataclass(frozen=True, repr=False)
+class TravelProfile(ToolResult):
     modes: pd.DataFrame
     """By mode: `trips`, `weighted` trips, `share`, mean and median distance and minutes, and the
     `peak_hour`."""
@@ -67,7 +69,7 @@ def travel_profile(
     duplicates: Literal["", "drop", "keep"] = "",
     complete_only: bool = False,
     time_unit: Literal["", "hours", "hhmm", "minutes", "seconds"] = "",
-    day_start: float = 0,
+    day_start: Annotated[float, Within(most=24)] = 0,
     time_rules: TimeRules = TimeRules(),
     progress: Progress | None = None,
 ) -> TravelProfile:
