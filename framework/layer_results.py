@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 from osgeo import gdal
 from qgis.core import (
     Qgis,
@@ -21,21 +19,17 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameters,
     QgsProcessingUtils,
-    QgsRasterLayer,
     QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.grid import Grid
-from ..core.rasters import BandStack
 from ..layers.crs import qgis_crs, wkt_of
-from ..layers.styles import RasterStyle, VectorStyle
+from ..layers.styles import VectorStyle
 from ..layers.writing.destination import Destination
 from ..layers.writing.features import Features
 from ..layers.writing.loaded import in_its_thread
-from ..layers.writing.raster_writer import RasterWriter, raster_format
 from ..layers.writing.style_files import is_users_style, save_style_as, save_style_inside
 from ..layers.writing.vector_writer import (
     MOST_FIELDS,
@@ -303,59 +297,3 @@ class VectorResult(LayerResult):
 def _suits_a_file(features: Features) -> bool:
     rows, fields = features.columns.shape
     return bool(rows > _MOST_FEATURES_IN_MEMORY and fields <= MOST_FIELDS["GPKG"])
-
-
-class RasterResult(LayerResult):
-    def __init__(self, job: Job, name: str) -> None:
-        super().__init__(job, name)
-        self._look: tuple[RasterStyle, Array] | None = None
-        if self.wanted:
-            self.destination = Destination(Path(self.target))
-            raster_format(self.destination.path)
-
-    def write(
-        self, values: Array, grid: Grid, style: RasterStyle, *, nodata: float | None = None
-    ) -> None:
-        """One band."""
-        if self.wanted:
-            with self.open(grid, style, dtype=values.dtype, nodata=nodata) as raster:
-                raster.put(values)
-
-    def write_stack(self, stack: BandStack, style: RasterStyle) -> None:
-        if self.wanted:
-            with self.open(stack.grid, style, stack.names) as raster:
-                for band in stack.bands:
-                    raster.put(stack.values(band), band=band)
-
-    @contextmanager
-    def open(
-        self,
-        grid: Grid,
-        style: RasterStyle,
-        band_names: Sequence[str] = (),
-        *,
-        dtype: DTypeLike = "float32",
-        nodata: float | None = None,
-    ) -> Iterator[RasterWriter]:
-        """To write several bands, or tile by tile. Ask `wanted` first."""
-        if self.destination is None:
-            raise RuntimeError(f"{self.name} is not wanted.")
-        names = band_names or [self.job.definition(self.name).description()]
-        with RasterWriter(
-            self.destination.draft, grid, dtype, names, self.job.quiet_progress, nodata
-        ) as writer:
-            yield writer
-        self._look = style, writer.sample()
-
-    def apply_style(self, layer: QgsRasterLayer) -> None:
-        if self._look is not None:
-            style, sample = self._look
-            layer.setRenderer(style.renderer(layer, sample))
-
-    def commit(self) -> str | None:
-        if self.destination is not None and super().commit():
-            self.uri = self.target
-            # A blank layer, as opening the file would compute statistics for a default style.
-            self.keep_style_with(QgsRasterLayer(), self.destination)
-            self.load_if_asked(QgsProcessingUtils.LayerHint.Raster)
-        return self.uri or None

@@ -22,7 +22,8 @@ from .tool import Tool
 
 if TYPE_CHECKING:
     from .job import Job
-    from .layer_results import RasterResult, VectorResult
+    from .layer_results import VectorResult
+    from .raster_results import RasterResult
     from .results import FileResult, ModelResult, NumberResult, ReportResult
 
 Value = TypeVar("Value")
@@ -80,7 +81,7 @@ class RasterOutput(Output["RasterResult"]):
         return QgsProcessingParameterRasterDestination(self.name, self.label)
 
     def resolve(self, job: Job) -> RasterResult:
-        from .layer_results import RasterResult
+        from .raster_results import RasterResult
 
         return RasterResult(job, self.name)
 

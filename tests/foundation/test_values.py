@@ -13,7 +13,11 @@ from urbimetry.core.progress import Progress
 from urbimetry.core.tables.categories import match_ids, match_labels, to_ids, to_labels
 from urbimetry.core.tables.column import Column
 from urbimetry.core.tables.numbers import holds_numbers, to_numbers
-from urbimetry.core.tables.times.readings import TimeRules, to_times
+from urbimetry.core.tables.times.readings import Readings, TimeRules
+
+
+def to_times(column, rules, dates=None):
+    return Readings.of(column, rules.date_order, dates).times(rules)
 
 
 def column(*values):

@@ -14,7 +14,7 @@ from ....framework.raster_inputs import Extent, RasterLayer
 
 if TYPE_CHECKING:
     from ....core.grid import Bounds
-    from ....framework.layer_results import RasterResult
+    from ....framework.raster_results import RasterResult
 
 
 class AreaInputs(ParameterSet):

@@ -107,11 +107,6 @@ class Readings(NamedTuple):
         return Times(seconds, zone)
 
 
-def to_times(column: Column, rules: TimeRules, dates: Column | None = None) -> Times:
-    """By the rules as they stand. `local_clock` settles what they leave open."""
-    return Readings.of(column, rules.date_order, dates).times(rules)
-
-
 def time_zone(name: str) -> dt.tzinfo | None:
     name = name.strip()
     if not name:
