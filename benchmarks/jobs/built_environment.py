@@ -144,7 +144,7 @@ def bench_todpotential(bench: Bench) -> None:
         "AREAS": bench.path("areas.gpkg"),
     }
     label = f"{len(_read(cells)):,} cells, {len(city.stations)} stations, 20 draws x 5 folds"
-    bench.tool(label, "todpotential", parameters, {"scikit-learn": script})
+    bench.tool(label, "todpotential", parameters, {"scikit-learn": script}, goal=1)
 
 
 def _land_use_mix(inputs: Inputs) -> None:

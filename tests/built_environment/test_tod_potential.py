@@ -103,7 +103,7 @@ def test_the_logit_equals_scikit_learns():
     blend = learner.fit(np.arange(SIDE**2), TodSettings("blend", 20, 1, 1), rng, Progress())
     ours = blend.members[0]
     inputs, weights = ours.encoding.apply(learner.examples.x), np.where(SERVED, 1, 21 / 379)
-    theirs = LogisticRegression(C=0.6**2, tol=1e-9).fit(inputs, SERVED, weights)
+    theirs = LogisticRegression(tol=1e-9).fit(inputs, SERVED, 0.6**2 * weights)
     np.testing.assert_allclose(
         ours.predict(learner.examples.x), theirs.predict_proba(inputs), atol=2e-3
     )

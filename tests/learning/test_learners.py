@@ -169,10 +169,11 @@ def test_a_trees_step_is_shrunk_by_the_rows_above_it():
     np.testing.assert_allclose(predicted, np.array([-1, 1]) * 80 / (80 + 20))
 
 
-def test_the_logits_penalty_is_the_inverse_of_scikit_learns_c():
+def test_the_logits_penalty_is_scikit_learns():
     x = np.random.default_rng(0).normal(size=(60, 2))
     x, y = (x - x.mean(axis=0)) / x.std(axis=0), (x[:, 0] > 0).astype(int)
-    theirs = LogisticRegression(C=1 / 25, tol=1e-8).fit(x, y).predict_proba(x)
+    # Rows that weigh a 25th stand for a penalty of 25.
+    theirs = LogisticRegression(tol=1e-8).fit(x, y, np.full(60, 1 / 25)).predict_proba(x)
     ours = fit("linear", Examples(x, y, 2), penalty=25.0).predict(x)
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
 

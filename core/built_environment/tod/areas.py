@@ -9,7 +9,6 @@ import shapely
 from ...arrays import Floats, Geometries, Mask
 from ...geometry.pair_limits import MOST_NEIGHBOURS, check_pairs, pair_count
 from ...geometry.pairs import linked_groups
-from ...learning.explanation.sampled_shap import kernel_explainer
 from ...learning.explanation.shap_values import shap_values
 from ...learning.models.model import Model
 from ...progress import Progress
@@ -68,10 +67,8 @@ def field_effects(
     """For each area and field, the mean SHAP value."""
     best = areas.members.groupby(areas.members).head(_CELLS_EXPLAINED)
     x = cells.learner.examples.x[best.index]
-    draws = int(np.clip(120 // x.shape[1], 6, 12))  # each costs eight predictions for every field
-    values = x
-    if len(x):
-        values = shap_values(model, x, progress, draws=draws, explainer=kernel_explainer).values
+    draws = int(np.clip(120 // x.shape[1], 6, 12))  # each costs four predictions for every field
+    values = shap_values(model, x, progress, draws=draws).values if len(x) else x
     return pd.DataFrame(values, columns=model.names).groupby(best.to_numpy()).mean()
 
 

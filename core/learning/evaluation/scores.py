@@ -59,7 +59,12 @@ def scores_by_class(
     """A class's predicted share is its mean probability, as in a planner's forecast."""
     observed, predicted, amounts = _confusion_cells(y, p, weights)
     precision, recall, f1, support = metrics.precision_recall_fscore_support(
-        observed, predicted, labels=range(p.shape[1]), sample_weight=amounts, zero_division=0
+        observed,
+        predicted,
+        labels=range(p.shape[1]),
+        sample_weight=amounts,
+        average=None,
+        zero_division=0,
     )
     return pd.DataFrame(
         {

@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...progress import Progress
 from ..models.model import Model
 from ..models.trees import TreeEnsemble
-from .sampled_shap import PERMUTATIONS, Explainer, permutation_explainer, sampled_shap
+from .sampled_shap import PERMUTATIONS, sampled_shap
 
 MOST_PREDICTIONS = 1_000_000_000
 _RAW_MEASURES = {"logistic": "log odds", "softmax": "score"}
@@ -39,12 +39,8 @@ def shap_values(
     segments: Integers | None = None,
     draws: int = 20,
     seed: int = 1,
-    explainer: Explainer = permutation_explainer,
 ) -> Shap:
-    """`output` is the index of the class to explain, and `segments` is as in `Model.parts`.
-
-    The `explainer` is for models other than trees.
-    """
+    """`output` is the index of the class to explain, and `segments` is as in `Model.parts`."""
     base, values, done = np.empty(len(x)), np.empty(x.shape), 0
     for predictor, rows in model.parts(len(x), segments):
         step = progress.part(done / len(x), (done + len(rows)) / len(x))
@@ -53,7 +49,7 @@ def shap_values(
             found = _of_trees(predictor, x[rows], output, step)
         else:
             background = _background(model, draws, np.random.default_rng(seed))
-            found = sampled_shap(predictor, x[rows], background, output, seed, step, explainer)
+            found = sampled_shap(predictor, x[rows], background, output, seed, step)
         base[rows], values[rows] = found
     link = model.predictor.link if isinstance(model.predictor, TreeEnsemble) else ""
     return Shap(base, values, _RAW_MEASURES.get(link, model.measure), exact=bool(link))

@@ -29,7 +29,9 @@ def linear_coefficients(
     y = examples.y.astype(int)
     if y.min() == y.max():
         return np.zeros((inputs.shape[1], len(examples.base))), examples.base
-    logit = LogisticRegression(C=1 / penalty, tol=1e-5, max_iter=2000)
+    logit = LogisticRegression(tol=1e-5, max_iter=2000)
+    # scikit-learn 1.10 replaces C by its inverse.
+    logit.set_params(**{"alpha": penalty} if hasattr(logit, "alpha") else {"C": 1 / penalty})
     logit.fit(inputs, y, examples.relative_weights)
     if len(logit.classes_) == examples.class_count:
         return logit.coef_.T, logit.intercept_
