@@ -20,6 +20,7 @@ from qgis.core import (
 from ..core.errors import InputError
 from ..core.progress import Progress
 from ..layers.layer_table import LayerTable
+from ..layers.opening import OPENING_LAYERS
 from ..layers.reading.raster_reader import RasterInput
 from ..layers.reading.sources import file_behind, files_read_through
 from ..layers.space import Located, Space, working_space
@@ -136,7 +137,8 @@ class Job:
     def _prepare(self) -> None:
         """Find what is wrong with the parameters before any long work starts."""
         for declaration in self.tool.declarations():
-            value = self.value(declaration)
+            with OPENING_LAYERS:
+                value = self.value(declaration)
             if declaration.is_output:
                 self._results[declaration.name] = value
         for declaration in declared_in(type(self.tool)):
@@ -169,7 +171,8 @@ class Job:
             result.complete()
         self.progress.advance(1)
         destinations = (result.destination for result in self._results.values())
-        with published([each for each in destinations if each and each.has_draft], self.progress):
+        drafts = [each for each in destinations if each and each.has_draft]
+        with published(drafts, self.progress), OPENING_LAYERS:
             values = {name: result.commit() for name, result in self._results.items()}
         if self._whole.feedback is not None:
             self._whole.feedback.setProgress(100)

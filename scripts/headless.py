@@ -40,19 +40,19 @@ def run_as_tasks(
     loop, contexts, tasks = QEventLoop(), [], []
     outcomes: dict[int, Any] = {}
 
-    def finished(place: int, succeeded: bool, results: dict[str, Any]) -> None:
-        outcomes[place] = results if succeeded else None
+    def finished(number: int, succeeded: bool, results: dict[str, Any]) -> None:
+        outcomes[number] = results if succeeded else None
         if len(outcomes) == len(runs):
             loop.quit()
 
-    for place, (name, parameters) in enumerate(runs):
+    for number, (name, parameters) in enumerate(runs):
         contexts.append(QgsProcessingContext())
         contexts[-1].setProject(QgsProject.instance())
         algorithm = QgsApplication.processingRegistry().algorithmById(name)
         tasks.append(QgsProcessingAlgRunnerTask(algorithm, parameters, contexts[-1], feedback))
-        tasks[-1].executed.connect(partial(finished, place))
+        tasks[-1].executed.connect(partial(finished, number))
         QgsApplication.taskManager().addTask(tasks[-1])
     loop.exec()
     if None in outcomes.values():
         raise RuntimeError(feedback.textLog())
-    return [(outcomes[place], context) for place, context in enumerate(contexts)]
+    return [(outcomes[number], context) for number, context in enumerate(contexts)]

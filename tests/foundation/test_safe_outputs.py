@@ -146,3 +146,20 @@ def test_the_next_run_removes_what_a_killed_one_left(tmp_path):
         copy(points(n=[1]))
         assert not list(tmp_path.iterdir())
         assert living.exists()
+
+
+def test_runs_side_by_side_open_one_geopackage_without_a_deadlock(city):
+    """In a process of its own, as a deadlock would hold this one for ever."""
+    script = f"""
+from qgis.core import QgsProcessingFeedback
+from urbimetry.scripts import headless
+started = headless.start_qgis()
+from urbimetry.algorithms.built_environment.land_use_mix import LandUseMix
+LandUseMix.execute = lambda tool: None
+inputs = {{"ZONES": {city / "zones.gpkg"!r}, "OUTPUT": "memory:"}}
+for _ in range(60):
+    headless.run_as_tasks([("urbimetry:landusemix", inputs)] * 8, QgsProcessingFeedback())
+print("done", flush=True)
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert b"done" in ran.stdout
