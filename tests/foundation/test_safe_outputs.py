@@ -156,10 +156,11 @@ from urbimetry.scripts import headless
 started = headless.start_qgis()
 from urbimetry.algorithms.built_environment.land_use_mix import LandUseMix
 LandUseMix.execute = lambda tool: None
-inputs = {{"ZONES": {city / "zones.gpkg"!r}, "OUTPUT": "memory:"}}
-for _ in range(60):
+inputs = {{"ZONES": {city / "zones.gpkg"!r}, "INPUT": {city / "stations.gpkg"!r}}}
+inputs |= {{"CLASS_FIELD": "name", "OUTPUT": "memory:"}}
+for _ in range(80):
     headless.run_as_tasks([("urbimetry:landusemix", inputs)] * 8, QgsProcessingFeedback())
 print("done", flush=True)
 """
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=180)
     assert b"done" in ran.stdout
