@@ -51,7 +51,7 @@ class Parameter(Declaration[Value]):
         return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
     def keyword_in(self, tool: Tool) -> Keyword:
-        return tool.core_keywords().get(self.name.lower(), Keyword(self.default, self.within))
+        return tool.core_keywords().get(self.name.lower(), Keyword(within=self.within))
 
     def add_to(self, tool: Tool) -> None:
         default, within = self.keyword_in(tool)

@@ -25,10 +25,8 @@ def sampled_shap(
         return predictor.predict(rows)[:, output]
 
     masker = shap.maskers.Independent(background, len(background))
-    explainer, calls = (
-        shap.PermutationExplainer(predict, masker),
-        PERMUTATIONS * (2 * x.shape[1] + 1),
-    )
+    explainer = shap.PermutationExplainer(predict, masker)
+    calls = PERMUTATIONS * (2 * x.shape[1] + 1)
 
     def explain_all() -> Floats:
         values = np.empty(x.shape)
