@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+ZERO = cast(int, np.int64(0))
+"""numba compiles a subroutine once more for each plain number that is passed to it."""
 _IMPORT_NAME = "".join(c if c.isalnum() else "_" for c in __name__.partition(".")[0])
 
 

@@ -33,6 +33,7 @@ from ..layers.writing.loaded import in_its_thread
 from ..layers.writing.style_files import is_users_style, save_style_as, save_style_inside
 from ..layers.writing.vector_writer import (
     MOST_FIELDS,
+    MOST_ROWS,
     TABLE_FORMATS,
     file_format,
     write_file,
@@ -58,6 +59,7 @@ _USUAL_TYPES = {
 _NO_WAITING = {"OGR_SQLITE_PRAGMA": "synchronous=OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
 # From this size a temporary result is a GeoPackage, which is written and read four times faster.
 _MOST_FEATURES_IN_MEMORY = 20_000
+_MOST_ROWS_IN_MEMORY = 5_000_000
 
 
 class LayerResult(Result):
@@ -135,6 +137,22 @@ class VectorResult(LayerResult):
         if self.wanted and not appending and not _OTHER_PROVIDER.match(self.target):
             self.destination = Destination.of_layer(self.target)
             file_format(self.destination.path)
+
+    def require_room(self, rows: int, advice: str) -> None:
+        """Refuse, before the long work, more rows than the output can hold."""
+        if self.destination is not None:
+            most, what = (
+                MOST_ROWS.get(file_format(self.destination.path), rows),
+                f"'{self.destination.path.name}'",
+            )
+        else:
+            in_memory = self.target.startswith("memory:") and not self._is_temporary
+            most, what = _MOST_ROWS_IN_MEMORY if in_memory else rows, "A layer in memory"
+        if rows > most:
+            raise InputError(
+                f"{what} can hold {most:,} rows, but {self.name} may get {rows:,}. Save it as a "
+                f"GeoPackage or CSV file. {advice}"
+            )
 
     def write(
         self, table: pd.DataFrame, style: VectorStyle | None = None, *, crs: str | None = None

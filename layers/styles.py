@@ -201,6 +201,11 @@ def _symbol(kind: Qgis.GeometryType, colour: QColor, size: float = 1.0) -> Any:
     return QgsFillSymbol.createSimple({"color": colour.name(), **outline})
 
 
+def ramp_colours(count: int, ramp: str = "blue") -> list[str]:
+    """From light to dark, for classes that have an order."""
+    return [_gradient(ramp).color(level).name() for level in np.linspace(0.25, 0.85, count)]
+
+
 def _gradient(name: str) -> QgsGradientColorRamp:
     first, *middle, last = map(QColor, RAMPS[name])
     stops = [

@@ -11,7 +11,7 @@ from typing import Any
 
 PACKAGES = (
     *("built_environment", "zones", "learning", "choice", "mobility", "growth", "transit"),
-    *("networks", "tables"),
+    *("accessibility", "networks", "tables"),
 )
 _NOTICE = "<!-- Made by ./run docs from the docstrings. Edit those, not this page. -->"
 _INTRODUCTION = (

@@ -3,6 +3,7 @@ from typing import Any
 from ...core import built_environment
 from ...core.built_environment.names import INDICATORS
 from ...framework.inputs import ANY_GEOMETRY, LINES, POLYGONS, Field, Layer, PointLayer
+from ...framework.networks import street_fields
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Number, Switch, Text, advanced, optional
 from ...framework.studies import HONG_KONG, NANJING
@@ -67,7 +68,9 @@ class BuiltEnvironment(Tool):
 
         zones = self.ZONES.read(whole=True)
         layers: dict[str, Any] = {
-            name.lower(): source.read_even_if_empty(*self.named_fields(name))
+            name.lower(): source.read_even_if_empty(
+                *(street_fields(source) if name == "ROADS" else self.named_fields(name))
+            )
             for name in ("ROADS", "BUILDINGS", "LANDUSE", "BUS_STOPS", "STATIONS", "CENTRE")
             if (source := getattr(self, name))
         }

@@ -12,6 +12,7 @@ from ...framework.tool import Tool
 
 _KIND = {"class": "Class", "type": "OpenStreetMap tag"}
 _NAMED = _KIND | {"name": "Name"}
+_TAGGED = _NAMED | {"oneway": "One-way tag", "maxspeed": "Speed limit tag", "<key>": "Tag <key>"}
 
 
 class OsmLayers(Tool):
@@ -23,8 +24,8 @@ class OsmLayers(Tool):
     not, and nor are stations and their entrances, which would give a station's position away to a
     model that should find it.
 
-    Roads leave out footways, cycleways and service roads. A station counts once, however many
-    platforms and entrances it has. The data are © OpenStreetMap contributors, under the ODbL.
+    Roads leave out footways, cycleways and service roads, which the streets and paths include. A
+    station counts once, however many platforms and entrances it has. The data are © OpenStreetMap contributors, under the ODbL.
     """
 
     title = "Layers from OpenStreetMap"
@@ -37,18 +38,16 @@ class OsmLayers(Tool):
             Layer(
                 "Tag table",
                 "Your own copy of the plugin's resources/osm_tags.csv. Each row has a layer, a "
-                "key, its values (separated by spaces, or * for any) and a class. The first row "
+                "key, its values (separated by spaces, or * for any) and a class. A value such as "
+                "bus=yes is a further tag that the feature must have. The first row "
                 "that fits a feature decides, and an empty class keeps it out of that layer.",
             )
         )
     )
     POIS = VectorOutput("POIs", "Destinations.", POINTS, _NAMED)
-    ROADS = VectorOutput(
-        "Roads",
-        "Streets.",
-        LINES,
-        _NAMED | {"oneway": "One-way tag", "maxspeed": "Speed limit tag"},
-        "unless skipped",
+    ROADS = VectorOutput("Roads", "For densities.", LINES, _TAGGED, "unless skipped")
+    STREETS = VectorOutput(
+        "Streets and paths", "For travel times and catchments.", LINES, _TAGGED, "unless skipped"
     )
     BUILDINGS = VectorOutput(
         "Buildings",
@@ -86,6 +85,7 @@ class OsmLayers(Tool):
         self.use_plane(Space(degrees), degrees)
         self.POIS.write(layers.pois, Categories("class"))
         self.ROADS.write(layers.roads, Plain(GREY))
+        self.STREETS.write(layers.streets, Plain(GREY, 0.7))
         self.BUILDINGS.write(layers.buildings, Graduated("floors", "purple"))
         self.LANDUSE.write(layers.landuse, Categories("class"))
         self.STATIONS.write(layers.stations, Plain(INDIGO, 1.8))

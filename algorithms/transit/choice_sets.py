@@ -1,31 +1,13 @@
 from ...core import transit
-from ...framework.declarations import Settings
 from ...framework.inputs import LINES, POINTS, POLYGONS, Field, Layer
+from ...framework.networks import FareParameters
 from ...framework.outputs import NumberOutput, ReportOutput, VectorOutput
-from ...framework.parameters import Choice, Number, Switch, Text, advanced, optional, seed
+from ...framework.parameters import Choice, Number, Switch, advanced, optional, seed
 from ...framework.studies import JIMO
 from ...framework.time_parameters import TimeParameters
 from ...framework.tool import Tool
 from .shared.periods import PeriodParameters
 from .shared.streets import DrivingParameters, StreetInputs
-
-
-class FareParameters(Settings):
-    dataclass = "transit.Fares"
-
-    BUS_FARE = Number("Bus fare", "For each ride. Give all money in one currency.")
-    RAIL_FARE = Number("Rail fare", "For each ride.")
-    TRANSFER_DISCOUNT = advanced(Number("Discount at a transfer", "Off each ride but the dearest."))
-    FUEL_PRICE = Number("Fuel price (per litre)", "The study's is in yuan.")
-    FUEL_USE = advanced(Number("Fuel use (litres per km)", "A car costs its fuel alone."))
-    FLAG_FALL = Number("Taxi: starting fare", "It covers the way up to the first rate.")
-    TAXI_RATES = Text(
-        "Taxi: rates per km",
-        "The kilometre from which each rate holds, and the rate.",
-        required=True,
-    )
-    NIGHT_SURCHARGE = advanced(Number("Taxi: added per km at night", "To each rate."))
-    TAXI_NIGHT = advanced(Text("Taxi: night", "In local time.", required=True))
 
 
 class ChoiceSets(Tool):

@@ -11,11 +11,16 @@ from ..arguments import checked
 from ..arrays import Floats, Geometries
 from ..errors import InputError, listed
 from ..geometry.duplicates import copies
-from ..networks.catchments import straight_catchments, street_catchments
-from ..networks.street_graph import StreetGraph, street_graph
+from ..networks.streets.catchments import straight_catchments, street_catchments
+from ..networks.streets.graph import StreetGraph, street_graph
+from ..networks.streets.network import StreetNetwork
+from ..networks.streets.road_classes import road_classes
+from ..networks.streets.rules import levels
+from ..networks.streets.tags import StreetTags
 from ..progress import Progress
 from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.table import Table
+from ..tables.units import metres
 from ..threads import cancellable
 from ..tool_result import ToolResult
 from ..within import Within
@@ -70,7 +75,7 @@ def built_environment(
         centre: For `centre_distance` (m). Of several, the nearest counts.
         landuse: Polygons with a class, for `housing_share` and `job_share`.
         floors_field: The buildings' floors.
-        height_field: Their height in metres, for those with no floors.
+        height_field: Their height in metres, or with its unit, for those with no floors.
         class_field: The class of each polygon of land use.
         housing_classes: Separated by commas. If empty, the classes whose names say housing.
         job_classes: The same for jobs.
@@ -101,7 +106,10 @@ def built_environment(
     typed = {"housing": housing_classes, "job": job_classes}
     uses, extent = _parcels_by_use(land, class_field, typed) if land else ({}, None)
     graph = _street_graph(roads, join_crossings, part(0.05, 0.1)) if roads else None
-    areas = _areas(zones, catchment, catchment_distance, graph, part(0.1, 0.3))
+    walkable = None
+    if roads and catchment == "streets":
+        walkable = StreetNetwork.read(roads, "walk", part(0.1, 0.1), join_crossings=join_crossings)
+    areas = _areas(zones, catchment, catchment_distance, walkable, part(0.1, 0.3))
     if land and not len(shapely.STRtree(areas).query(extent)):
         raise land.error(NO_OVERLAP.format("zones"))
 
@@ -115,7 +123,11 @@ def built_environment(
             progress.warn("No streets meet. If they cross without a vertex, set JOIN_CROSSINGS.")
         found["intersection_density"] = density(areas, junctions, part(0.45, 0.5))
     if buildings:
-        stated, heights = (_numbers(buildings, name) for name in (floors_field, height_field))
+        stated = heights = np.full(len(buildings), np.nan)
+        if floors_field:
+            stated = buildings.numbers(floors_field, allow_empty=True)
+        if height_field:
+            heights = buildings.quantities(height_field, metres)
         floors = floor_counts(stated, heights, floor_height, default_floors, progress)
         found["far"], found["coverage"] = _floor_space(areas, buildings, floors, part(0.5, 0.75))
     if stops:
@@ -143,18 +155,18 @@ def _given(data: TableLike | None, name: str, progress: Progress) -> Table | Non
 
 
 def _areas(
-    zones: Table, catchment: str, distance: float, graph: StreetGraph | None, progress: Progress
+    zones: Table, catchment: str, distance: float, streets: StreetNetwork | None, progress: Progress
 ) -> Geometries:
     """The zones or their catchments."""
     shapes = zone_shapes(zones)
     if catchment == "straight":
         return straight_catchments(shapes, distance, progress)
     if catchment == "streets":
-        if graph is None:
+        if streets is None:
             raise InputError(
                 "A catchment along the streets needs ROADS. Give them, or go straight."
             )
-        areas = street_catchments(shapes, graph, distance, progress)
+        areas = street_catchments(shapes, streets, distance, progress)
         cut_off = shapely.is_missing(areas) & ~shapely.is_missing(shapes)
         progress.left_out(cut_off.sum(), "points with no street within reach")
         if shapely.is_missing(areas).all():
@@ -168,20 +180,21 @@ def _areas(
 
 
 def _street_graph(roads: Table, join_crossings: bool, progress: Progress) -> StreetGraph:
-    lines = roads.geometries()
-    lines = lines[leave_out(roads, {"with no line": shapely.get_dimensions(lines) != 1})]
+    lines, tags = roads.geometries(), StreetTags(roads)
+    causes = {
+        "with no line": shapely.get_dimensions(lines) != 1,
+        "that are no streets, such as railways": ~road_classes(tags).is_street.to_numpy(),
+    }
+    rows = leave_out(roads, causes)
+    lines, level = lines[rows], levels(tags)[rows]
     graph = cancellable(
-        lambda: street_graph(lines, progress, join_crossings=join_crossings), progress
+        lambda: street_graph(lines, progress, levels=level, join_crossings=join_crossings), progress
     )
     if not len(graph.start):
         raise roads.error("its lines are only centimetres long. Check its CRS.")
     if graph.doubled_metres >= 1:
         progress.note(f"{graph.doubled_metres:,.0f} m of street are drawn twice and count once.")
     return graph
-
-
-def _numbers(table: Table, name: str | None) -> Floats:
-    return table.numbers(name, allow_empty=True) if name else np.full(len(table), np.nan)
 
 
 def _floor_space(

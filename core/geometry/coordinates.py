@@ -1,9 +1,11 @@
 """Paths, and the parts of geometries, in bulk."""
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
+from ..ranges import expand_ranges
 
 
 def cumulative_length(path: Floats) -> Floats:
@@ -15,6 +17,19 @@ def subpath(path: Floats, start: float, end: float) -> Floats:
     metres = cumulative_length(path)
     wanted = np.concatenate([[start], metres[(metres > start) & (metres < end)], [end]])
     return np.column_stack([np.interp(wanted, metres, values) for values in path.T])
+
+
+def distinct_points(xy: Floats) -> tuple[Integers, Floats]:
+    """Each point's index among the distinct ones, or -1 if it is unknown; and those."""
+    index, distinct = pd.factorize(np.ascontiguousarray(xy, float).view(complex).ravel())
+    return index, np.column_stack([distinct.real, distinct.imag])
+
+
+def points_along(start: Floats, step: Floats, spacing: float) -> tuple[Integers, Floats]:
+    """Evenly spaced points along straight lines, with the line of each."""
+    count = np.ceil(np.hypot(*step.T) / spacing).astype(int)
+    line, step_index = expand_ranges(np.zeros_like(count), count)
+    return line, start[line] + ((step_index + 0.5) / count[line])[:, None] * step[line]
 
 
 def simple_parts(geometries: Geometries) -> tuple[Geometries, Integers]:

@@ -1,7 +1,7 @@
 """Class labels and identifiers, the same whether they were stored as text, integers or reals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import partial, reduce
 
@@ -25,13 +25,19 @@ _SHORTENED_FROM = 10**11
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
-def to_ids(column: Column, mark: UsualMark = "") -> pd.Categorical:
-    """Identifiers as sorted text. 12 and 12.0 are one id; 007 and 7, or a and A, are two."""
+def to_ids(column: Column, mark: UsualMark = "", known: Iterable[str] = ()) -> pd.Categorical:
+    """Identifiers as sorted text. 12 and 12.0 are one id; 007 and 7, or a and A, are two.
+
+    The `known` ids are real, even one such as NA that among numbers stands for no value.
+    """
     if pa.types.is_integer(column.values.type):
         distinct, codes = column.distinct()
         order = pc.sort_indices(distinct).to_numpy()
         return _categorical(codes, np.argsort(order), distinct.take(order).cast(pa.string()))
     text, codes = spelt_ids(column, mark)
+    if odd := [each for each in known if each.lower() in BLANKS - {""}]:
+        written = _spellings(column.distinct()[0])
+        text = pc.if_else(pc.is_in(written, pa.array(odd, written.type)), written, text)
     ids = pc.unique(text).drop_null()
     if _all_digits(ids):  # 2 before 10, as if stored as integers
         keys = pa.table({"length": pc.binary_length(ids), "id": ids})

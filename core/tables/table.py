@@ -1,7 +1,8 @@
 """A table as the methods see it: each column in the form that is needed, with doubts settled."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..arrays import Floats, Geometries, Integers, Mask
 from ..errors import InputError, listed
@@ -18,7 +20,7 @@ from ..threads import in_parallel
 from .categories import to_ids, to_labels
 from .column import Column
 from .missing_codes import MissingValues, likely_codes, without_coded_classes, without_codes
-from .names import find_name
+from .names import find_name, folded
 from .numbers import DecimalMark, UsualMark, holds_numbers, plain_numbers, to_numbers
 from .panels import codes_of, group_field
 from .placeholders import without_placeholders
@@ -27,6 +29,7 @@ from .times.readings import Readings, TimeRules, Times
 from .times.time_text import DAY
 
 _LARGEST_PLOT = 2000  # m²
+_UNIT_SIGN = re.compile(r"[a-z';]")
 _ENDS = ("origin", "destination")
 
 
@@ -116,6 +119,19 @@ class Table(ABC):
         self._require_values(name, allow_empty or not np.isnan(values).all())
         return values
 
+    def quantities(self, name: str, with_unit: Callable[[str], float | None]) -> Floats:
+        """Numbers that may be written with a unit, as "30 mph" is. `with_unit` reads those."""
+        column = self.column(name)
+        if not column.is_text:
+            return self.numbers(name, allow_empty=True)
+        distinct, codes = column.distinct()
+        texts = map(folded, distinct.to_pylist())
+        read = [with_unit(text) if _UNIT_SIGN.search(text) else None for text in texts]
+        values = np.array([*read, None], float)[codes]
+        plain = pc.if_else(pa.array(np.isnan(values)), column.values, None)
+        others = replace(self, columns=pa.table({self.stored_name(name): plain}))
+        return np.where(np.isnan(values), others.numbers(name, allow_empty=True), values)
+
     def coordinates_in(self, x: str, y: str) -> Floats:
         """Rows of x and y. Any small number may be a coordinate."""
         return np.column_stack([self.numbers(name, known=(-180, 180)) for name in (x, y)])
@@ -145,8 +161,10 @@ class Table(ABC):
         self._require_values(name, allow_empty or len(labels.categories) > 0)
         return labels
 
-    def ids(self, name: str, *, allow_empty: bool = False) -> pd.Categorical:
-        ids = to_ids(self.column(name), self.decimal_mark or self.usual_mark)
+    def ids(
+        self, name: str, *, allow_empty: bool = False, known: Iterable[str] = ()
+    ) -> pd.Categorical:
+        ids = to_ids(self.column(name), self.decimal_mark or self.usual_mark, known)
         self._require_values(name, allow_empty or len(ids.categories) > 0)
         return ids
 

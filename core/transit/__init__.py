@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from .chains.workflow import trip_chains
     from .commuters import Commuters, find_commuters
     from .driving import CarRoutes, Driving, car_routes
-    from .mode_choice.fares import Fares
     from .mode_choice.workflow import ChoiceSets, choice_sets
     from .periods import Periods
 else:

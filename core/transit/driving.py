@@ -10,8 +10,8 @@ import pandas as pd
 from ..arguments import checked
 from ..arrays import Array, Integers
 from ..errors import InputError
-from ..networks.roads import Roads
-from ..networks.routing import Router
+from ..networks.streets.network import StreetNetwork
+from ..networks.streets.routes import Router
 from ..progress import Progress
 from ..tables.frames import TableLike, as_table
 from ..tables.table import Table
@@ -29,7 +29,7 @@ class Driving:
 
     Args:
         speed: In km/h, where no bus runs. If None, the median of the bus streets in that period,
-            or 30 without bus positions.
+            or without bus positions each street's speed limit or that of its class, or else 30.
         speed_factor: A car's speed over a bus's. Above 1 allows for bus stops.
         paths: How many shortest paths to compare. The fastest of them is driven, and 0 finds the
             fastest route of all.
@@ -76,7 +76,7 @@ def car_routes(
     Args:
         trips: Lines, or `origin_x`, `origin_y`, `destination_x` and `destination_y`. A `departure`
             decides which period's speeds hold.
-        streets: Centre lines, with any of `oneway`, `highway` and `speed` (km/h).
+        streets: Centre lines, with any of OpenStreetMap's tags, and perhaps a `speed` (km/h).
         bus_pings: `vehicle`, `time` and a position.
         with_lines: Whether to draw each route.
 
@@ -118,12 +118,14 @@ def car_routes(
 def car_router(
     streets: Table, moves: BusMoves | None, driving: Driving, progress: Progress
 ) -> Router:
-    roads = Roads.read(streets, progress.part(0, 0.4))
-    stated = streets.numbers("speed") if streets.has("speed") else np.full(len(streets), np.nan)
+    roads = StreetNetwork.read(streets, "car", progress.part(0, 0.4))
     if moves is not None:
         moves = replace(moves, speed=moves.speed * driving.speed_factor)
+    # Beside streets that buses time in traffic, speed limits would send cars down every side street.
+    by_tags = moves is None and driving.speed is None
+    own = roads.car_km_per_hour if by_tags else roads.stated_km_per_hour
     speeds = road_speeds(
-        roads.graph, moves, stated[roads.graph.line], driving.speed, progress.part(0.5, 1)
+        roads.graph, moves, own[roads.graph.line], driving.speed, progress.part(0.5, 1)
     )
     if moves is not None and not speeds.measured.any():
         raise InputError(

@@ -11,8 +11,9 @@ LONGEST_HEADWAY = 3 * 3600.0
 
 
 def headways(visits: pd.DataFrame) -> Floats:
-    """Minutes since the line last left this stop in this direction. NaN at the end of a run."""
-    rows = np.flatnonzero(np.diff(visits.run.to_numpy(), append=-1) == 0)
+    """Minutes since the line last left this stop in this direction. NaN where nobody boards."""
+    goes_on = np.diff(visits.run.to_numpy(), append=-1) == 0
+    rows = np.flatnonzero(goes_on & visits.get("pickup", True))
     keys = visits[["line", "direction", "stop"]].take(rows)
     group = keys.groupby(list(keys), observed=True, sort=False, dropna=False).ngroup().to_numpy()
     departure = visits.departure.to_numpy()[rows]

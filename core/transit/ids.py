@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..arrays import Integers
 from ..errors import listed
-from ..networks.transit_network import TransitNetwork
+from ..networks.transit.network import TransitNetwork
 from ..ranges import take_or_fill
 from ..tables.categories import match_ids, match_labels
 from ..tables.column import Column

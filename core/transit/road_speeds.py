@@ -8,10 +8,12 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Integers
-from ..networks.routing import Speeds
-from ..networks.street_graph import StreetGraph
+from ..geometry.coordinates import points_along
+from ..networks.streets.graph import StreetGraph
+from ..networks.streets.network import USUAL_KM_PER_HOUR
+from ..networks.streets.routes import Speeds
 from ..progress import Progress
-from ..ranges import expand_ranges, in_time_order
+from ..ranges import in_time_order
 from ..tables.frames import TableLike, as_table
 from ..tables.times.readings import TimeRules, Times
 from ..tables.times.record_times import record_times
@@ -20,7 +22,6 @@ from .periods import PERIODS, Periods
 
 ALL_DAY = len(PERIODS)
 """The period of a trip with no time."""
-USUAL_KM_PER_HOUR = 30.0
 _SECONDS_BETWEEN = (3, 180)
 _METRES_A_SECOND = (1.5, 40.0)  # slower is a stop or a layover, faster a false position
 _SPACING, _REACH = 25.0, 35.0
@@ -116,11 +117,11 @@ def measured_segments(graph: StreetGraph, speeds: Speeds) -> pd.DataFrame:
 def _passes(graph: StreetGraph, moves: BusMoves, progress: Progress) -> tuple[Integers, Integers]:
     """Each move with each directed segment that it runs beside and along."""
     along = graph.nodes[graph.end] - graph.nodes[graph.start]
-    segment, street_points = _points_along(graph.nodes[graph.start], along)
+    segment, street_points = points_along(graph.nodes[graph.start], along, _SPACING)
     tree, headings = KDTree(street_points, balanced_tree=False), along / graph.length[:, None]
     metres = np.hypot(*moves.step.T)
     kept = np.arange(len(metres))[:: 1 + int((1 + metres / _SPACING).sum() // _MOST_SAMPLES)]
-    move, samples = _points_along(moves.start[kept], moves.step[kept])
+    move, samples = points_along(moves.start[kept], moves.step[kept], _SPACING)
     move = kept[move]
 
     def match(part: slice) -> Integers:
@@ -132,10 +133,3 @@ def _passes(graph: StreetGraph, moves: BusMoves, progress: Progress) -> tuple[In
 
     found = in_parallel(match, slices(len(samples), _SAMPLES_PER_TASK), progress)
     return np.divmod(pd.unique(np.concatenate([move[:0], *found])), 2 * len(along))
-
-
-def _points_along(start: Floats, step: Floats) -> tuple[Integers, Floats]:
-    """Evenly spaced points along straight lines, with the line of each."""
-    count = np.ceil(np.hypot(*step.T) / _SPACING).astype(int)
-    line, step_index = expand_ranges(np.zeros_like(count), count)
-    return line, start[line] + ((step_index + 0.5) / count[line])[:, None] * step[line]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.networks.transit_network import TransitNetwork
+from ...core.networks.transit.network import TransitNetwork
 from ...core.palette import CLASSES
 from ...core.tables.times.time_text import DAY
 from ...core.transit.arrivals.workflow import StopArrivals

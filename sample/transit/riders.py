@@ -33,7 +33,7 @@ CAR_OWNERS = 0.29
 FUEL_PER_KM, TAXI_FLAG_FALL, TAXI_PER_KM, TAXI_FREE_KM = 0.48, 9.0, 1.4, 3.0
 RAIL, WALK = -1, -2
 """In place of a bus line's number."""
-_WALK_SPEED = 1.25
+WALK_SPEED = 1.25
 _LONGEST_CHANGE = 550.0
 _BOARDING_BOTHER = 240.0
 
@@ -55,13 +55,13 @@ def places(city: City) -> Floats:
 
 def travel(city: City, lines: list[BusLine], visits: pd.DataFrame, count: int, days: int) -> Travel:
     rng, xy = city.random("riders"), places(city)
-    links = _links(city, lines)
+    links = links_between(city, lines)
     served = np.unique(links.board[links.line != WALK])
     people = _people(city, KDTree(xy[served]), count, rng)
     trips = _trips(people, days, rng)
     origin, destination = (trips[[f"{end}_x", f"{end}_y"]].to_numpy() for end in ("from", "to"))
     first, last = (served[_stop_for(end, xy[served], rng)] for end in (origin, destination))
-    legs = _legs(links, first, last, len(xy))
+    legs = best_legs(links, first, last, len(xy))
 
     clock, km = trips.start.to_numpy() % DAY, np.abs(destination - origin).sum(axis=1) / 1000
     peak, riding = has_peak_service(clock)[legs.trip], legs.line != WALK
@@ -74,7 +74,7 @@ def travel(city: City, lines: list[BusLine], visits: pd.DataFrame, count: int, d
     trips = trips.assign(
         transit_time=total(riding * np.where(peak, legs.peak_seconds, legs.seconds)) / 60,
         transit_cost=total(riding * np.where(legs.line == RAIL, RAIL_FARE, BUS_FARE)),
-        transit_walk=access + total(~riding * legs.seconds) * _WALK_SPEED,
+        transit_walk=access + total(~riding * legs.seconds) * WALK_SPEED,
         transit_wait=total(np.where(peak, legs.peak_headway, legs.headway)) / 120,
         private_time=km * 1000 / road_speed(city, (origin + destination) / 2, clock) / 60,
         private_cost=np.where(people.has_car[trips.person], FUEL_PER_KM * km, taxi),
@@ -86,12 +86,12 @@ def travel(city: City, lines: list[BusLine], visits: pd.DataFrame, count: int, d
         for name, taste in TASTES.items()
     )
     chosen = np.asarray(advantage) + rng.logistic(size=len(trips)) > 0
-    ready = trips.start.to_numpy() + access / _WALK_SPEED
+    ready = trips.start.to_numpy() + access / WALK_SPEED
     rides = _rides(legs[chosen[legs.trip]], ready, visits, rng)
     return Travel(people, trips.assign(transit=trips.index.isin(rides.trip)), rides)
 
 
-def _links(city: City, lines: list[BusLine]) -> pd.DataFrame:
+def links_between(city: City, lines: list[BusLine]) -> pd.DataFrame:
     """The best single ride or walk between each two places that have one."""
     frames, xy, stations = [], places(city), len(stop_points(city))
     for number, line in enumerate(lines):
@@ -114,7 +114,7 @@ def _links(city: City, lines: list[BusLine]) -> pd.DataFrame:
     gaps = np.linalg.norm(xy[stations:, None] - xy[:stations], axis=2)
     station, stop = np.nonzero(gaps < _LONGEST_CHANGE)
     for ends in ((stations + station, stop), (stop, stations + station)):
-        untimed(WALK, *ends, gaps[station, stop] / _WALK_SPEED + 1, 0.0)
+        untimed(WALK, *ends, gaps[station, stop] / WALK_SPEED + 1, 0.0)
 
     links = pd.concat(frames, ignore_index=True)
     bother = np.where(links.line == WALK, links.seconds, _BOARDING_BOTHER)
@@ -159,7 +159,7 @@ def _stop_for(xy: Floats, stops: Floats, rng: np.random.Generator) -> Integers:
     return nearest[np.arange(len(xy)), other.astype(int)]
 
 
-def _legs(links: pd.DataFrame, first: Integers, last: Integers, size: int) -> pd.DataFrame:
+def best_legs(links: pd.DataFrame, first: Integers, last: Integers, size: int) -> pd.DataFrame:
     """The links of each trip's easiest way, with `trip` and `step`."""
     ends = (links.board, links.alight)
     numbers = csr_matrix((np.arange(len(links)), ends), (size, size))

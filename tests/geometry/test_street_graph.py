@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from urbimetry.core.networks.street_graph import street_graph
+from urbimetry.core.networks.streets.graph import street_graph
 from urbimetry.core.progress import Progress
 
 

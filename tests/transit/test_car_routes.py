@@ -11,8 +11,8 @@ from qgis.core import QgsProcessingException
 
 from support import Log, frame, layer, run
 from support.sample import SIZE
-from urbimetry.core.networks.roads import Roads
-from urbimetry.core.networks.routing import Router
+from urbimetry.core.networks.streets.network import StreetNetwork
+from urbimetry.core.networks.streets.routes import Router
 from urbimetry.core.progress import Progress
 from urbimetry.core.transit.road_speeds import ALL_DAY, road_speeds
 from urbimetry.sample.city import City
@@ -47,7 +47,9 @@ def test_routes_equal_those_of_networkx(seed, paths):
     nodes = sorted(max(nx.strongly_connected_components(graph), key=len))
     trips = [(nodes[a], nodes[b]) for a, b in random.integers(0, len(nodes), (8, 2))]
 
-    roads = Roads.of(shapely.linestrings([[xy[a], xy[b]] for a, b in edges]), signs, Progress())
+    roads = StreetNetwork.of(
+        shapely.linestrings([[xy[a], xy[b]] for a, b in edges]), signs, Progress()
+    )
     timed = road_speeds(roads.graph, None, speeds[roads.graph.line], None, Progress())
     origin, destination = (np.array([xy[trip[end]] for trip in trips]) for end in (0, 1))
     found = Router(roads, timed, paths, 1).route(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import Log, layer
 from support.transit import FEED, MONDAY, at, chains, feed, taps
 from urbimetry.core.errors import InputError
-from urbimetry.core.networks.gtfs import Feed
+from urbimetry.core.networks.transit.gtfs import Feed
 from urbimetry.core.progress import Progress
 
 DAY = (MONDAY - pd.Timestamp(0)).days

@@ -8,21 +8,16 @@ from ....core import networks
 from ....core.errors import InputError
 from ....framework.declarations import ParameterSet
 from ....framework.inputs import Field, PointLayer
-from ....framework.parameters import File, optional
+from ....framework.networks import gtfs_file, on_plane
+from ....framework.parameters import optional
 
 if TYPE_CHECKING:
-    from ....core.networks.gtfs import Feed
+    from ....core.networks.transit.gtfs import Feed
     from ....layers.layer_table import LayerTable
 
 
 class NetworkInputs(ParameterSet):
-    GTFS = optional(
-        File(
-            "Network: GTFS feed",
-            "A ZIP file, or the stops.txt in a folder. Give this or a layer of stops.",
-            "GTFS feeds (*.zip stops.txt)",
-        )
-    )
+    GTFS = optional(gtfs_file("Network: GTFS feed", "Give this or a layer of stops."))
     STOPS = optional(
         PointLayer("Network: stops", "A feature for each stop of each line.", prefix="STOP_")
     )
@@ -37,7 +32,7 @@ class NetworkInputs(ParameterSet):
 
     def open(self) -> Feed | LayerTable | None:
         """Far enough to know where it lies, which helps to choose the tool's plane."""
-        from ....core.networks.gtfs import Feed
+        from ....core.networks.transit.gtfs import Feed
 
         if self.GTFS and self.STOPS:
             raise InputError("Give the network as a feed (GTFS) or as stops (STOPS), not as both.")
@@ -59,8 +54,8 @@ class NetworkInputs(ParameterSet):
 
     def build(self, source: Feed | LayerTable) -> networks.TransitNetwork:
         """On the tool's plane."""
-        from ....core.networks.gtfs import Feed
+        from ....core.networks.transit.gtfs import Feed
 
         if isinstance(source, Feed):
-            return source.network(lambda lonlat: self.job.space.from_crs(lonlat, source.crs))
+            return on_plane(source, self.job.space)
         return networks.network_from_stops(source, progress=self.job.progress)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ....core.errors import InputError
 from ....framework.declarations import ParameterSet, Settings
 from ....framework.inputs import LINES, Field, Layer, PointLayer
+from ....framework.networks import one_way_field, read_streets, speed_field
 from ....framework.parameters import Integer, Number, advanced, optional
 
 if TYPE_CHECKING:
@@ -17,14 +18,7 @@ if TYPE_CHECKING:
 
 class StreetInputs(ParameterSet):
     ROADS = Layer("Streets", "Centre lines. They join where a vertex of one is on another.", LINES)
-    ONEWAY_FIELD = optional(
-        Field(
-            "Streets: one-way field",
-            "yes for the way a line is drawn, -1 for the other, no or NULL for both. If empty, a "
-            "field named 'oneway', or OpenStreetMap's 'other_tags'.",
-            "ROADS",
-        )
-    )
+    ONEWAY_FIELD = one_way_field()
     GPS = optional(
         PointLayer("Bus positions", "Pings up to three minutes apart, to time streets by.", "GPS_")
     )
@@ -34,17 +28,10 @@ class StreetInputs(ParameterSet):
     GPS_TIME_FIELD = optional(
         Field("Bus positions: time field", "If empty, 'time' or 'timestamp'.", "GPS")
     )
-    SPEED_FIELD = advanced(
-        optional(Field("Streets: speed field (km/h)", "Used where no bus runs.", "ROADS"))
-    )
+    SPEED_FIELD = speed_field("Used where no bus runs.")
 
     def read_streets(self) -> LayerTable:
-        usual = ["oneway", "other_tags"]
-        return self.ROADS.read(
-            oneway=self.ONEWAY_FIELD or self.ROADS.usual_field(usual, "one-way streets"),
-            highway=self.ROADS.find("highway", "fclass", "class"),
-            speed=self.SPEED_FIELD,
-        )
+        return read_streets(self.ROADS, self.ONEWAY_FIELD, self.SPEED_FIELD)
 
     def read_pings(self) -> LayerTable | None:
         if self.GPS is None:
@@ -62,7 +49,8 @@ class DrivingParameters(Settings):
     SPEED = optional(
         Number(
             "Speed where no bus runs (km/h)",
-            "If empty, the median of the bus streets in that period, or 30 without positions.",
+            "If empty, the median of the bus streets in that period. Without bus positions, each "
+            "street's speed limit or that of its class, or else 30.",
         )
     )
     SPEED_FACTOR = advanced(Number("Car speed over bus speed", "Above 1 allows for bus stops."))

@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 
 from ...arrays import Floats
 from ...errors import InputError, listed
+from ...tables.units import metres
 
 LAYERS = ("pois", "roads", "buildings", "landuse", "stations", "bus_stops")
 COLUMNS = ("layer", "key", "values", "class")
 SHIPPED_TABLE = Path(__file__).parents[3] / "resources" / "osm_tags.csv"
-_METRES_PER_FOOT = 0.3048
 _LEADING_NUMBER = re.compile(r"\s*(\d{1,9}(?:[.,]\d+)?)", re.ASCII)
-_IN_FEET = re.compile(r"[\s\d.,]+('|ft|feet)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,12 @@ class TagRule:
     """* stands for any."""
     name: str
     """The class. Empty keeps the feature out of the layer."""
+    conditions: dict[str, str]
+    """Further tags that the feature must have."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key, *self.conditions]
 
 
 def tag_rules(table: pd.DataFrame, where: str) -> list[TagRule]:
@@ -36,11 +41,13 @@ def tag_rules(table: pd.DataFrame, where: str) -> list[TagRule]:
     for row, (layer, key, values, name) in enumerate(table.fillna("").to_numpy(), 1):
         # Spreadsheets put a capital first. Only keys with a prefix, such as ref:INSEE, have any.
         key = key.strip() if ":" in key else key.strip().lower()
-        rule = TagRule(
-            layer.strip().lower(), key, re.findall(r"[^\s,;]+", values.lower()), name.strip()
-        )
-        # The key is written into the configuration of GDAL's reader.
-        if rule.layer not in LAYERS or not rule.values or not re.fullmatch(r"[\w:-]+", rule.key):
+        words = re.findall(r"[^\s,;]+", values.lower())
+        conditions = dict(word.split("=", 1) for word in words if "=" in word)
+        plain = [word for word in words if "=" not in word]
+        rule = TagRule(layer.strip().lower(), key, plain, name.strip(), conditions)
+        # The keys are written into the configuration of GDAL's reader.
+        has_keys = all(re.fullmatch(r"[\w:-]+", each) for each in rule.keys)
+        if rule.layer not in LAYERS or not rule.values or not has_keys:
             raise InputError(
                 f"{where}, row {row}: it needs a layer ({listed(LAYERS, 6)}), one key such as "
                 "'shop', and values separated by spaces, or * for any."
@@ -62,7 +69,10 @@ def classify(tags: pa.Table, rules: list[TagRule]) -> pd.DataFrame:
         fits = ["*" in rule.values or first in rule.values for first in firsts]
         if any(fits):
             codes = encoded[rule.key].indices.fill_null(-1).to_numpy()
-            rows = np.flatnonzero(np.array([*fits, False])[codes] & (match < 0))
+            is_match = np.array([*fits, False])[codes] & (match < 0)
+            for key, value in rule.conditions.items():
+                is_match &= pc.equal(tags[key], value).fill_null(False).to_numpy()
+            rows = np.flatnonzero(is_match)
             match[rows] = number
             kind[rows] = np.array([f"{rule.key}={value}" for value in values], object)[codes[rows]]
     names = np.array([*(rule.name for rule in rules), ""], object)[match]
@@ -82,7 +92,7 @@ def tag_numbers(tag: pa.ChunkedArray) -> Floats:
 
 
 def _leading_number(value: str) -> float:
-    if (digits := _LEADING_NUMBER.match(value)) is None:
-        return np.nan
-    number = float(digits[1].replace(",", "."))
-    return number * _METRES_PER_FOOT if _IN_FEET.match(value) else number
+    if (length := metres(value.partition(";")[0].strip().lower())) is not None:
+        return length
+    digits = _LEADING_NUMBER.match(value)
+    return float(digits[1].replace(",", ".")) if digits else np.nan

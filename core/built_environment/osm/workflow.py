@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import shapely
 
 from ...arguments import checked
 from ...errors import InputError
+from ...networks.streets.road_classes import CLASSES
+from ...networks.streets.tags import ROUTING_TAGS, field_name
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table
 from ...tables.geometry import repaired
@@ -30,12 +33,16 @@ class _Layer(NamedTuple):
 
 _LAYERS = {
     "pois": _Layer(("points", "multipolygons"), ("name",), as_points=True),
-    "roads": _Layer(("lines",), ("name", "oneway", "maxspeed")),
-    "buildings": _Layer(("multipolygons",), ("building:levels", "height")),
+    "roads": _Layer(("lines",), ("name", *ROUTING_TAGS)),
+    "streets": _Layer(("lines",), ("name", *ROUTING_TAGS)),
+    "buildings": _Layer(("multipolygons",), ("building:levels", "building:min_level", "height")),
     "landuse": _Layer(("multipolygons",), ("name",)),
     "stations": _Layer(("points", "multipolygons"), ("name", "station"), as_points=True),
     "bus_stops": _Layer(("points",), ("name",)),
 }
+_EVERY_STREET = [
+    TagRule("streets", "highway", [name], name, {}) for name in CLASSES if CLASSES[name].is_street
+]
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +51,9 @@ class OsmLayers(ToolResult):
 
     pois: pd.DataFrame
     roads: pd.DataFrame
+    """Those that measure a district's density, with the tags that routing reads."""
+    streets: pd.DataFrame
+    """The same with every footway, cycleway and service road, for routing."""
     buildings: pd.DataFrame
     """With `floors` and `height` (m)."""
     landuse: pd.DataFrame
@@ -79,9 +89,10 @@ def osm_layers(
     progress, path = progress or Progress.in_python(), Path(path)
     rules = _read_rules(as_optional_table(tag_table, "tag table", progress))
     by_layer = {name: [rule for rule in rules if rule.layer == name] for name in _LAYERS}
+    by_layer["streets"] = _EVERY_STREET
     keys: dict[str, list[str]] = {"multipolygons": [], "lines": [], "points": []}
     for name, layer in _LAYERS.items():
-        wanted = {*layer.copied_tags, *(rule.key for rule in by_layer[name])}
+        wanted = {*layer.copied_tags, *(key for rule in by_layer[name] for key in rule.keys)}
         for source in layer.sources:
             keys[source] = sorted({*keys[source], *wanted})
     area_keys = {r.key for r in rules if r.name and "multipolygons" in _LAYERS[r.layer].sources}
@@ -111,15 +122,17 @@ def _layer(
     name: str, found: dict[str, pa.Table], rules: list[TagRule], progress: Progress
 ) -> pd.DataFrame:
     sources, copied, as_points = _LAYERS[name]
-    needed = list({GEOMETRY, *copied, *(rule.key for rule in rules)})
+    needed = list({GEOMETRY, *copied, *(key for rule in rules for key in rule.keys)})
     tags = pa.concat_tables([found[source].select(needed) for source in sources])
     features = classify(tags, rules)
     tags = tags.select([GEOMETRY, *copied]).take(features.index.to_numpy())
     features = features.reset_index(drop=True)
     if name == "buildings":
-        features["floors"], features["height"] = (tag_numbers(tags[key]) for key in copied)
+        top, open_below, height = (tag_numbers(tags[key]) for key in copied)
+        features["floors"] = np.where(open_below < top, top - open_below, top)
+        features["height"] = height
     else:
-        features = features.assign(**{key: tags[key].to_pandas() for key in copied})
+        features = features.assign(**{field_name(key): tags[key].to_pandas() for key in copied})
 
     shapes = shapely.from_wkb(tags[GEOMETRY].to_numpy(), on_invalid="ignore")
     if "multipolygons" in sources and len(shapes):

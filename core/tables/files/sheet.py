@@ -3,14 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...errors import InputError
 from ...progress import Progress
+from ..column import Column
 from ..names import find_name, folded, unique_names
+from ..numbers import to_numbers
 
 HEADER_SEARCH_ROWS = 30
 _FOOTER = re.compile(
@@ -85,9 +90,27 @@ def data_rows(table: pa.Table, name: str, progress: Progress) -> pa.Table:
         # A value that other rows share is a category, whatever it is called.
         if not closes_table(str(label)) or pc.index(last, label).as_py() < len(last) - 1:
             break
+        if _is_like_the_others(table):
+            break
         progress.note(f"{name}: passed over a closing row.", private=f"It starts with '{label}'.")
         table = table.slice(0, len(table) - 1)
     return table
+
+
+def _is_like_the_others(table: pa.Table) -> bool:
+    """Whether the last row is complete and sums nothing up, as that of a stop named Total is."""
+    if not all(column[-1].is_valid for column in table.columns):
+        return False
+    has_numbers = False
+    for column in table.columns:
+        with suppress(InputError):  # a column of words
+            numbers = np.abs(to_numbers(Column(column, "", Progress())))
+            others, last = numbers[:-1], numbers[-1]
+            is_sum = np.isclose(last, np.nansum(others), rtol=0.02)
+            if last and (is_sum or last > 1.5 * np.nanmax(others, initial=0)):
+                return False
+            has_numbers |= bool(np.isfinite(last))
+    return has_numbers
 
 
 def closes_table(first_cell: str) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...arrays import Floats
 from ...errors import listed
 from ..column import Column, some_values
 from ..table import Table
@@ -27,6 +28,18 @@ def record_times(table: Table, name: str, rules: TimeRules, feed_zone: str = "")
     return table.times(name, rules, dates, feed_zone)
 
 
+def times_of_day(table: Table, name: str, rules: TimeRules, feed_zone: str = "") -> Floats:
+    """Seconds from the local midnight, whether or not the times have dates."""
+    column = table.column(name)
+    if is_undated(column):
+        return table.times(name, rules, _one_day(column), feed_zone).local_seconds() % DAY
+    return record_times(table, name, rules, feed_zone).local_seconds() % DAY
+
+
+def _one_day(times: Column) -> Column:
+    return replace(times, values=pa.chunked_array([pa.repeat("1970-01-01", len(times.values))]))
+
+
 def _find_dates(table: Table, times: Column) -> Column:
     found = [column for column in table.all_columns() if _holds_dates(column)]
     if len(found) > 1:
@@ -39,7 +52,7 @@ def _find_dates(table: Table, times: Column) -> Column:
         f"{times.where} holds no dates, so all rows count as one day. If they are not, choose a "
         "date field (DATE_FIELD)."
     )
-    return replace(times, values=pa.chunked_array([pa.repeat("1970-01-01", len(table))]))
+    return _one_day(times)
 
 
 def is_undated(column: Column) -> bool:

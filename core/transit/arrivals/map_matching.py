@@ -16,7 +16,7 @@ import shapely
 from ...arrays import Floats, Integers, Mask
 from ...compiled import kernel, subroutine
 from ...geometry.coordinates import cumulative_length
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import Pattern, TransitNetwork
 from ...ranges import argmin_by_group, expand_ranges
 
 _CELL = 100.0
@@ -70,15 +70,36 @@ class _Trellis(NamedTuple):
     continued: Mask
 
 
+def _trips_by_path(patterns: list[Pattern], lines: Integers) -> pd.Series:
+    """By pattern. Positions cannot tell apart two patterns on one path, so the trips of one that
+    lists only some of the stops count for the one that lists most."""
+    trips: dict[int, int] = {}
+    same_ends: dict[tuple[int, int, int], list[int]] = {}
+    for number, pattern in sorted(enumerate(patterns), key=lambda each: -len(each[1].stops)):
+        if pattern.line in lines:
+            others = same_ends.setdefault((pattern.line, *pattern.stops[[0, -1]]), [])
+            fullest = next((n for n in others if _is_part(pattern, patterns[n])), number)
+            trips[fullest] = trips.get(fullest, 0) + pattern.trips
+            others += [number] * (fullest == number)
+    return pd.Series(trips, dtype=float)
+
+
+def _is_part(pattern: Pattern, fuller: Pattern) -> bool:
+    same_length = abs(pattern.metres[-1] - fuller.metres[-1]) <= _NOISE
+    return bool(same_length and np.isin(pattern.stops, fuller.stops).all()) and (
+        len(pattern.stops) < len(fuller.stops)
+    )
+
+
 class MapMatcher:
     """The straight segments of every ordered pattern, indexed by line."""
 
     def __init__(self, network: TransitNetwork, reach: float, lines: Integers) -> None:
         segments: dict[int, list[Floats]] = {}
-        most_trips = pd.Series({n: p.trips for n, p in enumerate(network.patterns)})
-        most_trips = most_trips.groupby([p.line for p in network.patterns]).max()
+        trips = _trips_by_path(network.patterns, lines)
+        most_trips = trips.groupby([network.patterns[number].line for number in trips.index]).max()
         for number, pattern in enumerate(network.patterns):
-            if pattern.line not in lines or not pattern.metres[-1] > 0:
+            if number not in trips.index or not pattern.metres[-1] > 0:
                 continue
             path = network.path(pattern)
             path = path[np.append(True, np.diff(cumulative_length(path)) > 0)]
@@ -87,7 +108,7 @@ class MapMatcher:
             segment[:, _LENGTH], segment[:, _START] = np.diff(metres), metres[:-1]
             detour = _CORNER_CUT * segment[:, _LENGTH] if pattern.path is None else 0
             segment[:, _REACH] = np.maximum(reach, np.minimum(detour, _MOST_REACH))
-            rarity = 0.2 * np.log(most_trips[pattern.line] / pattern.trips)
+            rarity = 0.2 * np.log(most_trips[pattern.line] / trips[number])
             segment[:, [_TOTAL, _RARITY, _PATTERN]] = metres[-1], rarity, number
             segments.setdefault(pattern.line, []).append(segment)
         self._segments = np.vstack(

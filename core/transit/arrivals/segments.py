@@ -6,7 +6,7 @@ import shapely
 
 from ...arrays import Geometries, Integers
 from ...geometry.coordinates import subpath
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
 from ...ranges import group_bounds, group_starts
 from ..periods import PERIODS
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, Floats, Integers, Mask
-from ...networks.transit_network import STOP_AREA_RADIUS, TransitNetwork
+from ...networks.transit.network import STOP_AREA_RADIUS, TransitNetwork
 from ...ranges import expand_ranges, group_starts
 from .map_matching import MatchedPings
 

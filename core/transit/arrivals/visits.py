@@ -7,14 +7,16 @@ import pandas as pd
 
 from ...arrays import Floats, Integers
 from ...errors import InputError
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
 from ...progress import Progress
 from ...ranges import batches, group_starts, in_time_order
 from ...threads import cancellable, in_parallel
 from .map_matching import MapMatcher
+from .offsets import require_no_offset
 from .stop_zones import StopZones
 
 _PINGS_PER_TASK = 100_000
+_SUSPECT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,15 @@ def stop_visits(
         return visits.assign(vehicle=vehicles[visits.run]), used
 
     results = in_parallel(visits_of, batches(np.diff(edges), _PINGS_PER_TASK), progress)
+    unused = len(order) - sum(used for _, used in results)
+    if unused > _SUSPECT_SHARE * len(order):
+        require_no_offset(pings.line[order], pings.xy[order], network, rules.reach)
     if not any(len(visits) for visits, _ in results):
         raise InputError(
             f"No vehicle runs along its line in '{network.name}'. Check the CRS of the positions, "
             "that their line ids are the network's, and the distance from the route (REACH)."
         )
-    progress.left_out(
-        len(order) - sum(used for _, used in results), "pings off their line's route or on no run"
-    )
+    progress.left_out(unused, "pings off their line's route or on no run")
     visits = pd.concat([visits for visits, _ in results], ignore_index=True)
     visits["run"] = np.cumsum(np.concatenate([group_starts(v.run.to_numpy()) for v, _ in results]))
     return visits

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ...arguments import checked
-from ...networks.transit_network import TransitNetwork, with_same_named_routes_joined
+from ...networks.transit.network import TransitNetwork, with_same_named_routes_joined
 from ...progress import Progress
 from ...tables.frames import TableLike, as_table
 from ...tables.times.readings import TimeRules, Times
@@ -98,7 +98,7 @@ def stop_arrivals(
     """
     progress = progress or Progress.in_python()
     pings = as_table(pings, "pings", progress)
-    vehicles, line_ids = pings.ids("vehicle"), pings.ids("line")
+    vehicles, line_ids = pings.ids("vehicle"), pings.ids("line", known=network.line_names)
     network = with_same_named_routes_joined(network, [line_ids.categories], progress)
     lines = find_lines(line_ids, pings.column("line"), network)
     times = record_times(pings, "time", time_rules, network.time_zone)

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from ...arrays import Floats, Integers, Mask
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
 from ...progress import Progress
 from ...ranges import (
     argmin_by_group,
@@ -66,6 +66,7 @@ class Alighting:
         self._area_of_stop = network.stop_areas
         self._stop_area = self._area_of_stop[self._stop]
         self._onward, self._end = calls.onward.to_numpy(), calls.end.to_numpy()
+        self._drop_off = calls.drop_off.to_numpy()
         self._observed = calls.arrival.where(calls.source == OBSERVED).to_numpy()
         self._card, self._line = (stages[n].to_numpy(np.int64) for n in ("card", "line"))
 
@@ -114,6 +115,7 @@ class Alighting:
             option, call = expand_ranges(self._onward[boards[part]], ahead[part])
             stage, board = stages[part][option], boards[part][option]
             possible = self._stop[call] != self._stop[board]
+            possible &= self._drop_off[call] | (rule == TAP_OUT)
             possible &= ~(self._observed[call] > self._next_seconds[stage] + _CLOCK_SLACK)
             weight = np.where(possible, likelihood(stage, board, call), 0)
             kept = weight > 0

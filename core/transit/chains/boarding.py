@@ -12,21 +12,21 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from ...arrays import Integers
+from ...arrays import Integers, Mask
 from ...errors import listed
-from ...networks.timetable import Timetable
-from ...networks.transit_network import STOP_AREA_RADIUS, TransitNetwork
+from ...networks.transit.network import STOP_AREA_RADIUS, TransitNetwork
+from ...networks.transit.through_trips import LONGEST_LAYOVER, MOST_THROUGH_TRIPS
+from ...networks.transit.timetable import Timetable
 from ...progress import Progress
 from ...ranges import expand_ranges, group_bounds, group_starts
-from ..headways import usual_headways
 from ..periods import Periods
+from .planned_runs import planned_calls
 from .stages import Status
 
 UNTIMED, OBSERVED, PLANNED = range(3)
 _EARLY_TAP_PENALTY = 2.0
 """People tap as the bus pulls away more often than before it has come."""
 _MOST_DELAY = 1800.0
-_LONGEST_LOOP_LAYOVER = 600.0
 _TAP = ["line", "vehicle", "names_vehicle", "stop", "x", "y", "seconds", "local", "day"]
 _STOP_OF_LINE = ["line", "direction", "stop"]
 
@@ -41,7 +41,7 @@ class BoardingRules(NamedTuple):
 class Boardings:
     calls: pd.DataFrame
     """`source`, `run`, `vehicle`, `line`, `direction`, `stop`, `metres`, `arrival`, `departure`,
-    `headway`, and the rows from `onward` to before `end` where a rider from here can alight."""
+    `headway`, `drop_off`, and the rows from `onward` to before `end` where a rider from here can alight."""
     options: pd.DataFrame
     """`stage` and `call`, in order of stage."""
     status: Integers
@@ -58,11 +58,12 @@ def find_boardings(
 ) -> Boardings:
     window, furthest = rules
     stages = stages[_TAP].reset_index(drop=True)
-    tables = [_pattern_calls(network)]
+    served = _served_stops(network)
+    tables = [_with_stop_rules(_pattern_calls(network), served)]
     status = np.where(stages.x.isna(), Status.NO_POSITION, Status.FAR_FROM_THE_LINE)
     found, left = [], stages[stages.line >= 0]
     if visits is not None and window:
-        tables.append(_observed_calls(visits, len(tables[0])))
+        tables.append(_with_stop_rules(_observed_calls(visits, len(tables[0])), served))
         riding = left[(left.vehicle >= 0) & (left.stop < 0)]
         found.append(_nearest_in_time(riding, tables[1], ["vehicle", "line"], window))
         left = left.drop(found[0].index)
@@ -82,24 +83,51 @@ def find_boardings(
         found.append(_nearest_in_time(seen, tables[1], _STOP_OF_LINE, window))
         at_stops = at_stops.drop(found[-1].index)
     if network.timetable is not None and window:
-        days = np.unique(np.append(at_stops.day, unlocated.day))
-        if idle := [day for day in days if not network.timetable.running(day).any()]:
-            progress.warn(
-                f"'{network.name}' has no service on {listed(np.array(idle, 'datetime64[D]'))}, "
-                "so it gives those days' taps no runs, waits or loads. Use the feed of those days."
-            )
-        for day in days:
+        idle = []
+        for day in np.unique(np.append(at_stops.day, unlocated.day)):
             progress.check()
             taps = at_stops[at_stops.day == day], unlocated[unlocated.day == day]
             matches, planned = _by_timetable(*taps, network.timetable, periods, window)
             tables.append(planned.set_axis(planned.index + sum(map(len, tables))))
             found.append(matches + sum(map(len, tables[:-1])))
+            if matches.empty and not network.timetable.running(day).any():
+                idle.append(day)
+        if idle:
+            progress.warn(
+                f"'{network.name}' has no service on {listed(np.array(idle, 'datetime64[D]'))}, "
+                "so it gives those days' taps no runs, waits or loads. Use the feed of those days."
+            )
 
     timed = pd.concat([by_position[:0], *found])
     options = pd.concat([timed, by_position[~by_position.index.isin(timed.index)]])
     options = options.rename_axis("stage").reset_index(name="call").drop_duplicates()
     status[options.stage] = Status.PLACED
     return Boardings(_joined(tables), options.sort_values("stage", kind="stable"), status)
+
+
+def _served_stops(network: TransitNetwork) -> pd.DataFrame | None:
+    """By line and stop, whether any trip has `pickup` and `drop_off` there. None if all have."""
+    timetable = network.timetable
+    if timetable is None or timetable.calls[["pickup", "drop_off"]].all(axis=None):
+        return None
+    trips = timetable.trips.drop_duplicates("first").assign(zero=0.0)
+    calls = timetable.visits(trips)
+    calls["line"] = trips.line.to_numpy()[calls.run]
+    return calls.groupby(["line", "stop"])[["pickup", "drop_off"]].any()
+
+
+def _with_stop_rules(calls: pd.DataFrame, served: pd.DataFrame | None) -> pd.DataFrame:
+    """For calls whose trip is not known."""
+    if served is None:
+        return calls.assign(drop_off=True)
+    rules = served.reindex(pd.MultiIndex.from_frame(calls[["line", "stop"]]), fill_value=True)
+    return _without_rides(calls, ~rules.pickup.to_numpy()).assign(
+        drop_off=rules.drop_off.to_numpy()
+    )
+
+
+def _without_rides(calls: pd.DataFrame, no_pickup: Mask) -> pd.DataFrame:
+    return calls.assign(end=calls.end.mask(no_pickup, 1))
 
 
 def _pattern_calls(network: TransitNetwork) -> pd.DataFrame:
@@ -136,11 +164,20 @@ def _observed_calls(visits: pd.DataFrame, offset: int) -> pd.DataFrame:
         1:
     ]
     goes_on &= runs.stop.to_numpy()[1:] == last.stop.to_numpy()[:-1]
-    goes_on &= runs.departure.to_numpy()[1:] - last.arrival.to_numpy()[:-1] < _LONGEST_LOOP_LAYOVER
+    goes_on &= runs.departure.to_numpy()[1:] - last.arrival.to_numpy()[:-1] < LONGEST_LAYOVER
     run = np.cumsum(new) - 1
     further = np.append(np.where(goes_on, runs.end.to_numpy()[1:], 0), 0)[run]
     further = np.where(calls.end > 1, np.minimum(further, np.arange(len(calls)) - first[run]), 0)
     return calls.assign(end=(calls.end + further).astype(np.int32))
+
+
+def _planned_ranges(calls: pd.DataFrame) -> pd.DataFrame:
+    """Riders may stay on into the next runs of a chain."""
+    calls, run = _with_ranges(calls, PLANNED), calls.run.to_numpy()
+    chain_end = group_bounds(group_starts(calls.chain.to_numpy()))[1]
+    end = np.minimum(chain_end, np.searchsorted(run, run + MOST_THROUGH_TRIPS, "right"))
+    further = calls.assign(end=(end - np.arange(len(calls))).astype(np.int32))
+    return _without_rides(further, ((calls.end == 1) | ~calls.pickup).to_numpy())
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -239,11 +276,12 @@ def _by_timetable(
 ) -> tuple[pd.Series, pd.DataFrame]:
     """The departures that one day's taps were for, and the calls of those trips.
 
-    `unlocated` taps have no position. One is placed if its line leaves only one stop at that time.
+    `unlocated` taps have no position. One is placed if its line leaves only one stop at that time,
+    and by a timetable with fixed times.
     """
     taps = pd.concat([each[["line", "seconds", "local", "day"]] for each in (at_stops, unlocated)])
     planned = planned_calls(taps, timetable, np.unique(taps.line), periods)
-    planned = _with_ranges(planned.drop(columns="period"), PLANNED)
+    planned = _planned_ranges(planned)
     matches = _nearest_in_time(at_stops, planned, _STOP_OF_LINE, _MOST_DELAY)
 
     leaving = planned[planned.end > 1].sort_values(["line", "departure"])
@@ -252,28 +290,9 @@ def _by_timetable(
         unlocated.line * 1e10 + unlocated.seconds,
     )
     first, end = (np.searchsorted(moments, moment + side * window) for side in (-1, 1))
-    sure = end - first == 1
+    sure = (end - first == 1) & np.append(leaving.has_fixed_time, False)[first]
     matches = pd.concat([matches, pd.Series(leaving.index[first[sure]], unlocated.index[sure])])
 
-    used = planned[planned.run.isin(planned.run[matches])]
+    used = planned[planned.chain.isin(planned.chain[matches])]
+    used = used.drop(columns=["period", "pickup", "chain", "has_fixed_time"])
     return pd.Series(used.index.get_indexer(matches), matches.index), used.reset_index(drop=True)
-
-
-def planned_calls(
-    taps: pd.DataFrame, timetable: Timetable, lines: Integers, periods: Periods
-) -> pd.DataFrame:
-    """The timetable on the clock of some taps of one service day."""
-    day = int(taps.day.iloc[0])
-    # A feed may put a trip at 01:10 on either day, whatever the taps' day starts at.
-    days = [timetable.visits(day + step, lines) for step in (-1, 0, 1)]
-    calls = pd.concat(days, ignore_index=True).rename(columns={"run": "trip"})
-    calls["run"] = np.cumsum(np.concatenate([group_starts(each.run.to_numpy()) for each in days]))
-    hours = calls.departure.between(taps.local.min() - 7200, taps.local.max() + 7200)
-    calls = calls[calls.run.isin(calls.run[hours])].reset_index(drop=True)
-    calls["period"] = periods.period(calls.departure.to_numpy())
-    offset = np.median(taps.seconds - taps.local)
-    return calls.assign(
-        headway=usual_headways(calls, calls.period.to_numpy()),
-        arrival=calls.arrival + offset,
-        departure=calls.departure + offset,
-    )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ...errors import listed
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
 from ...tables.categories import match_labels
 from ...tables.names import find_name
 from ...tables.table import Table

@@ -5,8 +5,8 @@ import pandas as pd
 
 from ...arrays import Integers
 from ...errors import InputError
-from ...networks.stop_lists import network_of_taps, without_strays
-from ...networks.transit_network import TransitNetwork, with_gates, with_same_named_routes_joined
+from ...networks.transit.network import TransitNetwork, with_gates, with_same_named_routes_joined
+from ...networks.transit.stop_lists import network_of_taps, without_strays
 from ...ranges import take_or_fill
 from ...tables.column import Column
 from ...tables.table import Table
@@ -35,7 +35,8 @@ def match_taps(
     xy = np.full((count, 2), np.nan)
     if table.has_geometry:
         xy = without_strays(table.xy(), "tap(s)", table.progress)
-    lines, vehicle = table.ids("line"), np.full(count, -1)
+    lines = table.ids("line", known=network.line_names if network else ())
+    vehicle = np.full(count, -1)
     if network is None and runs is not None:
         network = runs.network()
     if network is None:
@@ -132,7 +133,7 @@ def _match_vehicles(
 def _match_stops(
     taps: Table, field: str, network: TransitNetwork, names: pd.Series | None = None
 ) -> Integers:
-    ids = taps.ids(field, allow_empty=True)
+    ids = taps.ids(field, allow_empty=True, known=network.stops.index)
     if ids.categories.empty:
         return np.full(len(taps), -1)
     where = f"the stops of '{network.name}'"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, Floats, Integers, Mask
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
 from ...ranges import group_starts, take_or_fill
 from ...within import Within
 from ..periods import Periods

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...arrays import Mask
 from ...geometry.coordinates import cumulative_length
-from ...networks.stop_lists import network_of_stop_rows
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
+from ...networks.transit.stop_lists import network_of_stop_rows
 from ...ranges import group_bounds, group_starts
 from ...tables.table import Table
 from ...tables.times.readings import TimeRules, Times

@@ -9,7 +9,7 @@ import pyarrow as pa
 import shapely
 
 from ...arrays import Array, Geometries, Integers
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
 from ...ranges import take_or_fill
 from ...tables.table import Table
 from ...tool_result import ToolResult

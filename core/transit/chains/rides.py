@@ -6,12 +6,13 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ...arrays import Array, Floats, Integers
-from ...networks.timetable import Timetable
-from ...networks.transit_network import TransitNetwork
+from ...networks.transit.network import TransitNetwork
+from ...networks.transit.timetable import Timetable
 from ...ranges import group_starts, take_or_fill
 from ..periods import Periods
 from .alighting import TAP_OUT
-from .boarding import OBSERVED, PLANNED, planned_calls
+from .boarding import OBSERVED, PLANNED
+from .planned_runs import planned_calls
 
 TIMINGS = ("tap-out", "GPS", "timetable", "speed")
 _RAIL_SPEED_FACTOR = 2.0

@@ -9,7 +9,7 @@ import pandas as pd
 from ...arguments import checked
 from ...arrays import Integers
 from ...errors import InputError
-from ...networks.transit_network import TransitNetwork, with_rail
+from ...networks.transit.network import TransitNetwork, with_rail
 from ...progress import Progress
 from ...ranges import take_or_fill
 from ...tables.frames import TableLike, as_optional_table, as_table

@@ -8,8 +8,8 @@ import shapely
 
 from ...arrays import Floats, Geometries, Integers
 from ...geometry.overlay import overlay_polygons
-from ...networks.catchments import straight_catchments
-from ...networks.roads import Roads
+from ...networks.streets.catchments import straight_catchments
+from ...networks.streets.network import StreetNetwork
 from ...progress import Progress
 from ...tables.geometry import centroids
 
@@ -27,7 +27,7 @@ class Access:
 
     @classmethod
     def of(
-        cls, xy: Floats, zones: Geometries, radius: float, roads: Roads, progress: Progress
+        cls, xy: Floats, zones: Geometries, radius: float, roads: StreetNetwork, progress: Progress
     ) -> "Access":
         circles = straight_catchments(shapely.points(xy), radius, progress.part(0, 0.2))
         overlay = overlay_polygons(zones, circles, progress.part(0.2, 0.8))

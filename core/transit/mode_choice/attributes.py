@@ -7,12 +7,12 @@ import pandas as pd
 
 from ...arrays import Floats, Integers, Mask
 from ...errors import InputError
-from ...networks.routing import Router
+from ...networks.fares import Fares
+from ...networks.streets.routes import Router
 from ...progress import Progress
 from ..commuters import working_days
 from ..periods import Periods
 from .access import Access
-from .fares import Fares
 from .habits import metres_between
 from .level_of_service import BusNetwork, service_from_journeys
 from .private_trips import JOURNEY, with_private_trips

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...arrays import Floats, Integers, Mask
 from ...errors import listed
-from ...networks.transit_network import group_stops
+from ...networks.transit.network import group_stops
 from ...tables.categories import match_ids
 from ...tables.geometry import line_ends
 from ...tables.table import Table

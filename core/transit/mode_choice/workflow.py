@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...arguments import checked
 from ...arrays import Integers
+from ...networks.fares import Fares
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.times.readings import TimeRules, Times
@@ -19,7 +20,6 @@ from ..periods import PERIODS, Periods, on_clock
 from ..road_speeds import read_bus_moves
 from .access import Access
 from .attributes import ALTERNATIVES, ChoiceSetRules, ModeChoices, Riders, mode_choices
-from .fares import Fares
 from .inputs import StopAreas, read_bus_network, read_commuters, read_journeys
 from .level_of_service import SOURCES
 from .private_trips import EVIDENCE

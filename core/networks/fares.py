@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import InputError
-from ...tables.times.periods import one_period
+from ..arrays import Floats
+from ..errors import InputError
+from ..tables.times.periods import one_period
 
 _NUMBER = r"(\d{1,9}(?:[.,]\d{1,9})?)"
 _RATE = re.compile(rf"{_NUMBER} ?[=:] ?{_NUMBER}(?: ?[;,] ?| |$)")

@@ -1,21 +1,21 @@
-"""Each trip's way by car: the fastest of its k shortest paths."""
+"""Each trip's route along the streets: the fastest of its k shortest paths."""
 
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import shapely
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Floats, Geometries, Integers, Mask
-from ..progress import Progress
-from ..ranges import group_starts
-from ..threads import in_parallel, slices
-from .roads import Roads, Snaps
-from .shortest_paths import Graph, Timing, fastest_of_shortest
-from .street_graph import SNAP_METRES
+from ...arrays import Floats, Geometries, Integers, Mask
+from ...geometry.coordinates import distinct_points
+from ...progress import Progress
+from ...ranges import group_starts
+from ...threads import in_parallel, slices
+from .k_shortest_paths import Graph, Timing, fastest_of_shortest
+from .network import Snaps, StreetNetwork
+from .pieces import cut_at, directed_edges
 
 _LANDMARKS = 4
 _UNREACHED = 1e8
@@ -37,6 +37,8 @@ class Speeds:
 class Routes:
     minutes: Floats
     metres: Floats
+    gaps: Floats
+    """The metres between the two ends and the street, which are no part of the route."""
     measured_share: Floats
     """Of each route's length, what buses timed."""
     lines: Geometries
@@ -45,7 +47,7 @@ class Routes:
 
 @dataclass(frozen=True)
 class Router:
-    roads: Roads
+    roads: StreetNetwork
     speeds: Speeds
     paths: int
     """How many shortest paths to compare. 0 is all, which gives the fastest route there is."""
@@ -59,13 +61,15 @@ class Router:
         progress: Progress,
         *,
         with_lines: bool = False,
+        quiet: bool = False,
     ) -> Routes:
-        """Trips run between the points of the streets that are nearest to their ends."""
-        point, distinct = pd.factorize(np.vstack([origin, destination]).view(complex).ravel())
-        xy = np.column_stack([distinct.real, distinct.imag])
-        network = _RoutingGraph.of(
-            self.roads, self.roads.snap(xy, self.reach, progress.part(0, 0.1))
-        )
+        """Trips run between the points of the streets that are nearest to their ends.
+
+        Those with no route are counted in the log, unless `quiet`.
+        """
+        point, xy = distinct_points(np.vstack([origin, destination]))
+        snaps = self.roads.snap(xy, self.reach, progress.part(0, 0.1))
+        network = _RoutingGraph.of(self.roads, snaps)
         first, last = np.append(network.node_of_point, -1)[point].reshape(2, -1)
         snapped = (first >= 0) & (last >= 0)
         # Trips that share their ends and period are routed once.
@@ -95,12 +99,14 @@ class Router:
         row = np.full(len(period), -1)
         row[snapped] = trip
         seconds, metres, timed = sums[:, row]
-        known = np.isfinite(origin[:, 0] + destination[:, 0])
-        far = f"trips with an end over {self.reach:,.0f} m from any street"
-        progress.left_out((known & ~snapped).sum(), far)
-        progress.left_out((snapped & np.isnan(metres)).sum(), "trips that no route serves")
+        if not quiet:
+            known = np.isfinite(origin[:, 0] + destination[:, 0])
+            far = f"trips with an end over {self.reach:,.0f} m from any street"
+            progress.left_out((known & ~snapped).sum(), far)
+            progress.left_out((snapped & np.isnan(metres)).sum(), "trips that no route serves")
         share = timed / np.where(metres > 0, metres, np.nan)
-        return Routes(seconds / 60, metres, share, lines[row])
+        gaps = np.append(snaps.gap, np.nan)[point].reshape(2, -1).sum(axis=0)
+        return Routes(seconds / 60, metres, gaps, share, lines[row])
 
 
 @dataclass(frozen=True)
@@ -149,38 +155,14 @@ class _RoutingGraph:
     node_of_point: Integers
 
     @classmethod
-    def of(cls, roads: Roads, snaps: Snaps) -> "_RoutingGraph":
-        graph, on_street = roads.graph, np.flatnonzero(snaps.segment >= 0)
-        every, length = np.arange(len(graph.start)), graph.length[snaps.segment[on_street]]
-        cut = snaps.along[on_street]
-        cut = np.where(cut < SNAP_METRES, 0, np.where(cut > length - SNAP_METRES, length, cut))
-        segment = np.concatenate([every, every, snaps.segment[on_street]])
-        along = np.concatenate([np.zeros(len(every)), graph.length, cut])
-        order = np.lexsort((along, segment))  # stable, so a junction comes before a cut on it
-        distinct = group_starts(segment[order], along[order])
-        rows = order[distinct]
-        segment, along, is_cut = segment[rows], along[rows], rows >= 2 * len(every)
-        node = np.concatenate([graph.start, graph.end, on_street])[rows]
-        node[is_cut] = len(graph.nodes) + np.arange(is_cut.sum())
-        start, end = (graph.nodes[side[segment[is_cut]]] for side in (graph.start, graph.end))
-        cuts = start + (along / graph.length[segment])[is_cut, None] * (end - start)
-
-        node_of_row = np.empty(len(order), int)
-        node_of_row[order] = node[np.cumsum(distinct) - 1]
-        node_of_point = np.full(len(snaps.segment), -1)
-        node_of_point[on_street] = node_of_row[2 * len(every) :]
-
-        piece = np.flatnonzero(np.diff(segment) == 0)
-        against, piece_index = np.nonzero(roads.allowed[:, segment[piece]])
-        by_tail = np.argsort(node[piece[piece_index] + against], kind="stable")
-        piece, against = piece[piece_index][by_tail], against[by_tail]
+    def of(cls, roads: StreetNetwork, snaps: Snaps) -> "_RoutingGraph":
+        pieces = cut_at(roads.graph, snaps)
+        piece, against, tail, head = directed_edges(
+            pieces.start, pieces.end, roads.allowed[:, pieces.segment]
+        )
+        directed_segment = against * len(roads.graph.start) + pieces.segment[piece]
         return cls(
-            np.vstack([graph.nodes, cuts]),
-            node[piece + against].astype(np.int32),
-            node[piece + 1 - against].astype(np.int32),
-            along[piece + 1] - along[piece],
-            against * len(every) + segment[piece],
-            node_of_point,
+            pieces.nodes, tail, head, pieces.metres[piece], directed_segment, pieces.node_of_point
         )
 
     def for_search(self, costs: Floats, progress: Progress) -> tuple[Graph, Floats]:

@@ -5,19 +5,18 @@ nearly the shortest length could pass. Each of Yen's spur searches then takes on
 Labels carry the number of the search that set them, so they are never cleared.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
-from ..compiled import kernel, subroutine, vector_kernel
+from ...arrays import Floats, Integers, Mask
+from ...compiled import ZERO, kernel, subroutine, vector_kernel
+from .heap import Heap, new_heap, pop, push
 
 MOST_DETOUR = 1.0
 """Paths that are longer than the shortest by this share of it are not looked for."""
 _FIRST_DETOUR = 1 / 256
 _TIE = 1e-7
-_ZERO = cast(int, np.int64(0))
-"""numba compiles a function once more for each plain number that is passed to it."""
 
 
 class Graph(NamedTuple):
@@ -40,11 +39,6 @@ class Timing(NamedTuple):
     """By period and directed segment."""
 
 
-class _Heap(NamedTuple):
-    keys: Floats
-    nodes: Integers
-
-
 class _Search(NamedTuple):
     """By node: a cost, the edge that gave it, and the searches that last reached and settled it."""
 
@@ -52,7 +46,7 @@ class _Search(NamedTuple):
     edge: Integers
     reached: Integers
     settled: Integers
-    heap: _Heap
+    heap: Heap
 
 
 class _Candidates(NamedTuple):
@@ -73,33 +67,6 @@ class _Workspace(NamedTuple):
     """By node: the last root path that held it."""
     shares_root: Mask
     """By candidate: whether it has followed the current path so far."""
-
-
-@subroutine
-def _push(heap: _Heap, size: int, key: float, node: int) -> int:
-    keys, nodes = heap
-    slot = size
-    while slot and keys[(slot - 1) >> 1] > key:
-        parent = (slot - 1) >> 1
-        keys[slot], nodes[slot] = keys[parent], nodes[parent]
-        slot = parent
-    keys[slot], nodes[slot] = key, node
-    return size + 1
-
-
-@subroutine
-def _pop(heap: _Heap, size: int) -> int:
-    keys, nodes = heap
-    size, slot = size - 1, 0
-    while 2 * slot + 1 < size:
-        child = 2 * slot + 1
-        child += keys[child + 1] < keys[child]
-        if keys[child] >= keys[size]:
-            break
-        keys[slot], nodes[slot] = keys[child], nodes[child]
-        slot = child
-    keys[slot], nodes[slot] = keys[size], nodes[size]
-    return size
 
 
 @vector_kernel
@@ -127,7 +94,7 @@ def _search_backward(
     keys, nodes = heap
     while size and not (settled[source] == search and keys[0] > to_go[source] * (1 + detour)):
         node = nodes[0]
-        size = _pop(heap, size)
+        size = pop(heap, size)
         if settled[node] == search:
             continue
         settled[node] = search
@@ -136,7 +103,7 @@ def _search_backward(
             tail, cost = tails[edge], to_go[node] + costs[edge]
             if reached[tail] != search or (cost < to_go[tail] and settled[tail] != search):
                 to_go[tail], onward[tail], reached[tail] = cost, edge, search
-                size = _push(heap, size, cost + _lower_bound(landmarks, source, tail), tail)
+                size = push(heap, size, cost + _lower_bound(landmarks, source, tail), tail)
     return size
 
 
@@ -157,7 +124,7 @@ def _add_spur_paths(
     for step in range(edge_counts[current]):
         spur_search += 1
         spur_node = node = tails[paths[current, step]]
-        on_root[spur_node], so_far[spur_node], size = root, root_cost, _ZERO
+        on_root[spur_node], so_far[spur_node], size = root, root_cost, ZERO
         while step >= spur_steps[current]:
             for edge in range(first_out[node], first_out[node + 1]):
                 head, cost = heads[edge], so_far[node] + costs[edge]
@@ -169,9 +136,9 @@ def _add_spur_paths(
                         pruned |= shares_root[other] and paths[other, step] == edge
                 if not pruned and (reached[head] != spur_search or cost < so_far[head]):
                     so_far[head], came_by[head], reached[head] = cost, edge, spur_search
-                    size = _push(heap, size, cost + to_go[head], head)
+                    size = push(heap, size, cost + to_go[head], head)
             while size and settled[nodes[0]] == spur_search:
-                size = _pop(heap, size)
+                size = pop(heap, size)
             if not size:
                 break
             total, node = keys[0], nodes[0]
@@ -236,7 +203,7 @@ def _route_trips(
         # The same ends in another period have the same shortest paths.
         if trip == 0 or source != trips[trip - 1, 0] or target != trips[trip - 1, 1]:
             to_go[target], onward[target], reached[target] = 0.0, -1, search
-            size = _push(heap, _ZERO, 0.0, target)
+            size = push(heap, ZERO, 0.0, target)
             detour = _FIRST_DETOUR if len(totals) > 1 else 0.0
             while detour <= MOST_DETOUR:
                 size = _search_backward(
@@ -246,7 +213,7 @@ def _route_trips(
                     totals[slot], edge_counts[slot] = to_go[source] * (1 + detour), -1
                 if settled[source] != search:
                     break
-                _add_candidate(graph, work, _ZERO - 1, _ZERO, source, to_go[source])
+                _add_candidate(graph, work, ZERO - 1, ZERO, source, to_go[source])
                 for path in range(len(totals) - 1):
                     spur_search = _add_spur_paths(graph, work, path, search, spur_search)
                 if edge_counts[-1] >= 0:
@@ -296,5 +263,5 @@ def fastest_of_shortest(
 
 def _new_search(nodes: int, edges: int) -> _Search:
     edge, reached, settled = np.zeros((3, nodes), np.int32)
-    heap = _Heap(np.empty(edges + 2), np.empty(edges + 2, np.int32))
+    heap = new_heap(edges)
     return _Search(np.empty(nodes), edge, reached, settled, heap)

@@ -8,11 +8,11 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Geometries, Integers, Mask
-from ..errors import InputError, listed
-from ..progress import Progress
-from ..tables.categories import match_ids, match_labels
-from ..tables.names import unique_names
+from ...arrays import Floats, Geometries, Integers, Mask
+from ...errors import InputError, listed
+from ...progress import Progress
+from ...tables.categories import match_ids, match_labels
+from ...tables.names import unique_names
 from .timetable import Timetable
 
 STOP_AREA_RADIUS = 120.0
@@ -53,8 +53,21 @@ class TransitNetwork:
     timetable: Timetable | None = None
     joined: dict[int, int] = field(default_factory=dict)
     """The routes that are a part of another line, and that line."""
-    time_zone: str = ""
-    """That of a feed."""
+
+    @property
+    def time_zone(self) -> str:
+        """That of a feed."""
+        return self.timetable.time_zone if self.timetable else ""
+
+    @property
+    def line_labels(self) -> pd.Index:
+        """Each line's name or, with none, its id."""
+        return pd.Index(self.lines["name"].where(self.lines["name"] != "", self.lines.index))
+
+    @property
+    def line_names(self) -> list[str]:
+        """All that a table may call a line."""
+        return [*self.lines.index, *self.lines["name"]]
 
     @cached_property
     def xy(self) -> Floats:
@@ -144,7 +157,7 @@ def group_stops(xy: Floats, weights: Floats) -> tuple[Integers, Floats]:
 def with_rail(network: TransitNetwork, names: list[str]) -> TransitNetwork:
     """The same network, with the lines of these ids or names marked as railways."""
     lines = network.lines
-    if unknown := [name for name in names if name not in {*lines.index, *lines["name"]}]:
+    if unknown := [name for name in names if name not in network.line_names]:
         raise InputError(
             f"{listed(unknown)} in RAIL_LINES is no line of '{network.name}', which has "
             f"{listed(lines.index)}. Write its id or name."

@@ -8,14 +8,14 @@ import pandas as pd
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Integers, Mask
-from ..errors import InputError, listed
-from ..geometry.coordinates import cumulative_length
-from ..geometry.strays import strays
-from ..progress import Progress
-from ..ranges import sums_by
-from ..tables.frames import TableLike, as_table
-from .transit_network import (
+from ...arrays import Floats, Integers, Mask
+from ...errors import InputError, listed
+from ...geometry.coordinates import cumulative_length
+from ...geometry.strays import strays
+from ...progress import Progress
+from ...ranges import sums_by
+from ...tables.frames import TableLike, as_table
+from .network import (
     MOST_STOPS,
     STOP_AREA_RADIUS,
     Pattern,

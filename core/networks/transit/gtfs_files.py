@@ -1,9 +1,13 @@
 """The text files of a GTFS feed, in a ZIP or a folder."""
 
 import io
+import re
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -11,19 +15,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Array, Floats, Integers
-from ..errors import InputError, listed
-from ..progress import Progress
-from ..tables.column import Column
-from ..tables.files.delimited import read_rows
-from ..tables.files.encodings import encoding_of
-from ..tables.files.layout import HEAD_BYTES, layout_of
-from ..tables.files.sheet import blanks_as_null, filled_rows
-from ..tables.numbers import to_numbers
-from ..tables.times.time_text import read_clock_times
-from ..threads import cancellable
+from ...arrays import Array, Floats, Integers
+from ...errors import InputError, listed
+from ...progress import Progress
+from ...tables.column import Column
+from ...tables.files.delimited import read_rows
+from ...tables.files.encodings import encoding_of
+from ...tables.files.layout import HEAD_BYTES, layout_of
+from ...tables.files.sheet import blanks_as_null, filled_rows
+from ...tables.numbers import to_numbers
+from ...tables.times.time_text import read_clock_times
+from ...threads import cancellable
 
 _MOST_BYTES = 4e9
+_LONG_TIME = re.compile(r"([12]?\d\d):([0-5]\d):([0-5]\d)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,9 @@ class FeedFile:
         return self.table[name].fill_null("").to_numpy()
 
     def numbers(self, name: str) -> Floats:
-        return to_numbers(self.column(name), ".", ".") if len(self) else np.zeros(0)
+        if self.table[name].null_count == len(self):
+            return np.full(len(self), np.nan)
+        return to_numbers(self.column(name), ".", ".")
 
     def degrees(self, prefix: str) -> Floats:
         """Longitude and latitude. NaN off the earth, and at 0, 0, which stands for unknown."""
@@ -63,6 +70,12 @@ class FeedFile:
         column = self.column(name)
         distinct, codes = column.distinct()
         clock, _, unreadable = read_clock_times(distinct)
+        for row in np.flatnonzero(unreadable):  # a train may run for days
+            if long := _LONG_TIME.fullmatch(distinct[row].as_py()):
+                clock[row], unreadable[row] = (
+                    np.dot([*map(int, long.groups())], [3600, 60, 1]),
+                    False,
+                )
         seconds = np.append(clock, np.nan)[codes]
         advice = "Write them as 08:15:00."
         column.report_unreadable(np.append(unreadable, False)[codes], seconds, "times", advice)
@@ -91,10 +104,25 @@ class FeedFiles:
     def error(self, problem: str) -> InputError:
         return InputError(f"GTFS feed '{self.path.name}': {problem}")
 
+    def has(self, name: str) -> bool:
+        return name in self.names()
+
+    def names(self) -> list[str]:
+        """Of its files, in lower case."""
+        with self._opened() as files:
+            return list(files)
+
+    def read_whole(self, name: str) -> pa.Table:
+        """Every field, as text. An absent file has none."""
+        content = self.content(name)
+        if not content:
+            return pa.table({})
+        table = cancellable(lambda: self._table(name, content, "", None), self.progress)
+        return filled_rows(table, f"GTFS feed '{self.path.name}', {name}", self.progress)
+
     def read(self, name: str, needed: str, others: str = "", *, required: bool = False) -> FeedFile:
         """The fields named in `needed`, and in `others` where present. An absent file is empty."""
-        content = cancellable(lambda: self._content(name), self.progress)
-        content = b"" if not content[:100].strip(b"\xef\xbb\xbf \r\n") else content
+        content = self.content(name)
         fields, where = f"{needed} {others}".split(), f"GTFS feed '{self.path.name}', {name}"
         table = pa.schema(dict.fromkeys(fields, pa.string())).empty_table()
         if content:
@@ -105,11 +133,12 @@ class FeedFiles:
             raise self.error(f"{problem}. Choose a complete feed.")
         return FeedFile(where, table, self.progress)
 
-    def _table(self, name: str, content: bytes, needed: str, fields: list[str]) -> pa.Table:
+    def _table(self, name: str, content: bytes, needed: str, fields: list[str] | None) -> pa.Table:
         layout = layout_of(content[:HEAD_BYTES], name, needed.split(), encoding_of([content]))
         layout = replace(layout, names=[field.lower() for field in layout.names])
         if missing := [field for field in needed.split() if field not in layout.names]:
             raise self.error(f"{name} has no field '{missing[0]}', which GTFS requires. Add it.")
+        fields = fields or layout.names
         present = [field for field in fields if field in layout.names]
         where = f"GTFS feed '{self.path.name}', {name},"
         table = read_rows(io.BytesIO(content), where, layout, present, self.progress)
@@ -117,18 +146,35 @@ class FeedFiles:
         columns = [pc.utf8_trim_whitespace(table[f]) if f in present else absent for f in fields]
         return blanks_as_null(pa.table(columns, fields))
 
-    def _content(self, name: str) -> bytes:
+    def content(self, name: str) -> bytes:
+        """Empty for a file that is absent or blank."""
+
+        def read() -> bytes:
+            with self._opened() as files:
+                size, read_bytes = files.get(name, (0, bytes))
+                self._require_size(name, size)
+                return read_bytes()
+
+        content = cancellable(read, self.progress.part(0, 0))
+        return content if content[:100].strip(b"\xef\xbb\xbf \r\n") else b""
+
+    @contextmanager
+    def _opened(self) -> Iterator[dict[str, tuple[int, Callable[[], bytes]]]]:
+        """Each file's size and reader."""
         try:
             if self.path.is_dir() or self.path.suffix.lower() == ".txt":
                 folder = self.path if self.path.is_dir() else self.path.parent
-                file = {file.name.lower(): file for file in folder.iterdir()}.get(name)
-                self._require_size(name, file.stat().st_size if file else 0)
-                return file.read_bytes() if file else b""
+                files = filter(Path.is_file, folder.iterdir())
+                yield {file.name.lower(): (file.stat().st_size, file.read_bytes) for file in files}
+                return
             with zipfile.ZipFile(self.path) as archive:
                 entries = {PurePosixPath(e.filename.lower()): e for e in archive.infolist()}
-                entry = entries.get(self._folder(list(entries)) / name)
-                self._require_size(name, entry.file_size if entry else 0)
-                return archive.read(entry) if entry else b""
+                inner = self._folder(list(entries))
+                yield {
+                    path.name: (entry.file_size, partial(archive.read, entry))
+                    for path, entry in entries.items()
+                    if path.parent == inner
+                }
         except (
             zipfile.BadZipFile,
             zlib.error,
@@ -148,7 +194,10 @@ class FeedFiles:
         if PurePosixPath() in folders or not inner:
             return PurePosixPath()
         if len(folders) != 1:
-            raise self.error(f"it packs the feed(s) {listed(inner)}. Unpack it and choose one.")
+            raise self.error(
+                f"it packs the feed(s) {listed(inner)}. Unpack it, and choose one or the folder "
+                "that holds them."
+            )
         return folders[0]
 
     def _require_size(self, name: str, size: int) -> None:

@@ -1,17 +1,18 @@
 """Streets as a graph of straight segments, however their lines were drawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries, Integers
-from ..geometry.pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
-from ..geometry.pairs import PointsInBoxes, near_groups
-from ..progress import Progress
-from ..threads import cancellable, in_parallel
+from ...arrays import Floats, Geometries, Integers
+from ...geometry.coordinates import distinct_points
+from ...geometry.pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
+from ...geometry.pairs import PointsInBoxes, near_groups
+from ...progress import Progress
+from ...threads import cancellable, in_parallel
 
 SNAP_METRES = 0.05
 """A vertex this near another vertex or line is on it."""
@@ -51,17 +52,20 @@ class StreetGraph:
 
 
 def street_graph(
-    lines: Geometries, progress: Progress, *, join_crossings: bool = False
+    lines: Geometries,
+    progress: Progress,
+    *,
+    levels: Integers | None = None,
+    join_crossings: bool = False,
 ) -> StreetGraph:
-    """Lines meet where a vertex of one lies on the other, so a bridge joins nothing below it.
+    """Lines meet where a vertex of one lies on the other, unless they pass on different `levels`.
 
-    With `join_crossings` they meet wherever they cross. Coordinates are metres.
+    With `join_crossings` they need no vertex there. Coordinates are metres.
     """
     parts, owner = shapely.get_parts(lines, return_index=True)
     xy, part = shapely.get_coordinates(parts, return_index=True)
     progress.check()
-    node, distinct = pd.factorize(xy.view(complex).ravel())
-    nodes = np.column_stack([distinct.real, distinct.imag])
+    node, nodes = distinct_points(xy)
     at = np.flatnonzero(part[1:] == part[:-1])
     graph = _distinct(nodes, node[at], node[at + 1], owner[part[at]], 0)
     if not len(graph.start):
@@ -74,7 +78,29 @@ def street_graph(
     )
     nodes = nodes[np.unique(group, return_index=True)[1]]
     graph = _distinct(nodes, group[graph.start], group[graph.end], graph.line, graph.doubled_metres)
-    return _split_at_nodes(graph, progress) if len(graph.start) else graph
+    if not len(graph.start):
+        return graph
+    graph = _split_at_nodes(graph, progress)
+    return graph if levels is None or not levels.any() else _with_levels_apart(graph, levels)
+
+
+def _with_levels_apart(graph: StreetGraph, levels: Integers) -> StreetGraph:
+    """A node for each level where a bridge or tunnel only passes another street.
+
+    They do join where the bridge or tunnel ends, or where a level goes no further.
+    """
+    node, line = np.append(graph.start, graph.end), np.tile(graph.line, 2)
+    rows = np.flatnonzero(np.isin(node, node[levels[line] != 0]))
+    ends = pd.DataFrame({"node": node[rows], "line": line[rows], "level": levels[line[rows]]}, rows)
+    level_ends = ~ends.duplicated(["node", "level"], keep=False)
+    bridge_ends = ~ends.duplicated(["node", "line"], keep=False) & (ends.level != 0)
+    passing = ends[~ends.node.isin(ends.node[level_ends | bridge_ends])]
+    moved = passing[passing.level > passing.groupby("node")["level"].transform("min")]
+    copies = moved.groupby(["node", "level"])
+    node[moved.index] = len(graph.nodes) + copies.ngroup()
+    nodes = np.vstack([graph.nodes, graph.nodes[copies.node.first()]])
+    start, end = np.split(node, 2)
+    return replace(graph, nodes=nodes, start=start, end=end)
 
 
 def _distinct(

@@ -1,0 +1,1 @@
+GROUP = "Travel times and accessibility"

@@ -1,0 +1,1 @@
+"""A survey's trips with the time and cost of every mode."""

@@ -1,0 +1,213 @@
+"""What each zone reaches, today and in a scenario."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from ..arguments import checked
+from ..arrays import Floats, Mask
+from ..errors import InputError
+from ..networks.routing.planner import Planner
+from ..networks.routing.routers import Router
+from ..networks.routing.settings import Mode, Routing
+from ..networks.transit.network import TransitNetwork
+from ..progress import Progress
+from ..tables.frames import TableLike, as_optional_table, as_table
+from ..tables.table import Table
+from ..tool_result import ToolResult
+from ..within import Within
+from .given_matrix import GivenMatrix, read_matrix
+from .inequality import read_groups, spread_over
+from .measures import Access, Measure, measure_access
+from .places import place_ids, place_points
+
+MOST_PAIRS = 100_000_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class Accessibility(ToolResult):
+    zones: pd.DataFrame
+    """For each zone, `access_<field>` and, with a scenario, `scenario_<field>` and
+    `change_<field>`. NaN for a zone that could not be routed, or has no nearest."""
+    fields: list[str]
+    """The kinds of opportunity."""
+    people: Floats
+    """For each zone. Ones, without a field of population."""
+    groups: pd.Categorical | None
+    """For each zone."""
+    description: str
+    """What the figures stand for."""
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """For each column of `zones` but the changes: the `people` with a value, and its `mean`,
+        `median`, `gini` and `palma` among them."""
+        levels = [name for name in self.zones if not name.startswith("change_")]
+        rows = [spread_over(self.zones[name].to_numpy(), self.people) for name in levels]
+        return pd.DataFrame(rows, levels)
+
+    @cached_property
+    def by_group(self) -> pd.DataFrame:
+        """Each group's `people`, and their mean of each column of `zones`."""
+        groups = self.groups if self.groups is not None else np.full(len(self.zones), "all")
+        people = pd.Series(self.people, self.zones.index)
+        sums, counts = (
+            table.mul(people, axis=0).groupby(groups, observed=True).sum()
+            for table in (self.zones, self.zones.notna())
+        )
+        return (sums / counts).assign(people=people.groupby(groups, observed=True).sum())
+
+
+@checked
+def accessibility(
+    zones: TableLike,
+    destinations: TableLike | None = None,
+    *,
+    opportunities: Sequence[str] = (),
+    streets: TableLike | None = None,
+    network: TransitNetwork | None = None,
+    scenario: TransitNetwork | None = None,
+    matrix: TableLike | None = None,
+    zone_field: str | None = None,
+    destination_field: str | None = None,
+    population_field: str | None = None,
+    group_field: str | None = None,
+    measure: Measure = "cumulative",
+    cutoff: Annotated[float, Within(most=700, positive=True)] = 45,
+    decay: Annotated[float | None, Within(most=10, positive=True)] = None,
+    mode: Mode = "transit",
+    routing: Routing = Routing(),
+    scheduler: str = "",
+    progress: Progress | None = None,
+) -> Accessibility:
+    """Measure what each zone reaches, and how that is spread over people.
+
+    With t the minutes to a destination, O its opportunities and P a zone's people:
+
+        cumulative = Σ O, where t ≤ cutoff
+        exponential = Σ O exp(-decay t)
+        catchment = Σ O / (Σ P within the cutoff of that destination), where t ≤ cutoff
+        nearest = the least t to any O above 0
+
+    Args:
+        zones: Points, or polygons, which count from their centres.
+        destinations: Where the opportunities lie. If None, in the zones.
+        opportunities: Columns of counts, such as jobs. With none, each destination counts as one.
+        streets: As for `travel_times`.
+        network: From `read_gtfs`, for transit.
+        scenario: A whole changed network, to compare with that on the same day.
+        matrix: `origin`, `destination` and `minutes`, in place of routing.
+        zone_field: The zones' id, as the matrix has it.
+        destination_field: That of the destinations.
+        population_field: The zones' people, who weigh the summaries.
+        group_field: A class or a number, such as income, by which to compare them.
+        measure: One of the four above. "catchment" is the two-step floating catchment.
+        cutoff: In minutes.
+        decay: Per minute. If None, what halves the weight at the cutoff.
+        mode: How people travel.
+        scheduler: The address of a Dask scheduler, over whose workers to spread the zones.
+
+    Example:
+        >>> streets = pd.DataFrame({"geometry": [shapely.LineString([(0, 0), (5000, 0)])]})
+        >>> zones = pd.DataFrame({"x": [0, 1000, 5000], "y": 0, "jobs": [10, 200, 3000]})
+        >>> found = accessibility(zones, opportunities=["jobs"], streets=streets, mode="walk")
+        >>> found.zones.access_jobs.tolist()
+        [210.0, 210.0, 3000.0]
+    """
+    progress = progress or Progress.in_python()
+    zones = as_table(zones, "zones", progress)
+    targets = as_optional_table(destinations, "destinations", progress) or zones
+    if measure == "catchment" and not population_field:
+        raise InputError("A floating catchment shares among people. Give POPULATION_FIELD.")
+    if scenario is not None and (matrix is not None or mode != "transit"):
+        raise InputError("SCENARIO_GTFS needs routing by transit. Clear MATRIX, and set MODE.")
+    if not opportunities and targets is zones:
+        raise InputError("Choose what is to be reached: OPPORTUNITIES, or a layer of DESTINATIONS.")
+    names = list(opportunities) or ["count"]
+    amounts = np.array([_counts(targets, name) for name in opportunities or [None]])
+    people = _counts(zones, population_field)
+    groups = read_groups(zones, group_field, people) if group_field else None
+
+    if matrix is not None:
+        matrix = as_table(matrix, "matrix", progress)
+        given, routed = _given(matrix, zones, zone_field, targets, destination_field, progress)
+        cases: Iterator[tuple[Router | GivenMatrix, Progress]] = iter([(given, progress)])
+        source = f"Times are those of '{matrix.name}'."
+    else:
+        if (pairs := len(zones) * int(amounts.any(axis=0).sum())) > MOST_PAIRS:
+            raise InputError(
+                f"There are {pairs:,} pairs of a zone and a destination, and the limit is "
+                f"{MOST_PAIRS:,}. Use larger cells, or sum the destinations into them."
+            )
+        routing = replace(routing, max_minutes=max(routing.max_minutes, cutoff + 1))
+        streets = as_optional_table(streets, "streets", progress)
+        planner = Planner.of(mode, streets, network, routing, progress.part(0, 0.05))
+        step = progress.part(0.05, 0.05)
+        starts = planner.places(place_points(zones), zones, "zones", step)
+        ends = starts
+        if targets is not zones:
+            ends = planner.places(place_points(targets), targets, "destinations", step)
+        routed, counted = starts.is_usable, ends.is_usable & amounts.any(axis=0)
+        amounts, source = amounts[:, counted], planner.description
+        planners = [planner, *([replace(planner, network=scenario)] if scenario else [])]
+        cases = (
+            (
+                each.router(starts.take(routed), ends.take(counted), step.part(0, 0.1)),
+                step.part(0.1, 1),
+            )
+            for each, step in zip(
+                planners, progress.part(0.05, 1).steps(len(planners)), strict=True
+            )
+        )
+
+    decay = decay or float(np.log(2) / cutoff)
+    columns: dict[str, Floats] = {}
+    for prefix, (times, step) in zip(("access", "scenario"), cases, strict=False):
+        values = np.full((len(zones), len(names)), np.nan)
+        access = Access(times, amounts, measure, cutoff, decay)
+        values[routed] = measure_access(access, people[routed], scheduler, step)
+        columns |= {f"{prefix}_{name}": each for name, each in zip(names, values.T, strict=True)}
+    for name in names if scenario else ():
+        columns[f"change_{name}"] = columns[f"scenario_{name}"] - columns[f"access_{name}"]
+    description = f"{_described(measure, cutoff, decay)} {source}"
+    return Accessibility(zones.per_row(columns), names, people, groups, description)
+
+
+def _counts(table: Table, field: str | None) -> Floats:
+    values = table.weights(field)
+    if field and (unknown := np.isnan(values).sum()):
+        table.progress.warn(f"{table.column(field).where}: {unknown:,} unknown values add nothing.")
+    if field and not np.nansum(values):
+        raise table.error("every value is 0. Choose another field.", field)
+    return np.nan_to_num(values)
+
+
+def _given(
+    matrix: Table,
+    zones: Table,
+    zone_field: str | None,
+    targets: Table,
+    destination_field: str | None,
+    progress: Progress,
+) -> tuple[GivenMatrix, Mask]:
+    destination_field = zone_field if targets is zones else destination_field
+    if not zone_field or not destination_field:
+        lacking = "DESTINATION_FIELD" if zone_field else "ZONE_FIELD"
+        raise InputError(f"MATRIX names places by their ids. Give {lacking}.")
+    origins = zones, place_ids(zones, zone_field)
+    return read_matrix(matrix, origins, (targets, place_ids(targets, destination_field)), progress)
+
+
+def _described(measure: Measure, cutoff: float, decay: float) -> str:
+    return {
+        "cumulative": f"Accessibility is what is reached within {cutoff:g} minutes.",
+        "exponential": "Accessibility is all that is reached, with a weight that halves every "
+        f"{np.log(2) / decay:.3g} minutes.",
+        "catchment": f"Accessibility is what is reached within {cutoff:g} minutes, for each of "
+        "the people who compete for it.",
+        "nearest": "Accessibility is the minutes to the nearest, so less is better.",
+    }[measure]

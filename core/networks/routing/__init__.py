@@ -1,0 +1,1 @@
+"""Travel times from door to door, by any mode."""

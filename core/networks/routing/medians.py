@@ -1,0 +1,141 @@
+"""From the arrivals at the stops to each destination's median journey over the departures."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Integers
+from ...compiled import kernel
+from .raptor import NEVER, RAIL_RIDE, RIDE, RIDE_SECOND, SECOND, WALK_SECOND, Labels
+
+
+class Egress(NamedTuple):
+    """By destination, the stops within a walk of it."""
+
+    first: Integers
+    stop: Integers
+    seconds: Integers
+
+
+class Journeys(NamedTuple):
+    """By destination. An even number of departures has two in the middle, and these are means."""
+
+    seconds: Floats
+    """Infinite where there is no journey."""
+    walk_seconds: Floats
+    ride_seconds: Floats
+    rides: Floats
+    rail_rides: Floats
+    ride_metres: Floats
+
+
+def median_seconds(
+    alighted: Labels,
+    departures: Integers,
+    egress: Egress,
+    direct: Integers,
+    limits: tuple[int, int],
+) -> Floats:
+    """`direct` is each destination's walk all the way, or `NEVER`. `limits` are the seconds up to
+    which a median is wanted, and those past which a journey counts as none."""
+    return _middles(alighted, departures, egress, direct, limits, 0)[0]
+
+
+def median_journeys(
+    alighted: Labels,
+    departures: Integers,
+    egress: Egress,
+    direct: Integers,
+    limits: tuple[int, int],
+) -> Journeys:
+    """The same, with the parts of each journey."""
+    seconds, (labels, metres) = _middles(alighted, departures, egress, direct, limits, len(direct))
+    units = SECOND, RIDE, WALK_SECOND, RIDE_SECOND, RAIL_RIDE
+    rides, walk, ride, rail = (
+        ((labels & (larger - 1)) // unit).mean(axis=0) for larger, unit in pairwise(units)
+    )
+    return Journeys(seconds, walk, ride, rides, rail, metres.mean(axis=0))
+
+
+def _middles(
+    alighted: Labels,
+    departures: Integers,
+    egress: Egress,
+    direct: Integers,
+    limits: tuple[int, int],
+    detailed: int,
+) -> tuple[Floats, Labels]:
+    # A row for each stop, as the kernel works on all departures at once.
+    durations = np.ascontiguousarray((alighted.label // SECOND - departures[:, None]).T, np.int32)
+    ordered = np.sort(durations, axis=1)
+    bounds = np.ascontiguousarray(ordered[:, [0, len(departures) // 2]])
+    seconds = np.full(len(direct), np.inf)
+    middles = Labels(np.zeros((2, detailed), np.int64), np.zeros((2, detailed)))
+    work = np.empty(len(departures), np.int32), np.empty(len(durations), np.int64)
+    _propagate(alighted, durations, bounds, egress, direct, limits, work, seconds, middles)
+    return seconds, middles
+
+
+@kernel
+def _propagate(
+    alighted: Labels,
+    durations: Integers,
+    bounds: Integers,
+    egress: Egress,
+    direct: Integers,
+    limits: tuple[int, int],
+    work: tuple[Integers, Integers],
+    seconds: Floats,
+    middles: Labels,
+) -> None:
+    """`bounds` has each stop's shortest duration, and its upper median."""
+    (wanted, most), (best, useful), count = limits, work, durations.shape[1]
+    for destination in range(len(direct)):
+        entries = range(egress.first[destination], egress.first[destination + 1])
+        low = high = np.int64(direct[destination])
+        for entry in entries:
+            stop, walk = egress.stop[entry], egress.seconds[entry]
+            low, high = min(low, bounds[stop, 0] + walk), min(high, bounds[stop, 1] + walk)
+        if low > wanted:
+            continue
+
+        # Few stops can beat the best median of a single stop, and only they need be looked at.
+        high, used = min(high, most + 1), 0
+        for index in range(count):
+            best[index] = direct[destination]
+        for entry in entries:
+            stop, walk = egress.stop[entry], egress.seconds[entry]
+            if bounds[stop, 0] + walk <= high:
+                useful[used], used = entry, used + 1
+                for index in range(count):
+                    best[index] = min(best[index], np.int32(durations[stop, index] + walk))
+
+        # Bisection on the value, as counting runs on all departures at once and sorting does not.
+        while low < high:
+            middle, within = np.int32((low + high) // 2), np.int32(0)
+            for index in range(count):
+                within = np.int32(within + (best[index] <= middle))
+            low, high = (low, middle) if within > count // 2 else (middle + 1, high)
+        upper, lower, below = np.int32(high), np.int32(0), np.int32(0)
+        if upper > most:
+            continue
+        for index in range(count):
+            below = np.int32(below + (best[index] < upper))
+            lower = max(lower, best[index] if best[index] < upper else np.int32(0))
+        lower = lower if 2 * below == count else upper
+        seconds[destination] = (lower + upper) / 2
+
+        for side in range(2 if middles.label.shape[1] else 0):
+            duration, index = upper if side else lower, 0
+            while best[index] != duration:
+                index += 1
+            journey, metres = direct[destination] * WALK_SECOND, 0.0
+            if duration < direct[destination]:
+                journey = NEVER * SECOND
+                for position in range(used):
+                    stop, walk = egress.stop[useful[position]], egress.seconds[useful[position]]
+                    label = alighted.label[index, stop] + walk * (SECOND + WALK_SECOND)
+                    if label < journey:
+                        journey, metres = label, alighted.metres[index, stop]
+            middles.label[side, destination], middles.metres[side, destination] = journey, metres

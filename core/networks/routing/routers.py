@@ -1,0 +1,122 @@
+"""Travel times from some origins to all destinations. A router holds only arrays, so that it can
+be sent to a cluster."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats, Integers
+from .medians import Egress, Journeys, median_journeys, median_seconds
+from .paths import Paths
+from .raptor import NEVER, SECOND, WALK_SECOND, Labels, Schedule, Transfers, search_window
+from .settings import Routing
+from .transfers import BOARDING_SECONDS
+
+
+def in_minutes(seconds: Floats) -> Floats:
+    """Rounded as the outputs are, so that a saved matrix gives the same accessibility."""
+    return np.round(np.asarray(seconds, float) / 60, 3)
+
+
+def whole_seconds(seconds: Floats) -> Integers:
+    return np.minimum(seconds, NEVER).round().astype(np.int32)
+
+
+@dataclass(frozen=True)
+class StreetRouter:
+    paths: Paths
+    origins: Integers
+    destinations: slice
+    """Both among the points of the paths."""
+    routing: Routing
+
+    def seconds(self, origins: slice, wanted: float) -> Floats:
+        """A row for each of these origins. Times past `wanted` may be left infinite."""
+        limit = min(wanted, 60 * self.routing.max_minutes)
+        return self.paths.times(self.origins[origins], self.destinations, limit)[0]
+
+    def details(self, origins: slice) -> dict[str, Floats]:
+        limit = 60 * self.routing.max_minutes
+        seconds, metres = self.paths.times(self.origins[origins], self.destinations, limit)
+        return {"seconds": seconds, "metres": metres}
+
+
+@dataclass(frozen=True)
+class TransitRouter:
+    walks: Paths
+    """The stops of the schedule are its first points."""
+    origins: Integers
+    destinations: slice
+    routing: Routing
+    schedule: Schedule
+    transfers: Transfers
+    egress: Egress
+
+    def seconds(self, origins: slice, wanted: float) -> Floats:
+        # The mean of two middle journeys is within `wanted` only if both are within twice that.
+        most = int(min(self._most_seconds, wanted * (2 - self.routing.departures % 2)))
+        limits, departures = (int(min(wanted, most)), most), self._departures
+        rows = [
+            median_seconds(alighted, departures, self.egress, direct, limits)
+            for alighted, direct in self._searches(origins, most)
+        ]
+        return np.array(rows)
+
+    def details(self, origins: slice) -> dict[str, Floats]:
+        most, departures = self._most_seconds, self._departures
+        rows = [
+            median_journeys(alighted, departures, self.egress, direct, (most, most))
+            for alighted, direct in self._searches(origins, most)
+        ]
+        return dict(zip(Journeys._fields, np.stack(rows, axis=1), strict=True))
+
+    def rides(self, trips: slice, starts: Integers) -> Floats:
+        """For trips from each origin to the destination of the same number, leaving `starts`
+        seconds into the schedule: a row for each field of `Journeys`. Walking all the way is no
+        such trip."""
+        most, stops = self._most_seconds, slice(self._stop_count)
+        ends = self.origins[trips], np.arange(len(self.walks.xy))[self.destinations][trips]
+        first, last = (self.walks.times(e, stops, self.routing.longest_walk)[0] for e in ends)
+        rows, no_walk = [], np.full(1, NEVER, np.int32)
+        for start, to_stops, from_stops in zip(starts, first, whole_seconds(last), strict=True):
+            departures, near = start + self._departures, np.flatnonzero(from_stops < NEVER)
+            alighted = self._search(whole_seconds(to_stops), departures, most, from_stops)
+            alighted = Labels(*(np.ascontiguousarray(each[:, near]) for each in alighted))
+            own = np.arange(len(near), dtype=np.int32)
+            egress = Egress(np.array([0, len(near)], np.int64), own, from_stops[near])
+            rows.append(median_journeys(alighted, departures, egress, no_walk, (most, most)))
+        return np.hstack(rows)
+
+    @property
+    def _stop_count(self) -> int:
+        return len(self.transfers.first) - 1
+
+    @property
+    def _most_seconds(self) -> int:
+        return int(60 * self.routing.max_minutes)
+
+    @property
+    def _departures(self) -> Integers:
+        return 60 * np.arange(self.routing.departures, dtype=np.int64)
+
+    def _searches(self, origins: slice, most: int) -> Iterator[tuple[Labels, Integers]]:
+        """For each origin: its arrivals at the stops, and its walks to the destinations."""
+        longest = min(self.routing.longest_walk, most)
+        walks = self.walks.times(self.origins[origins], slice(self.destinations.stop), longest)[0]
+        no_egress = np.full(self._stop_count, NEVER, np.int32)
+        for row in whole_seconds(walks):
+            to_stops = row[: self._stop_count]
+            yield self._search(to_stops, self._departures, most, no_egress), row[self.destinations]
+
+    def _search(
+        self, to_stops: Integers, departures: Integers, most: int, egress: Integers
+    ) -> Labels:
+        near = np.flatnonzero(to_stops < NEVER).astype(np.int32)
+        walks = to_stops[near].astype(np.int64)
+        access = near, (walks + BOARDING_SECONDS) * SECOND + walks * WALK_SECOND
+        limits = self.routing.max_rides, most
+        return search_window(self.schedule, self.transfers, access, departures, limits, egress)
+
+
+Router = StreetRouter | TransitRouter

@@ -1,0 +1,81 @@
+"""The time from alighting at one stop until a vehicle can be boarded at the same or another."""
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Integers
+from .raptor import SECOND, WALK_SECOND, Transfers
+from .settings import Routing
+
+BOARDING_SECONDS = 60
+_TIMED, _FORBIDDEN, _IN_SEAT = "1", "3", ("4", "5")
+_LONGEST = 43_200
+
+
+def build_transfers(
+    walks: tuple[Integers, Integers, Integers],
+    stops: pd.DataFrame,
+    stated: pd.DataFrame,
+    routing: Routing,
+) -> Transfers:
+    """`walks` are the pairs of stops within a walk of each other, in order, with its seconds."""
+    tail, head, walk = walks
+    rules = _rules_by_pair(stops, stated)
+    key, ruled = tail.astype(np.int64) * len(stops) + head, rules.key.to_numpy()
+    row = np.searchsorted(key, ruled).clip(0, max(len(key) - 1, 0))
+    has_walk = key[row] == ruled if len(key) else np.zeros(len(ruled), bool)
+
+    # The feed knows of passages that the streets lack.
+    xy, (start, end) = stops[["x", "y"]].to_numpy(), np.divmod(ruled, max(len(stops), 1))
+    own_walk = np.hypot(*(xy[start] - xy[end]).T) * routing.detour * routing.walk_pace
+    own_walk[has_walk] = np.minimum(own_walk[has_walk], walk[row[has_walk]])
+    least = np.maximum(rules.seconds.to_numpy(float), BOARDING_SECONDS)
+    own_seconds = np.where(np.isnan(least), own_walk + BOARDING_SECONDS, least)
+    own_seconds[rules.kind == _TIMED] = 0  # the vehicle waits
+    is_open = (rules.kind != _FORBIDDEN).to_numpy() & (own_seconds < _LONGEST)
+
+    plain = np.ones(len(key), bool)
+    plain[row[has_walk]] = False
+    tail, head = np.append(tail[plain], start[is_open]), np.append(head[plain], end[is_open])
+    seconds = np.append(
+        walk[plain] + BOARDING_SECONDS, own_seconds[is_open].round().astype(np.int64)
+    )
+    walk = np.append(
+        walk[plain], np.minimum(own_walk, own_seconds)[is_open].round().astype(np.int64)
+    )
+    step = seconds * SECOND + walk * WALK_SECOND
+    order = np.lexsort((step, tail))
+    first = np.searchsorted(tail[order], np.arange(len(stops) + 1))
+    return Transfers(first.astype(np.int64), head[order].astype(np.int32), step[order])
+
+
+def _rules_by_pair(stops: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
+    """The most specific rule's `kind` and `seconds`, for each `key` of a pair of stops.
+
+    A rule for a station holds for its platforms, between which people can walk even without one.
+    """
+    stations = stops.parent[stops.parent != ""].unique()
+    within = pd.DataFrame(
+        {"from_stop": stations, "to_stop": stations, "seconds": np.nan}, dtype=object
+    )
+    within = within.reindex(columns=stated.columns, fill_value="").assign(precedence=-1)
+    rules = pd.concat([stated[~stated.kind.isin(_IN_SEAT)].assign(precedence=0), within])
+
+    own = stops[["route", "trip"]].assign(number=np.arange(len(stops), dtype=np.int64))
+    members = pd.concat(
+        [own.assign(name=stops.id, exact=1), own.assign(name=stops.parent, exact=0)]
+    )
+    members = members[members.name != ""].astype({"name": object})
+    rules["key"] = 0
+    for end in ("from", "to"):
+        route, trip = f"{end}_route", f"{end}_trip"
+        rules = rules.merge(members, left_on=f"{end}_stop", right_on="name")
+        by_trip, by_route = rules[trip] != "", (rules[route] != "") & (rules[trip] == "")
+        fits = (~by_trip | (rules[trip] == rules.trip)) & (
+            ~by_route | (rules[route] == rules.route)
+        )
+        # GTFS ranks one trip above two routes. Among equals, a platform comes before its station.
+        rules["precedence"] += 30 * by_trip + 10 * by_route + rules.exact
+        rules["key"] = rules.key * len(stops) + rules.number
+        rules = rules[fits].drop(columns=members.columns)
+    return rules.sort_values("precedence", kind="stable").drop_duplicates("key", keep="last")

@@ -1,0 +1,1 @@
+"""Streets for walking, cycling and driving, and the ways along them."""

@@ -1,0 +1,1 @@
+"""Stops, lines and timetables, from GTFS feeds or lists of stops."""
