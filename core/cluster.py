@@ -84,8 +84,8 @@ def spread(
 ) -> Iterator[Result]:
     """As `stream`, but on the cluster if a scheduler is given.
 
-    `work` is a dataclass of arrays, numbers and more such dataclasses, which is sent once. Items and
-    results are of plain types.
+    `work` is a dataclass of arrays, numbers and more such dataclasses, which is sent once. Items
+    and results are of plain types.
     """
     if not scheduler:
         yield from stream(work, items, progress)

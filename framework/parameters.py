@@ -263,8 +263,9 @@ class File(Parameter[Path]):
         self.kinds = kinds
 
     def define(self, default: Any) -> QgsProcessingParameterDefinition:
+        # With *.* QGIS would refuse the path of a folder.
         return QgsProcessingParameterFile(
-            self.name, self.label, fileFilter=f"{self.kinds};;All files (*.*)"
+            self.name, self.label, fileFilter=f"{self.kinds};;All files (*)"
         )
 
     def read(self, job: Job) -> Path:

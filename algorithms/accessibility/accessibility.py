@@ -117,7 +117,7 @@ class Accessibility(Tool):
             **times,
             scenario=self.networks.timetable(self.SCENARIO_GTFS),
             progress=self.progress,
-            **self.settings | {"opportunities": names},
+            **dict(self.settings, opportunities=names),
         )
 
         first, is_time = result.fields[0], self.MEASURE == "nearest"

@@ -111,4 +111,6 @@ class TransitScenario(Tool):
 
 
 def _read(source: VectorInput | None, *names: str) -> LayerTable | None:
-    return source and source.read(*(source.usual_field([name], f"the {name}") for name in names))
+    if source is None:
+        return None
+    return source.read(*(source.usual_field([name], f"the {name}") for name in names))

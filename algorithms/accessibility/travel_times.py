@@ -54,7 +54,7 @@ class TravelTimes(Tool):
         from ...reports.accessibility.travel_times import travel_times_report
 
         origins = self.ORIGINS.read(self.ORIGIN_FIELD)
-        destinations = self.DESTINATIONS and self.DESTINATIONS.read(self.DESTINATION_FIELD)
+        destinations = self.DESTINATIONS.read(self.DESTINATION_FIELD) if self.DESTINATIONS else None
         self.OUTPUT.require_room(len(origins) * len(destinations or origins), FEWER_PAIRS)
         result = accessibility.travel_times(
             origins,

@@ -78,7 +78,7 @@ class TripAttributes(Tool):
         from ...reports.accessibility.survey import survey_report
 
         trips = self.INPUT.read(*self.named_fields("INPUT"), whole=True)
-        zones = self.ZONES and self.ZONES.read(self.ZONE_FIELD)
+        zones = self.ZONES.read(self.ZONE_FIELD) if self.ZONES else None
         streets = self.networks.read(*trips.trip_ends, zones, with_feed=False)["streets"]
         feed = self.networks.GTFS if "transit" in self.MODES else None
         result = accessibility.trip_attributes(

@@ -25,7 +25,8 @@ class OsmLayers(Tool):
     model that should find it.
 
     Roads leave out footways, cycleways and service roads, which the streets and paths include. A
-    station counts once, however many platforms and entrances it has. The data are © OpenStreetMap contributors, under the ODbL.
+    station counts once, however many platforms and entrances it has. The data are © OpenStreetMap
+    contributors, under the ODbL.
     """
 
     title = "Layers from OpenStreetMap"

@@ -17,7 +17,7 @@ Measure = Literal["cumulative", "exponential", "catchment", "nearest"]
 
 @dataclass(frozen=True)
 class Access:
-    """Called with some origins, it gives a row for each and a column for each kind of opportunity."""
+    """Called with some origins, it gives each a row, with a column for each opportunity."""
 
     times: Router | GivenMatrix
     opportunities: Floats

@@ -90,10 +90,10 @@ def isochrones(
     for column in range(1, len(minutes)):  # each is drawn at a scale of its own
         inner = ~shapely.is_missing(shapes[:, column - 1])
         shapes[inner, column] = shapely.union(shapes[inner, column], shapes[inner, column - 1])
-    shapes = shapes.T[::-1].ravel()
-    areas = {"minutes": minutes[::-1].repeat(len(points)), "area_km2": shapely.area(shapes) / 1e6}
+    drawn = shapes.T[::-1].ravel()
+    areas = {"minutes": minutes[::-1].repeat(len(points)), "area_km2": shapely.area(drawn) / 1e6}
     point = np.tile(np.arange(len(points)), len(minutes))
-    return Isochrones(pd.DataFrame(areas | {"geometry": shapes}), point, planner.description)
+    return Isochrones(pd.DataFrame(areas | {"geometry": drawn}), point, planner.description)
 
 
 def _read_limits(limits: str | Sequence[float]) -> Floats:

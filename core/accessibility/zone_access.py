@@ -128,7 +128,7 @@ def accessibility(
     if not opportunities and targets is zones:
         raise InputError("Choose what is to be reached: OPPORTUNITIES, or a layer of DESTINATIONS.")
     names = list(opportunities) or ["count"]
-    amounts = np.array([_counts(targets, name) for name in opportunities or [None]])
+    amounts = np.array([_counts(targets, name if opportunities else None) for name in names])
     people = _counts(zones, population_field)
     groups = read_groups(zones, group_field, people) if group_field else None
 

@@ -121,7 +121,7 @@ def car_router(
     roads = StreetNetwork.read(streets, "car", progress.part(0, 0.4))
     if moves is not None:
         moves = replace(moves, speed=moves.speed * driving.speed_factor)
-    # Beside streets that buses time in traffic, speed limits would send cars down every side street.
+    # Where buses time the main streets in traffic, speed limits would favour every side street.
     by_tags = moves is None and driving.speed is None
     own = roads.car_km_per_hour if by_tags else roads.stated_km_per_hour
     speeds = road_speeds(

@@ -31,11 +31,13 @@ def survey_report(report: Report, result: TripAttributes) -> None:
     if result.description:
         report.text(result.description)
     report.text(
-        "Cars drive in free flow and cost their fuel alone, so a model's constants take up traffic and parking."
+        "Cars drive in free flow and cost their fuel alone, so a model's constants take up "
+        "traffic and parking."
     )
     for mode in taken.index[taken == 0]:
         report.caution(
-            f"No trip was made by {mode}. Take it out of the modes before estimating a model with constants."
+            f"No trip was made by {mode}. Take it out of the modes before estimating a model "
+            "with constants."
         )
     if trips < FEWEST_PEOPLE:
         return

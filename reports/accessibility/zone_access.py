@@ -48,7 +48,8 @@ def _field(
     if known < everyone * (1 - _SAME):
         cause = "reach none, or could not be routed" if less_is_better else "could not be routed"
         report.caution(
-            f"{everyone - known:,.0f} {who} ({1 - known / everyone:.1%}) {cause}, and are not in these figures."
+            f"{everyone - known:,.0f} {who} ({1 - known / everyone:.1%}) {cause}, and are not "
+            "in these figures."
         )
     table = table.rename(index=labels, columns=_SUMMARY | {"people": who.capitalize()})
     report.table(table.rename_axis("Network"), "Over everyone", {who.capitalize(): ",.0f"})
@@ -71,7 +72,7 @@ def _field(
 def _curves(
     report: Report, result: Accessibility, cases: dict[str, tuple[str, str]], who: str, unit: str
 ) -> None:
-    caption = f"From the {who} with the lowest values to those with the highest: their values, and the Lorenz curve"
+    caption = f"The {who} in order of their values, and the Lorenz curve"
     levels, lorenz = report.figure(caption).subplots(1, 2)
     lorenz.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--", label="All equal")
     for name, (label, colour) in cases.items():

@@ -11,6 +11,8 @@ from support.contract import every_tool, given, inputs_of
 from support.reports import model_text, page_text
 from support.sample import output_files
 
+pytestmark = pytest.mark.exhaustive
+
 ALARMS = (
     "count as unknown",
     "far from all the rest",
@@ -23,7 +25,7 @@ ALARMS = (
 )
 # Their rows are places and buildings, whose classes are public.
 WITHOUT_PEOPLE = ("landusemix", "poitfidf", "builtenvironment", "todpotential", "validategrowth")
-WITHOUT_EXTENT = ("osmlayers", "widetolong", "estimatelogit", "applylogit")
+WITHOUT_EXTENT = ("osmlayers", "isochrones", "widetolong", "estimatelogit", "applylogit")
 IDS = ("USER", "CARD", "PERSON", "GROUP", "OBSERVATION", "ZONE", "ORIGIN", "DESTINATION", "PLACE")
 NOT_VALUES = (
     *IDS,

@@ -53,6 +53,7 @@ def assert_no_markup(results):
         assert '<i>"a"' not in Path(results["REPORT"]).read_text(encoding="utf-8")
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_degrees_and_numbers_as_text_over_earlier_outputs(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda s, _: forms.as_text(forms.reprojected(s, "EPSG:4326")))
@@ -73,6 +74,7 @@ def test_multipart_z_m_in_web_mercator_to_shapefiles_in_an_odd_folder(tool, city
     assert_same_results(tool, city, run(tool, **inputs, **saved_as(".shp", tool, folder)))
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_a_selection_in_feet_with_markup_in_its_names_to_geojson(
     tool, city, tmp_path, qgis_new_project
@@ -91,6 +93,7 @@ def test_a_selection_in_feet_with_markup_in_its_names_to_geojson(
     assert_no_markup(results)
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_shapefiles_with_their_cut_names_to_csv(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda s, name: forms.shapefile(s, tmp_path / f"in {name}.shp"))
@@ -98,6 +101,7 @@ def test_shapefiles_with_their_cut_names_to_csv(tool, city, tmp_path):
     assert_same_results(tool, city, results, text=lambda text: text[:10])
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_geojson_into_one_geopackage_that_holds_another_layer(tool, city, tmp_path):
     def geojson(source, name):
@@ -124,6 +128,7 @@ def test_csv_with_semicolons_decimal_commas_and_a_title_to_memory(tool, city, tm
     assert_same_results(tool, city, run(tool, **inputs, **outputs))
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_points_as_a_table_of_longitudes_and_latitudes(tool, city, tmp_path):
     inputs, tables = inputs_of(tool, city), {}
@@ -141,18 +146,21 @@ def test_points_as_a_table_of_longitudes_and_latitudes(tool, city, tmp_path):
     assert_same_results(tool, city, results)
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_curves_under_a_filter_with_unsaved_edits(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda source, _: forms.curved_filtered_and_edited(source))
     assert_same_results(tool, city, run(tool, **inputs, **output_files(tool, tmp_path)))
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_invalid_geometry_is_repaired(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda source, _: forms.with_spikes(source))
     assert_same_results(tool, city, run(tool, **inputs, **output_files(tool, tmp_path)))
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_the_order_of_the_rows_does_not_change_the_result(tool, city, tmp_path):
     if reason := all_cases()[tool].follows_row_order:
@@ -163,6 +171,7 @@ def test_the_order_of_the_rows_does_not_change_the_result(tool, city, tmp_path):
     assert_same_results(tool, city, results, any_order=True)
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_markup_in_classes_stays_text_and_every_feature_is_drawn(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda source, _: in_memory(source))
@@ -198,6 +207,7 @@ def assert_all_drawn(layer):
     assert not hidden, layer.source()
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_features_with_no_geometry_or_values_are_passed_over_and_come_through(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda source, _: forms.with_holes(source))

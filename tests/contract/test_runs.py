@@ -113,6 +113,7 @@ def test_inputs_come_through_whole(tool, city):
         pd.testing.assert_frame_equal(before, after[before.columns])
 
 
+@pytest.mark.exhaustive
 @every_tool
 @pytest.mark.parametrize("moment", [0, 30, 60, 94])
 def test_cancel_answers_soon_and_harms_no_file(tool, moment, city, tmp_path):
@@ -201,6 +202,7 @@ def test_tools_run_at_once(city, tmp_path):
         assert_same_results(tool, city, results)
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_no_object_of_qgis_or_gdal_is_left_to_the_garbage_collector(tool, city, tmp_path):
     """It runs in any thread, and freeing a layer in the wrong one crashes QGIS."""

@@ -63,6 +63,7 @@ def test_a_broken_library_is_not_called_missing(monkeypatch, tmp_path):
     assert "lacks" not in message
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_every_tool_runs_without_lightgbm_xgboost_and_dask(tool, city, tmp_path, request):
     inputs = inputs_of(tool, city)

@@ -7,6 +7,8 @@ from support.sample import SIZE
 from urbimetry.core.grid import Grid
 from urbimetry.sample.city import City
 
+pytestmark = pytest.mark.exhaustive
+
 
 def plum_island(data, urban, learning=None, rule=0):
     """Calibrated on 1985-91; only the amounts of 1999 reach the simulation.

@@ -21,3 +21,8 @@ def page_text(path):
 def model_text(path):
     with zipfile.ZipFile(path) as archive:
         return "".join(archive.read(name).decode("latin-1") for name in archive.namelist())
+
+
+def words_of(path):
+    """What a reader sees of a report's text and tables, on one line."""
+    return " ".join(re.sub("<[^>]*>", " ", Path(path).read_text(encoding="utf-8")).split())

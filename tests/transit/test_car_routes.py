@@ -14,6 +14,7 @@ from support.sample import SIZE
 from urbimetry.core.networks.streets.network import StreetNetwork
 from urbimetry.core.networks.streets.routes import Router
 from urbimetry.core.progress import Progress
+from urbimetry.core.tables import read_frame
 from urbimetry.core.transit.road_speeds import ALL_DAY, road_speeds
 from urbimetry.sample.city import City
 from urbimetry.sample.transit.buses import road_speed
@@ -47,8 +48,9 @@ def test_routes_equal_those_of_networkx(seed, paths):
     nodes = sorted(max(nx.strongly_connected_components(graph), key=len))
     trips = [(nodes[a], nodes[b]) for a, b in random.integers(0, len(nodes), (8, 2))]
 
-    roads = StreetNetwork.of(
-        shapely.linestrings([[xy[a], xy[b]] for a, b in edges]), signs, Progress()
+    streets = {"oneway": signs, "geometry": shapely.linestrings([[xy[a], xy[b]] for a, b in edges])}
+    roads = StreetNetwork.read(
+        read_frame(pd.DataFrame(streets), progress=Progress()), "car", Progress()
     )
     timed = road_speeds(roads.graph, None, speeds[roads.graph.line], None, Progress())
     origin, destination = (np.array([xy[trip[end]] for trip in trips]) for end in (0, 1))

@@ -44,7 +44,9 @@ class NetworkInputs(ParameterSet):
 
     def read(self, *places: LayerTable | None, with_feed: bool) -> dict[str, Any]:
         """`streets` and `network`, on one plane with the places."""
-        streets = self.ROADS and read_streets(self.ROADS, self.ONEWAY_FIELD, self.SPEED_FIELD)
+        streets = None
+        if self.ROADS:
+            streets = read_streets(self.ROADS, self.ONEWAY_FIELD, self.SPEED_FIELD)
         self.job.project([*places, streets])
         return {"streets": streets, "network": self.timetable(self.GTFS if with_feed else None)}
 

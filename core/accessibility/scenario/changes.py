@@ -55,7 +55,7 @@ def parse_changes(text: str) -> list[Change]:
 
 def changes_by_line(changes: list[Change], network: TransitNetwork) -> dict[int, Change]:
     """A line is meant by its name or, where no line has that, by its id."""
-    lines, found = network.lines, {}
+    lines, found = network.lines, dict[int, Change]()
     names, ids = lines["name"].map(folded), lines.index.map(folded)
     for change in changes:
         is_one = change.lines in {*names, *ids}  # a name may hold a comma

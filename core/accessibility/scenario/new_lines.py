@@ -81,7 +81,7 @@ def _own_or(lines: Table, field: str, usual: float) -> Floats:
 
 def _names(table: Table, usual: list[str]) -> list[str]:
     own = table.ids("name", allow_empty=True) if table.has("name") else [None] * len(table)
-    return [other if pd.isna(name) else name for name, other in zip(own, usual, strict=True)]
+    return [other if pd.isna(name) else str(name) for name, other in zip(own, usual, strict=True)]
 
 
 def _evenly_spaced(path: shapely.LineString, name: str, spacing: float) -> pd.DataFrame:

@@ -133,8 +133,8 @@ def _require_same_city(source: Feed, lonlat: Floats) -> None:
     )
     if nearest > _ANOTHER_CITY:
         raise InputError(
-            f"The new line lies {nearest / 1000:,.0f} km from every stop of '{source.name}'. Choose "
-            "this city's feed (GTFS), or check the CRS of LINES."
+            f"The new line lies {nearest / 1000:,.0f} km from every stop of '{source.name}'. "
+            "Choose this city's feed (GTFS), or check the CRS of LINES."
         )
 
 

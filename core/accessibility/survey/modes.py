@@ -51,8 +51,9 @@ def read_modes(trips: Table, field: str, mode_map: Sequence[Sequence[str]]) -> I
             private=f"They are by {listed(unknown, 20)}.",
         )
     progress.left_out(((modes < 0) & ~is_unknown).sum(), "trips with no mode, or another")
+    meanings = zip(each, meant, strict=True)
     taken = [
-        f"{a} is {mode}" for a, mode in zip(each, meant, strict=True) if mode and a not in rare
+        f"{a} is {mode}" for a, mode in meanings if mode not in ("", folded(a)) and a not in rare
     ]
     if taken:
         progress.note(f"Of the survey's modes, {', '.join(taken[:30])}.")

@@ -32,9 +32,9 @@ MOST_TRIPS = 2_000_000
 @dataclass(frozen=True, repr=False)
 class TripAttributes(ToolResult):
     choices: pd.DataFrame
-    """A row for each trip and mode: `observation` (the trip's row, from 1), `alternative`, `chosen`,
-    `available`, and `time` and `wait` (minutes), `distance` and `walk` (m), `cost`, and `total_time`
-    from door to door. These are NaN where the mode is not available."""
+    """A row for each trip and mode: `observation` (the trip's row, from 1), `alternative`,
+    `chosen`, `available`, `time` and `wait` (minutes), `distance` and `walk` (m), `cost`, and
+    `total_time` from door to door. The last six are NaN where the mode is not available."""
     description: str
     """What the times by transit stand for."""
 
@@ -88,7 +88,8 @@ def trip_attributes(
     Example:
         >>> streets = pd.DataFrame({"geometry": [shapely.LineString([(0, 0), (3000, 0)])]})
         >>> trips = pd.DataFrame({"mode": "Bike", "geometry": streets.geometry})
-        >>> found = trip_attributes(trips, mode_field="mode", streets=streets, modes=["bicycle", "car"])
+        >>> modes = ["bicycle", "car"]
+        >>> found = trip_attributes(trips, mode_field="mode", streets=streets, modes=modes)
         >>> found.choices[["alternative", "chosen", "time", "cost"]]
           alternative  chosen  time   cost
         0     bicycle       1  12.0  0.000

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Integers
-from ...compiled import kernel
+from ...compiled import ZERO, kernel
 from .raptor import NEVER, RAIL_RIDE, RIDE, RIDE_SECOND, SECOND, WALK_SECOND, Labels
+
+_SIMD_STEP = 32
 
 
 class Egress(NamedTuple):
@@ -66,13 +68,14 @@ def _middles(
     limits: tuple[int, int],
     detailed: int,
 ) -> tuple[Floats, Labels]:
-    # A row for each stop, as the kernel works on all departures at once.
-    durations = np.ascontiguousarray((alighted.label // SECOND - departures[:, None]).T, np.int32)
-    ordered = np.sort(durations, axis=1)
-    bounds = np.ascontiguousarray(ordered[:, [0, len(departures) // 2]])
+    # A row for each stop, filled up to whole SIMD steps: the kernel takes all departures at once.
+    count, stops = alighted.label.shape
+    durations = np.full((stops, -(-count // _SIMD_STEP) * _SIMD_STEP), NEVER, np.int32)
+    durations[:, :count] = (alighted.label // SECOND - departures[:, None]).T
+    bounds = np.ascontiguousarray(np.sort(durations, axis=1)[:, [0, count // 2]])
     seconds = np.full(len(direct), np.inf)
     middles = Labels(np.zeros((2, detailed), np.int64), np.zeros((2, detailed)))
-    work = np.empty(len(departures), np.int32), np.empty(len(durations), np.int64)
+    work = np.full(durations.shape[1], NEVER, np.int32), np.empty(stops + 1, np.uint32)
     _propagate(alighted, durations, bounds, egress, direct, limits, work, seconds, middles)
     return seconds, middles
 
@@ -90,43 +93,48 @@ def _propagate(
     middles: Labels,
 ) -> None:
     """`bounds` has each stop's shortest duration, and its upper median."""
-    (wanted, most), (best, useful), count = limits, work, durations.shape[1]
+    (labels, ridden), (middle_labels, middle_metres) = alighted, middles
+    first_entry, stop_of, walk_of = egress
+    (wanted, most), (best, useful) = limits, work
+    count, width = len(labels), len(best)
     for destination in range(len(direct)):
-        entries = range(egress.first[destination], egress.first[destination + 1])
-        low = high = np.int64(direct[destination])
+        entries = range(first_entry[destination], first_entry[destination + 1])
+        low = high = int(direct[destination]) + ZERO
         for entry in entries:
-            stop, walk = egress.stop[entry], egress.seconds[entry]
+            stop, walk = stop_of[entry], walk_of[entry]
             low, high = min(low, bounds[stop, 0] + walk), min(high, bounds[stop, 1] + walk)
         if low > wanted:
             continue
 
         # Few stops can beat the best median of a single stop, and only they need be looked at.
         high, used = min(high, most + 1), 0
-        for index in range(count):
-            best[index] = direct[destination]
         for entry in entries:
-            stop, walk = egress.stop[entry], egress.seconds[entry]
-            if bounds[stop, 0] + walk <= high:
-                useful[used], used = entry, used + 1
-                for index in range(count):
-                    best[index] = min(best[index], np.int32(durations[stop, index] + walk))
+            useful[used] = entry
+            used += bounds[stop_of[entry], 0] + walk_of[entry] <= high
+        on_foot = direct[destination]
+        for index in range(width):
+            best[index] = on_foot if index < count else np.int32(NEVER)
+        for position in range(used):
+            stop, walk = stop_of[useful[position]], walk_of[useful[position]]
+            for index in range(width):
+                best[index] = min(best[index], np.int32(durations[stop, index] + walk))
 
         # Bisection on the value, as counting runs on all departures at once and sorting does not.
         while low < high:
             middle, within = np.int32((low + high) // 2), np.int32(0)
-            for index in range(count):
+            for index in range(width):
                 within = np.int32(within + (best[index] <= middle))
-            low, high = (low, middle) if within > count // 2 else (middle + 1, high)
+            low, high = (low, int(middle)) if within > count // 2 else (int(middle) + 1, high)
         upper, lower, below = np.int32(high), np.int32(0), np.int32(0)
         if upper > most:
             continue
-        for index in range(count):
+        for index in range(width):
             below = np.int32(below + (best[index] < upper))
             lower = max(lower, best[index] if best[index] < upper else np.int32(0))
         lower = lower if 2 * below == count else upper
         seconds[destination] = (lower + upper) / 2
 
-        for side in range(2 if middles.label.shape[1] else 0):
+        for side in range(2 if middle_labels.shape[1] else 0):
             duration, index = upper if side else lower, 0
             while best[index] != duration:
                 index += 1
@@ -134,8 +142,9 @@ def _propagate(
             if duration < direct[destination]:
                 journey = NEVER * SECOND
                 for position in range(used):
-                    stop, walk = egress.stop[useful[position]], egress.seconds[useful[position]]
-                    label = alighted.label[index, stop] + walk * (SECOND + WALK_SECOND)
-                    if label < journey:
-                        journey, metres = label, alighted.metres[index, stop]
-            middles.label[side, destination], middles.metres[side, destination] = journey, metres
+                    stop, walk = stop_of[useful[position]], walk_of[useful[position]]
+                    if durations[stop, index] + walk == duration:
+                        label = labels[index, stop] + walk * (SECOND + WALK_SECOND)
+                        if label < journey:
+                            journey, metres = label, ridden[index, stop]
+            middle_labels[side, destination], middle_metres[side, destination] = journey, metres

@@ -56,9 +56,9 @@ class Paths:
         routing: Routing,
     ) -> "Paths":
         pieces = cut_at(streets.graph, snaps)
-        seconds = pieces.metres * street_paces(streets, routing)[pieces.segment]
+        costs = pieces.metres * street_paces(streets, routing)[pieces.segment]
         start, end, allowed, seconds, metres = _whole_streets(
-            pieces, streets.allowed[:, pieces.segment], seconds
+            pieces, streets.allowed[:, pieces.segment], costs
         )
         junctions, ends = np.unique(np.append(start, end), return_inverse=True)
         start, end = np.split(ends, 2)
@@ -116,5 +116,5 @@ def _whole_streets(
     goes_on &= (allowed[:, 1:] == allowed[:, :-1]).all(axis=0)
     first = np.flatnonzero(np.append(True, ~goes_on))
     last = np.append(first[1:], len(start)) - 1
-    sums = (np.add.reduceat(values, first) for values in (seconds, pieces.metres))
-    return start[first], end[last], allowed[:, first], *sums
+    seconds, metres = (np.add.reduceat(values, first) for values in (seconds, pieces.metres))
+    return start[first], end[last], allowed[:, first], seconds, metres

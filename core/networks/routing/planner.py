@@ -42,7 +42,7 @@ class Places(NamedTuple):
         return np.isfinite(self.xy[:, 0])
 
     def take(self, rows: Integers | Mask) -> "Places":
-        return Places(self.xy[rows], self.snaps and Snaps(*(each[rows] for each in self.snaps)))
+        return Places(self.xy[rows], self.snaps and Snaps._make(each[rows] for each in self.snaps))
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class Planner:
             beyond = np.flatnonzero((snaps.gap > _BEYOND_THE_STREETS) | (snaps.segment < 0))
             if len(beyond):
                 progress.note(
-                    f"{len(beyond):,} stops lie beyond the streets, and are reached in straight lines."
+                    f"{len(beyond):,} stops beyond the streets are reached in straight lines."
                 )
         walks = self._paths([Places(xy, snaps), destinations, origins], beyond)
         ends = slice(len(xy), len(xy) + len(destinations.xy))
@@ -177,11 +177,13 @@ class Planner:
 
         is_stop = point < len(xy)
         between = stop[is_stop], point[is_stop], seconds[is_stop]
-        transfers = build_transfers(between, stops, timetable.transfers, routing)
+        transfers = build_transfers(between, schedule, stops, timetable.transfers, routing)
         order = np.flatnonzero(~is_stop)
         order = order[np.argsort(point[order], kind="stable")]
         first_entry = np.searchsorted(point[order], np.arange(ends.start, ends.stop + 1))
-        egress = Egress(first_entry.astype(np.int64), stop[order], seconds[order])
+        egress = Egress(
+            first_entry.astype(np.uint32), stop[order].astype(np.uint32), seconds[order]
+        )
         sources = ends.stop + np.arange(len(origins.xy))
         return TransitRouter(walks, sources, ends, routing, schedule, transfers, egress)
 

@@ -2,6 +2,8 @@
 
 Round k finds the earliest arrival at each stop with k rides. The departures of a window are
 searched from the last to the first, and keep their labels: who leaves earlier can always wait.
+Each call also keeps the best label of a rider on board, so a trip is followed only as far as it
+improves on that, and seldom twice in a window.
 
 A label packs a journey into one integer, so that one comparison prefers the earlier arrival, then
 fewer rides, then less walking. Adding multiples of the units below extends it.
@@ -32,22 +34,22 @@ class Schedule(NamedTuple):
     the expected `wait` until `span` seconds after its time."""
     pattern: Integers
     stop: Integers
-    may_board: Mask
     may_alight: Mask
     metres: Floats
     first_time: Integers
-    """These six by call. Its trips' times start at `first_time`."""
+    """These five by call. Its trips' times start at `first_time`."""
     arrival: Integers
     departure: Integers
     first_boarding: Integers
-    """By stop, its first entry in `boardings`, which lists calls."""
+    """By stop, its first entry in `boardings`, which lists the calls with a pick-up."""
     boardings: Integers
 
 
 class Transfers(NamedTuple):
-    """By stop, the quickest first."""
+    """A list for each stop, and then for each call the part of its stop's list that can matter."""
 
     first: Integers
+    """Each list's first entry."""
     stop: Integers
     step: Integers
     """What each adds to a label."""
@@ -61,6 +63,23 @@ class Labels(NamedTuple):
     """Of the journey's rides."""
 
 
+class _Workspace(NamedTuple):
+    """Row k of its tables is for ride k + 1."""
+
+    ready: Labels
+    """To board."""
+    alighted: Labels
+    first_trip: Integers
+    """By call, the first trip that can be caught."""
+    on_board: Integers
+    """By call: a label whose time is the trip's place in its pattern."""
+    is_ready: Mask
+    transfer_list: Integers
+    """By stop: whether its `ready` label is new, and the list for a new `alighted` one or -1."""
+    marked: Integers
+    """A row that lists the stops of each of those two kinds, and one for transfers that gain."""
+
+
 def search_window(
     schedule: Schedule,
     transfers: Transfers,
@@ -71,8 +90,8 @@ def search_window(
 ) -> Labels:
     """A row for each departure, of the journeys that end by alighting at each stop.
 
-    `access` has the first stops, and the step to each. `limits` are the most rides and seconds. With
-    one destination, `egress` has its walk from each stop, which ends hopeless journeys early.
+    `access` has the first stops, and the step to each. `limits` are the most rides and seconds.
+    With one destination, `egress` has its walk from each stop, which ends hopeless journeys early.
     """
     stops, rides = len(egress), limits[0]
 
@@ -80,8 +99,15 @@ def search_window(
         return Labels(np.full((rows, stops), _NO_LABEL), np.zeros((rows, stops)))
 
     found = labels(len(departures))
-    marks = np.zeros((2, stops), np.bool_), np.full(len(schedule.trips), len(schedule.stop))
-    work = labels(rides), labels(rides), *marks
+    work = _Workspace(
+        labels(rides),
+        labels(rides),
+        np.tile(schedule.trips[schedule.pattern], (rides, 1)),
+        np.full((rides, len(schedule.stop)), _NO_LABEL),
+        np.zeros(stops, np.bool_),
+        np.full(stops, -1),
+        np.empty((3, stops + 1), np.uint32),
+    )
     _search(schedule, transfers, access, departures, limits[1], egress, work, found)
     return found
 
@@ -94,93 +120,106 @@ def _search(
     departures: Integers,
     most_seconds: int,
     egress: Integers,
-    work: tuple[Labels, Labels, Mask, Integers],
+    work: _Workspace,
     found: Labels,
 ) -> None:
-    """Row k of `ready` is for boarding after at most k rides, and of `alighted` for ride k + 1.
-
-    It is one function, as numba counts references to each array that is passed to another.
-    """
-    (ready, ready_metres), (alighted, alighted_metres), marks, first_scanned = work
-    newly_ready, newly_alighted = marks[0], marks[1]
+    """One function, which unpacks its tuples first, as numba counts each reference to an array."""
+    first_call, trip_count, by_rail, wait, span = schedule[:5]
+    pattern_of, stop_of, may_alight, along, first_time = schedule[5:10]
+    arrivals, leaves_at, first_boarding, boardings = schedule[10:]
+    first_transfer, transfer_stop, transfer_step = transfers
+    (ready, ready_metres), (alighted, alighted_metres) = work[:2]
+    first_trip, on_board, is_ready, transfer_list, marked = work[2:]
+    (access_stop, access_step), (found_label, found_metres) = access, found
     rounds, stops = ready.shape
     latest = np.int64(NEVER)
     for index in range(len(departures) - 1, -1, -1):
         latest = min(latest, departures[index] + most_seconds)
-        for entry in range(len(access[0])):
-            stop, label = access[0][entry], departures[index] * SECOND + access[1][entry]
-            newly_ready[stop] = True
+        ready_count = len(access_stop)
+        for entry in range(ready_count):
+            stop, label = access_stop[entry], departures[index] * SECOND + access_step[entry]
+            marked[0, entry] = stop
             for row in range(rounds):
-                if label < ready[row, stop]:
-                    ready[row, stop], ready_metres[row, stop] = label, 0.0
+                ready[row, stop] = min(ready[row, stop], label)
 
         for ride in range(rounds):
-            for stop in range(stops):
-                if newly_ready[stop]:
-                    for entry in range(
-                        schedule.first_boarding[stop], schedule.first_boarding[stop + 1]
-                    ):
-                        call = schedule.boardings[entry]
-                        pattern = schedule.pattern[call]
-                        first_scanned[pattern] = min(first_scanned[pattern], call)
-
-            for pattern in range(len(first_scanned)):
-                trips, span = schedule.trips[pattern], schedule.span[pattern]
-                trip, shift, on_board, metres = np.int64(trips), 0, 0, 0.0
-                for call in range(first_scanned[pattern], schedule.first_call[pattern + 1]):
-                    stop, times = schedule.stop[call], schedule.first_time[call]
-                    if trip < trips and schedule.may_alight[call]:
-                        arrival = schedule.arrival[times + trip] + shift
-                        label = on_board + arrival * (SECOND + RIDE_SECOND)
-                        if arrival <= latest and label < alighted[ride, stop]:
-                            newly_alighted[stop] = True
-                            latest = min(latest, arrival + egress[stop])
-                            for row in range(ride, rounds):
-                                if label < alighted[row, stop]:
-                                    alighted[row, stop] = label
-                                    alighted_metres[row, stop] = metres + schedule.metres[call]
-                    if not (newly_ready[stop] and schedule.may_board[call]):
+            alighted_count = 0
+            for position in range(ready_count):
+                start = marked[0, position]
+                now, so_far = ready[ride, start] // SECOND, ready[ride, start] % SECOND
+                is_ready[start] = False
+                for entry in range(first_boarding[start], first_boarding[start + 1]):
+                    boarded = boardings[entry]
+                    pattern, times = pattern_of[boarded], first_time[boarded]
+                    trip, missed = np.int64(first_trip[ride, boarded]), now - span[pattern]
+                    if trip and leaves_at[times + trip - 1] >= missed:
+                        trip -= 1  # and as a rule no further, so the bisection is spared
+                        low = 0 if trip and leaves_at[times + trip - 1] >= missed else trip
+                        while low < trip:
+                            middle = (low + trip) // 2
+                            if leaves_at[times + middle] < missed:
+                                low = middle + 1
+                            else:
+                                trip = middle
+                        first_trip[ride, boarded] = trip
+                    if trip == trip_count[pattern]:
                         continue
-                    now = ready[ride, stop] // SECOND
-                    earliest, end = 0, min(trip + 1, trips)
-                    if schedule.departure[times + end - 1] + span < now:
-                        continue
-                    end -= 1
-                    while earliest < end:
-                        middle = (earliest + end) // 2
-                        if schedule.departure[times + middle] + span < now:
-                            earliest = middle + 1
-                        else:
-                            end = middle
-                    planned = schedule.departure[times + earliest]
-                    leaves = max(planned, now + schedule.wait[pattern])
-                    boarded = ready[ride, stop] % SECOND + RIDE - leaves * RIDE_SECOND
-                    boarded += schedule.by_rail[pattern] * RAIL_RIDE
-                    if (earliest, leaves - planned, boarded) < (trip, shift, on_board):
-                        trip, shift, on_board = earliest, leaves - planned, boarded
-                        metres = ready_metres[ride, stop] - schedule.metres[call]
-                first_scanned[pattern] = len(schedule.stop)
+                    leaves = max(leaves_at[times + trip], now + wait[pattern])
+                    shift = leaves - leaves_at[times + trip]
+                    rider = so_far + RIDE + by_rail[pattern] * RAIL_RIDE - leaves * RIDE_SECOND
+                    seat = (trip + shift) * SECOND + rider
 
-            for stop in range(stops):
-                newly_ready[stop] = False
-            too_late, has_news = (latest + 1) * SECOND, False
-            for stop in range(stops):
-                if newly_alighted[stop] and ride + 1 < rounds:
-                    for entry in range(transfers.first[stop], transfers.first[stop + 1]):
-                        other = transfers.stop[entry]
-                        label = alighted[ride, stop] + transfers.step[entry]
-                        if label >= too_late:
+                    for call in range(boarded + 1, first_call[pattern + 1]):
+                        if seat >= on_board[ride, call]:
                             break
-                        if label < ready[ride + 1, other]:
-                            newly_ready[other] = has_news = True
-                            for row in range(ride + 1, rounds):
-                                if label < ready[row, other]:
-                                    ready[row, other] = label
-                                    ready_metres[row, other] = alighted_metres[ride, stop]
-                newly_alighted[stop] = False
-            if not has_news:
-                break
+                        on_board[ride, call] = seat
+                        stop, arrival = stop_of[call], arrivals[first_time[call] + trip] + shift
+                        if arrival > latest:
+                            break
+                        label = rider + arrival * (SECOND + RIDE_SECOND)
+                        if label < alighted[ride, stop] and may_alight[call]:
+                            if transfer_list[stop] < 0:
+                                marked[1, alighted_count] = stop
+                                alighted_count += 1
+                            transfer_list[stop] = stops + call if call > boarded + 1 else stop
+                            latest = min(latest, arrival + egress[stop])
+                            alighted[ride, stop] = label
+                            alighted_metres[ride, stop] = (
+                                ready_metres[ride, start] + along[call] - along[boarded]
+                            )
+
+            too_late, ready_count = (latest + 1) * SECOND, 0
+            for position in range(alighted_count):
+                stop = marked[1, position]
+                own, transfer_list[stop] = transfer_list[stop], -1
+                here, metres = alighted[ride, stop], alighted_metres[ride, stop]
+                if ride + 1 == rounds:
+                    continue
+                if here < alighted[rounds - 1, stop]:
+                    alighted_metres[rounds - 1, stop] = metres
+                for row in range(ride + 1, rounds):
+                    alighted[row, stop] = min(alighted[row, stop], here)
+                # Listed without a branch, which the processor would often guess wrong.
+                better, waiting = 0, ready[ride + 1]
+                for entry in range(first_transfer[own], first_transfer[own + 1]):
+                    marked[2, better] = entry
+                    better += here + transfer_step[entry] < min(
+                        waiting[transfer_stop[entry]], too_late
+                    )
+                for entry in marked[2, :better]:
+                    other = transfer_stop[entry]
+                    waiting[other], ready_metres[ride + 1, other] = (
+                        here + transfer_step[entry],
+                        metres,
+                    )
+                    marked[0, ready_count] = other
+                    ready_count += not is_ready[other]
+                    is_ready[other] = True
+            for position in range(ready_count):
+                stop = marked[0, position]
+                for row in range(ride + 2, rounds):
+                    ready[row, stop] = min(ready[row, stop], ready[ride + 1, stop])
 
         for stop in range(stops):
-            found.label[index, stop] = alighted[rounds - 1, stop]
-            found.metres[index, stop] = alighted_metres[rounds - 1, stop]
+            found_label[index, stop] = alighted[rounds - 1, stop]
+            found_metres[index, stop] = alighted_metres[rounds - 1, stop]

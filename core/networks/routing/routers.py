@@ -82,15 +82,15 @@ class TransitRouter:
         for start, to_stops, from_stops in zip(starts, first, whole_seconds(last), strict=True):
             departures, near = start + self._departures, np.flatnonzero(from_stops < NEVER)
             alighted = self._search(whole_seconds(to_stops), departures, most, from_stops)
-            alighted = Labels(*(np.ascontiguousarray(each[:, near]) for each in alighted))
-            own = np.arange(len(near), dtype=np.int32)
-            egress = Egress(np.array([0, len(near)], np.int64), own, from_stops[near])
+            alighted = Labels(alighted.label.take(near, axis=1), alighted.metres.take(near, axis=1))
+            own = np.arange(len(near), dtype=np.uint32)
+            egress = Egress(np.array([0, len(near)], np.uint32), own, from_stops[near])
             rows.append(median_journeys(alighted, departures, egress, no_walk, (most, most)))
         return np.hstack(rows)
 
     @property
     def _stop_count(self) -> int:
-        return len(self.transfers.first) - 1
+        return len(self.schedule.first_boarding) - 1
 
     @property
     def _most_seconds(self) -> int:
@@ -112,7 +112,7 @@ class TransitRouter:
     def _search(
         self, to_stops: Integers, departures: Integers, most: int, egress: Integers
     ) -> Labels:
-        near = np.flatnonzero(to_stops < NEVER).astype(np.int32)
+        near = np.flatnonzero(to_stops < NEVER).astype(np.uint32)
         walks = to_stops[near].astype(np.int64)
         access = near, (walks + BOARDING_SECONDS) * SECOND + walks * WALK_SECOND
         limits = self.routing.max_rides, most

@@ -137,23 +137,20 @@ def _as_arrays(
     boardings = np.flatnonzero(may_board)
     boardings = boardings[np.argsort(stop[boardings], kind="stable")]
     by_rail, wait, span = traits[boarded_run].T
-    integers = {
+    indices = {
         "first_call": first_call,
-        "trips": trips,
-        "by_rail": by_rail,
-        "wait": wait,
-        "span": span,
         "pattern": pattern,
         "stop": stop,
         "first_time": np.cumsum(trips[pattern]) - trips[pattern],
-        "arrival": arrival,
-        "departure": departure,
         "first_boarding": np.searchsorted(stop[boardings], np.arange(stop_count + 1)),
         "boardings": boardings,
     }
+    integers = {"trips": trips, "by_rail": by_rail, "wait": wait, "span": span}
+    integers |= {"arrival": arrival, "departure": departure}
     return Schedule(
-        may_board=may_board,
         may_alight=drop_off > 0,
         metres=np.diff(visits.metres.to_numpy()[rows], prepend=0).clip(0).cumsum(),
-        **{name: np.ascontiguousarray(values, np.int32) for name, values in integers.items()},
+        # numba checks each signed index for counting from the end.
+        **{name: values.astype(np.uint32) for name, values in indices.items()},
+        **{name: values.astype(np.int32) for name, values in integers.items()},
     )

@@ -11,6 +11,7 @@ from ..transit.network import TransitNetwork
 from ..transit.timetable import Timetable
 
 _TUESDAY, _THURSDAY, _FRIDAY = 1, 3, 4
+_NEW_YEAR_ENDS, _CHRISTMAS_STARTS = 7, 354
 _LONGEST_CALENDAR = 40_000
 
 
@@ -30,7 +31,9 @@ def ordinary_weekday(network: TransitNetwork) -> int:
     feeds, total = (trips > 0).sum(axis=0), trips.sum(axis=0)
     chosen = feeds == feeds.max()
     midweek = (weekday(days) >= _TUESDAY) & (weekday(days) <= _THURSDAY)
-    for wanted in (weekday(days) <= _FRIDAY, midweek):
+    day_of_year = pd.DatetimeIndex(days.astype("datetime64[D]")).dayofyear.to_numpy()
+    no_holiday = (day_of_year > _NEW_YEAR_ENDS) & (day_of_year < _CHRISTMAS_STARTS)
+    for wanted in (weekday(days) <= _FRIDAY, midweek, no_holiday):
         chosen = chosen & wanted if (chosen & wanted).any() else chosen
     # A few lines whose calendar runs on for years make no ordinary day.
     chosen &= total >= total[chosen].max() / 2

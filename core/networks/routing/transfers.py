@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Integers
-from .raptor import SECOND, WALK_SECOND, Transfers
+from ...compiled import kernel
+from ...ranges import expand_ranges
+from .raptor import NEVER, SECOND, WALK_SECOND, Schedule, Transfers
 from .settings import Routing
 
 BOARDING_SECONDS = 60
@@ -14,6 +16,7 @@ _LONGEST = 43_200
 
 def build_transfers(
     walks: tuple[Integers, Integers, Integers],
+    schedule: Schedule,
     stops: pd.DataFrame,
     stated: pd.DataFrame,
     routing: Routing,
@@ -44,9 +47,62 @@ def build_transfers(
         walk[plain], np.minimum(own_walk, own_seconds)[is_open].round().astype(np.int64)
     )
     step = seconds * SECOND + walk * WALK_SECOND
-    order = np.lexsort((step, tail))
+    order = np.argsort(tail, kind="stable")
     first = np.searchsorted(tail[order], np.arange(len(stops) + 1))
-    return Transfers(first.astype(np.int64), head[order].astype(np.int32), step[order])
+    by_stop = Transfers(first.astype(np.int64), head[order].astype(np.uint32), step[order])
+    return _with_lists_by_call(by_stop, schedule)
+
+
+def _with_lists_by_call(by_stop: Transfers, schedule: Schedule) -> Transfers:
+    """A rider on board reaches most stops sooner by alighting one call earlier or later. Leaving
+    out those transfers changes no result, and spares the search most of its work."""
+    calls = len(schedule.stop)
+    call, row = expand_ranges(
+        schedule.first_time.astype(np.int64), schedule.trips[schedule.pattern]
+    )
+    follows = np.append(False, np.diff(schedule.pattern) == 0)
+    before = row - np.where(follows[call], schedule.trips[schedule.pattern][call], 0)
+    hops = pd.Series(schedule.arrival[row] - schedule.arrival[before]).groupby(call)
+    shortest, longest = (each.to_numpy(np.int64) for each in (hops.min(), hops.max()))
+    # For each call: the call before and the next, and how much later they are reached at most.
+    sides = np.arange(calls) + np.array([[-1], [1]])
+    is_other = (
+        np.array([follows, np.roll(follows, -1)]) & schedule.may_alight[sides % max(calls, 1)]
+    )
+    others = np.where(is_other, sides, -1), np.array([-shortest, np.roll(longest, -1)])
+
+    sizes = np.diff(by_stop.first)[schedule.stop]
+    kept, ends = np.empty(sizes.sum(), np.int64), np.empty(calls, np.int64)
+    _keep_best(by_stop, schedule.stop, others, np.full(len(by_stop.first), NEVER), kept, ends)
+    kept = np.append(np.arange(len(by_stop.stop)), kept[: ends.max(initial=0)])
+    first = np.append(by_stop.first, len(by_stop.stop) + ends).astype(np.uint32)
+    return Transfers(first, by_stop.stop[kept], by_stop.step[kept])
+
+
+@kernel
+def _keep_best(
+    by_stop: Transfers,
+    stop_of_call: Integers,
+    others: tuple[Integers, Integers],
+    soonest: Integers,
+    kept: Integers,
+    ends: Integers,
+) -> None:
+    (first, stops, steps), (other_call, later), count = by_stop, others, 0
+    for call in range(len(stop_of_call)):
+        entries = range(first[stop_of_call[call]], first[stop_of_call[call] + 1])
+        for entry in entries:
+            soonest[stops[entry]] = NEVER
+        for side in range(2):
+            if other_call[side, call] >= 0:
+                stop = stop_of_call[other_call[side, call]]
+                for entry in range(first[stop], first[stop + 1]):
+                    seconds = later[side, call] + steps[entry] // SECOND
+                    soonest[stops[entry]] = min(soonest[stops[entry]], seconds)
+        for entry in entries:
+            if steps[entry] // SECOND <= soonest[stops[entry]]:
+                kept[count], count = entry, count + 1
+        ends[call] = count
 
 
 def _rules_by_pair(stops: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:

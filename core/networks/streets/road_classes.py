@@ -38,7 +38,7 @@ CLASSES = {
     **dict.fromkeys(("road", "unknown"), _UNSTATED),
     **dict.fromkeys(("service", "services", "rest_area", *_TRACKS), RoadClass(15)),
     "living_street": RoadClass(10),
-    **dict.fromkeys(("cycleway", "path"), _PATH),
+    **dict.fromkeys(("cycleway", "path", "trail"), _PATH),
     **dict.fromkeys(("footway", "pedestrian", "steps", "bridleway", "crossing"), _FOOTWAY),
     **dict.fromkeys(("corridor", "elevator", "platform", "sidewalk"), _FOOTWAY),
     **dict.fromkeys(("busway", "bus_guideway"), _BUSWAY),
@@ -76,7 +76,7 @@ def _class_names(tags: StreetTags) -> tuple[Tag, bool]:
     for field in filter(tags.streets.has, CLASS_FIELDS):
         names = Tag(pd.Categorical(tags[field].map(_class_name)))
         known, given = names.is_in(CLASSES).sum(), names.is_given.sum()
-        if 2 * known > given or (field == "highway" and not given):
+        if 2 * known >= given and (known or field == "highway"):
             return names, True
     return Tag(pd.Categorical(np.full(len(tags.streets), ""))), False
 

@@ -124,10 +124,10 @@ def _one_way_signs(tags: StreetTags, classes: pd.DataFrame) -> Integers:
             f"Layer '{streets.name}': {problem}, so {unknown.sum():,} run only as drawn."
         )
     implied = tags["junction"].is_in(["roundabout", "circular"]) | (classes.name == "motorway")
-    signs = np.where(one_way.is_given, np.nan_to_num(signs, nan=1), implied).astype(int)
-    if not signs.any():
+    settled = np.where(one_way.is_given, np.nan_to_num(signs, nan=1), implied).astype(int)
+    if not settled.any():
         streets.progress.note(f"Layer '{streets.name}' has no one-way streets.")
-    return signs
+    return settled
 
 
 def _stated_signs(one_way: Tag) -> Floats:

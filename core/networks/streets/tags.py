@@ -34,12 +34,8 @@ def field_name(tag: str) -> str:
     return tag.replace(":", "_")
 
 
-STREET_FIELDS = tuple(
-    dict.fromkeys(
-        [*CLASS_FIELDS, *ROUTING_TAGS, *map(field_name, ROUTING_TAGS)]
-        + [*OTHER_LINE_FIELDS, *PACKED_FIELDS]
-    )
-)
+_TAG_FIELDS = tuple(dict.fromkeys([*ROUTING_TAGS, *map(field_name, ROUTING_TAGS)]))
+STREET_FIELDS = (*CLASS_FIELDS, *_TAG_FIELDS, *OTHER_LINE_FIELDS, *PACKED_FIELDS)
 """All that is read of a layer of streets, where it has them."""
 
 

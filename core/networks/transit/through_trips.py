@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
+from ...arrays import Floats, Integers, Mask
 from .network import STOP_AREA_RADIUS
 
 LONGEST_LAYOVER = 600.0
@@ -37,7 +37,7 @@ def _in_blocks(trips: pd.DataFrame, calls: pd.DataFrame, xy: Floats) -> pd.DataF
     before, after = trips[:-1].reset_index(), trips[1:].reset_index()
     stop, last = calls.stop.to_numpy(), before["first"] + before["count"] - 1
 
-    def together(one: Integers, other: Integers) -> Floats:
+    def together(one: Integers, other: Integers) -> Mask:
         return np.hypot(*(xy[stop[one]] - xy[stop[other]]).T) <= STOP_AREA_RADIUS
 
     follows = (before.block == after.block) & (before.service == after.service)

@@ -36,7 +36,7 @@ class Timetable:
     exceptions: pd.DataFrame
     """`service`, `day` and `added`."""
     transfers: pd.DataFrame
-    """The ids `from_stop`, `from_route` and `from_trip`, the same for `to`, `kind` and `seconds`."""
+    """The ids `from_stop`, `from_route`, `from_trip`, the same for `to`; `kind` and `seconds`."""
     through: pd.DataFrame
     """The rows of the trips `before` and `after` a change that riders make in their seats."""
     time_zone: str

@@ -74,7 +74,7 @@ def _trips_by_path(patterns: list[Pattern], lines: Integers) -> pd.Series:
     """By pattern. Positions cannot tell apart two patterns on one path, so the trips of one that
     lists only some of the stops count for the one that lists most."""
     trips: dict[int, int] = {}
-    same_ends: dict[tuple[int, int, int], list[int]] = {}
+    same_ends: dict[tuple[int, ...], list[int]] = {}
     for number, pattern in sorted(enumerate(patterns), key=lambda each: -len(each[1].stops)):
         if pattern.line in lines:
             others = same_ends.setdefault((pattern.line, *pattern.stops[[0, -1]]), [])

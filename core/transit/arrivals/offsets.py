@@ -18,7 +18,8 @@ def require_no_offset(line: Integers, xy: Floats, network: TransitNetwork, reach
     """Each ping votes for the shifts that would put it on its line. One that most pings vote for,
     and far more than for no shift at all, is no chance."""
     step = 1 + len(line) // _PINGS
-    line, xy, votes = line[::step], xy[::step], [np.zeros((0, 2))]
+    line, xy = line[::step], xy[::step]
+    votes: list[Floats] = [np.zeros((0, 2))]
     for number in np.unique(line):
         paths = [network.path(p) for p in network.patterns if p.line == number and p.is_ordered]
         if not paths:

@@ -41,7 +41,8 @@ class BoardingRules(NamedTuple):
 class Boardings:
     calls: pd.DataFrame
     """`source`, `run`, `vehicle`, `line`, `direction`, `stop`, `metres`, `arrival`, `departure`,
-    `headway`, `drop_off`, and the rows from `onward` to before `end` where a rider from here can alight."""
+    `headway`, `drop_off`, and the rows from `onward` to before `end` where a rider from here can
+    alight."""
     options: pd.DataFrame
     """`stage` and `call`, in order of stage."""
     status: Integers

@@ -13,8 +13,10 @@ from qgis.PyQt.QtCore import Qt
 
 from cases.mobility import phone_records
 from support import Log, frame, run
+from support.contract import inputs_of
 from support.tracks import assert_same_stays
-from urbimetry.core.mobility.files import file_stays, record_files, task_runner
+from urbimetry.core import cluster as dask_cluster
+from urbimetry.core.mobility.files import file_stays, record_files
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -83,6 +85,19 @@ def test_a_cluster_gives_the_local_result(cluster, stays_on, city):
     assert min(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 1
 
 
+@pytest.mark.parametrize(
+    ("tool", "changes"),
+    [("traveltimes", {}), ("traveltimes", {"MODE": 3}), ("accessibility", {"MEASURE": 2})],
+)
+def test_origins_spread_over_workers_give_the_local_result(cluster, city, tool, changes):
+    client, inputs = cluster[0], inputs_of(tool, city) | changes
+    done = lambda: client.run(lambda dask_worker: dask_worker.state.executed_count)  # noqa: E731
+    before = done()
+    spread = frame(run(tool, **inputs, SCHEDULER=client.scheduler.address)["OUTPUT"])
+    assert spread.equals(frame(run(tool, **inputs)["OUTPUT"]))
+    assert sum(done().values()) - sum(before.values()) > 3
+
+
 def test_a_cancel_on_a_cluster_leaves_nothing(cluster, stays_on):
     log = when(15, lambda: log.cancel())
     with pytest.raises(QgsProcessingException, match="Cancelled"):
@@ -90,7 +105,7 @@ def test_a_cancel_on_a_cluster_leaves_nothing(cluster, stays_on):
 
 
 def test_workers_that_lack_the_package_are_named(cluster, stays_on, monkeypatch):
-    monkeypatch.setattr(task_runner, "_TASK", "urbimetry_absent.tasks:run_task")
+    monkeypatch.setattr(dask_cluster, "_name_on_workers", lambda _: "urbimetry_absent.tasks:run")
     with pytest.raises(QgsProcessingException, match="cannot load Urbimetry.*Install"):
         stays_on(cluster[0].scheduler.address)
 
@@ -104,13 +119,13 @@ def test_a_worker_killed_midway_changes_nothing(cluster, stays_on):
 
 def test_a_cluster_that_loses_its_last_worker_is_named(cluster, stays_on, monkeypatch):
     client, workers = cluster
-    monkeypatch.setattr(task_runner, "_WORKER_SECONDS", 1)
+    monkeypatch.setattr(dask_cluster, "_WORKER_SECONDS", 1)
     with pytest.raises(QgsProcessingException, match="cannot do the work"):
         stays_on(client.scheduler.address, when(15, lambda: [each.kill() for each in workers]))
 
 
 def test_an_address_where_no_scheduler_answers_is_named(stays_on, monkeypatch):
-    monkeypatch.setattr(task_runner, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_cluster, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

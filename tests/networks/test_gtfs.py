@@ -26,10 +26,15 @@ def read(path):
     return Feed(path, Progress()).network(lambda degrees: degrees * 100_000)
 
 
+def visits_on(timetable, day):
+    runs = timetable.runs(day * 86_400, (day + 2) * 86_400)
+    return timetable.visits(runs[runs.day == day])
+
+
 def calls(path, day=0):
     network = read(path)
-    visits = network.timetable.visits(DAY + day, np.arange(len(network.lines)))
-    clock = pd.to_datetime(visits.departure, unit="s").dt.strftime("%H:%M:%S")
+    visits = visits_on(network.timetable, DAY + day)
+    clock = pd.to_datetime(network.timetable.local(visits.departure.to_numpy()), unit="s").strftime("%H:%M:%S")
     return list(zip(network.stop_ids(visits.stop), clock, strict=True))
 
 
@@ -231,7 +236,7 @@ def test_any_feed_is_read_or_refused_clearly(tmp_path_factory, edits):
     texts = {name: "\n".join(map(",".join, rows)) for name, rows in files.items()}
     with contextlib.suppress(InputError):
         network = read(feed(tmp_path_factory.getbasetemp() / "fuzzed.zip", **texts))
-        visits = network.timetable.visits(DAY, np.arange(len(network.lines)))
+        visits = visits_on(network.timetable, DAY)
         assert np.isfinite(visits[["metres", "arrival", "departure"]].to_numpy(float)).all()
 
 
