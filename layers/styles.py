@@ -67,6 +67,8 @@ class Graduated:
     breaks: Sequence[float] | None = None
     sized: bool = False
     """Let points and lines grow with the value."""
+    reverse: bool = False
+    """Turn the ramp round, so that a diverging one has red for losses."""
 
     def renderer(
         self, kind: Qgis.GeometryType, name: str, values: pa.ChunkedArray
@@ -74,6 +76,8 @@ class Graduated:
         known = values.drop_null().to_numpy().astype(float)
         edges = self.breaks or _edges(known, centred=self.ramp == "diverging")
         ramp, ranges = _gradient(self.ramp), []
+        if self.reverse:
+            ramp.invert()
         palest = 0.0 if kind == Qgis.GeometryType.Polygon or self.ramp == "diverging" else 0.3
         for index, (low, high) in enumerate(pairwise(edges)):
             level = index / (len(edges) - 2) if len(edges) > 2 else 0.5

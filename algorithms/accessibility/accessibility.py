@@ -123,7 +123,7 @@ class Accessibility(Tool):
         first, is_time = result.fields[0], self.MEASURE == "nearest"
         style = Graduated(f"access_{first}", "red" if is_time else "blue")
         if self.SCENARIO_GTFS:
-            style = Graduated(f"change_{first}", "diverging")
+            style = Graduated(f"change_{first}", "diverging", reverse=not is_time)
         self.OUTPUT.extend(zones, result.zones, style)
         self.MEAN.set(result.summary["mean"].iloc[0])
         self.GINI.set(result.summary.gini.iloc[0])

@@ -4,7 +4,7 @@ from ...core import accessibility
 from ...framework.inputs import TABLE, Field, Layer
 from ...framework.networks import FareParameters
 from ...framework.outputs import ReportOutput, VectorOutput
-from ...framework.parameters import Choices, Matrix, advanced, optional
+from ...framework.parameters import Choices, Matrix, Number, advanced, optional
 from ...framework.time_parameters import TimeParameters
 from ...framework.tool import Tool
 from ...framework.trip_layer import TripLayer
@@ -29,8 +29,8 @@ class TripAttributes(Tool):
     """Gives a survey's trips the time, cost, walk and wait of every mode, for a logit model.
 
     The result has a row for each trip and mode, as 'Estimate logit model' takes it. The chosen mode
-    is measured as the others are. Transit is the median over a window from each trip's own time of
-    day, and has at least one ride. A mode with no route is marked as not available.
+    is measured as the others are. Transit is the usual journey of a window from each trip's own
+    time of day, and has at least one ride. A mode with no route is marked as not available.
 
     The default fares are in yuan, so give your own.
     """
@@ -52,6 +52,9 @@ class TripAttributes(Tool):
     TIME_FIELD = optional(Field("Departure field", "If empty, all leave at the departure below."))
     networks = NetworkInputs()
     routing = RoutingParameters()
+    TRANSFER_PENALTY = advanced(
+        Number("Transfer penalty (minutes)", "What a further ride must save for people to take it.")
+    )
     fares = FareParameters()
     ZONES = advanced(
         optional(Layer("Zones", "For trips that name zones: they count from the centre."))

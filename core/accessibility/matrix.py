@@ -141,11 +141,12 @@ def _ends(
     table: Table, field: str | None, what: str, planner: Planner, progress: Progress
 ) -> tuple[pa.Array, Places]:
     """Those that can be routed. The ids keep their type, so that the result joins to the layer."""
+    places = planner.places(place_points(table), table, what, progress)
     ids, has_id = pa.array(np.arange(1, len(table) + 1)), np.ones(len(table), bool)
     if field:
-        has_id = progress.usable(what, {"with no id": place_ids(table, field).isna()})
+        has_id = ~place_ids(table, field, places.is_usable).isna()
+        progress.left_out((places.is_usable & ~has_id).sum(), f"{what} with no id")
         ids = table.column(field).values.combine_chunks()
-    places = planner.places(place_points(table), table, what, progress)
     if not (usable := has_id & places.is_usable).any():
         raise table.error("no feature has both an id and a position. Choose another field.")
     return ids.filter(usable), places.take(usable)

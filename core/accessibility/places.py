@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries
+from ..arrays import Floats, Geometries, Mask
 from ..errors import listed
 from ..tables.geometry import centroids
 from ..tables.table import Table
@@ -22,8 +22,11 @@ def inner_points(shapes: Geometries) -> Floats:
     return xy
 
 
-def place_ids(places: Table, field: str) -> pd.Categorical:
-    ids = places.ids(field)
+def place_ids(places: Table, field: str, rows: Mask | None = None) -> pd.Categorical:
+    """Of these rows, or all."""
+    ids = places.ids(field).copy()
+    if rows is not None:
+        ids[~rows] = None
     if len(repeated := ids[pd.Index(ids).duplicated() & ~ids.isna()]):
         raise places.error(
             f"several features have the id {listed(np.unique(repeated))}. Choose a field that "

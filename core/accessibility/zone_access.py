@@ -52,14 +52,14 @@ class Accessibility(ToolResult):
 
     @cached_property
     def by_group(self) -> pd.DataFrame:
-        """Each group's `people`, and their mean of each column of `zones`."""
+        """Each group's `people` with a value, and their mean of each column of `zones`."""
         groups = self.groups if self.groups is not None else np.full(len(self.zones), "all")
         people = pd.Series(self.people, self.zones.index)
         sums, counts = (
             table.mul(people, axis=0).groupby(groups, observed=True).sum()
             for table in (self.zones, self.zones.notna())
         )
-        return (sums / counts).assign(people=people.groupby(groups, observed=True).sum())
+        return (sums / counts).assign(people=counts.iloc[:, 0])
 
 
 @checked

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import shapely
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
@@ -23,17 +24,13 @@ _LONGEST_WALK = 2000
 
 
 def datasets(city: City) -> dict[str, Dataset]:
-    about = (
-        f"Trips whose modes follow a known rule, with time valued at {VALUE_OF_TIME:g} an hour. "
-        "Coordinates are in the CRS of the layers."
-    )
-    return {"mode_survey.csv": SampleLayer(about, trips(city))}
+    return {"mode_survey.gpkg": trips(city)}
 
 
-def trips(city: City, count: int | None = None) -> pd.DataFrame:
+def trips(city: City) -> SampleLayer:
     """People reckon distances along the grid of the streets, and transit from its headways."""
     rng, blocks = city.random("mode survey"), city.blocks
-    count = count or max(200, round(_TRIPS_AT_SIZE_ONE * city.size**2))
+    count = max(200, round(_TRIPS_AT_SIZE_ONE * city.size * min(city.size, 1)))
     home, away = (city.scatter(blocks[w], count, rng).round() for w in ("residents", "jobs"))
     minute = rng.choice([7 * 60 + 10, 11 * 60, 14 * 60], count) + rng.integers(0, 30, count)
     km = np.abs(away - home).sum(axis=1) / 1000
@@ -47,16 +44,15 @@ def trips(city: City, count: int | None = None) -> pd.DataFrame:
     noisy = np.nan_to_num(np.column_stack(utility), nan=-99) + rng.gumbel(
         size=(count, len(utility))
     )
-    return pd.DataFrame(
-        {
-            "trip_id": np.arange(1, count + 1),
-            "origin_x": home[:, 0],
-            "origin_y": home[:, 1],
-            "destination_x": away[:, 0],
-            "destination_y": away[:, 1],
-            "departure": [f"{each // 60:02}:{each % 60:02}" for each in minute],
-            "mode": np.array(list(CONSTANTS))[noisy.argmax(axis=1)],
-        }
+    columns = {
+        "trip_id": np.arange(1, count + 1),
+        "departure": [f"{each // 60:02}:{each % 60:02}:00" for each in minute],
+        "mode": np.array(list(CONSTANTS))[noisy.argmax(axis=1)],
+    }
+    return SampleLayer(
+        f"Trips whose modes follow a known rule, with time valued at {VALUE_OF_TIME:g} an hour.",
+        pd.DataFrame(columns),
+        shapely.linestrings(np.stack([home, away], axis=1)),
     )
 
 
@@ -86,6 +82,7 @@ def _by_transit(city: City, home: Floats, away: Floats, clock: Floats) -> dict[s
 
     walk = summed(~riding * legs.seconds * riders.WALK_SPEED)
     walk[trip] += walks[trip, on, off]
+    walk[summed(riding) == 0] = np.nan  # from a station to a stop beside it is no trip by transit
     return {
         "time": summed(riding * np.where(peak, legs.peak_seconds, legs.seconds)) / 60,
         "cost": summed(

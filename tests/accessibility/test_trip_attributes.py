@@ -57,6 +57,18 @@ def test_a_mode_with_no_route_is_not_available(measure):
     assert "1 trips whose own mode, transit, has no route" in log.text
 
 
+def test_a_change_of_trains_costs_no_fare_and_a_further_ride_must_save_five_minutes(
+    measure, tmp_path
+):
+    rail = {"metro1": "A 08:01, B 08:05", "metro2": "B 08:06, C 08:10"}
+    given = {"columns": {"mode": ["bus"]}, "WINDOW": 0, "MODES": [2]}
+    for arrival, expected in (("08:14", [14, 2]), ("08:16", [10, 3])):
+        feed = timetable(tmp_path / "rail.zip", rail | {"a": f"A 08:01, C {arrival}"})
+        assert (
+            measure(["AC"], GTFS=feed, **given).loc[0, ["total_time", "cost"]].tolist() == expected
+        )
+
+
 def test_transit_is_never_a_walk_all_the_way(measure):
     found = measure([((3000, 0), (4400, 0))], columns={"mode": ["walk"]}, MAX_WALK=1000)
     assert found.available.tolist() == [1, 1, 0, 1]
@@ -101,7 +113,7 @@ def test_a_logit_recovers_the_signs_and_the_value_of_time_of_the_sample_survey(t
     city = City()
     (tmp_path / "gtfs.zip").write_bytes(gtfs(city, bus_lines(city)))
     choices = trip_attributes(
-        mode_survey.trips(city),
+        mode_survey.trips(city).frame(),
         mode_field="mode",
         time_field="departure",
         streets=sample_streets.streets(city).frame(),

@@ -139,6 +139,29 @@ def test_a_catchment_does_not_reach_a_street_that_is_not_joined():
     assert found.bounds == pytest.approx((-775, -35, 875, 35), abs=3)
 
 
+def test_railways_are_no_streets_and_a_bridge_makes_no_intersection():
+    lines = [[(0, 500), (300, 500), (600, 500), (1000, 500)]]
+    lines += [[(x, 0), (x, 500), (x, 1000)] for x in (300, 600)]
+    tags = {"highway": ["primary", "primary", None]}
+    tags["other_tags"] = [None, '"bridge"=>"yes"', '"railway"=>"rail"']
+    found = indicators(ROADS=placed([shapely.LineString(line) for line in lines], tags))
+    assert [found.road_density[0], found.intersection_density[0]] == pytest.approx([2, 0])
+
+
+def test_heights_may_state_their_unit():
+    boxes = shapely.box([0, 200, 400], 0, [100, 300, 500], 100)
+    buildings = placed(boxes, {"height": ["30 m", "100 ft", "4,5"]})
+    found = indicators(BUILDINGS=buildings, HEIGHT_FIELD="height")
+    assert found.far[0] == pytest.approx(0.01 * (30 + 30.48 + 4.5) / 3)
+
+
+def test_two_entrances_of_one_station_have_much_the_same_catchment(data):
+    source = f"{data}/city_vancouver/layers.gpkg|layername="
+    found = indicators(ZONES=f"{source}stations", ROADS=f"{source}streets", CATCHMENT=2)
+    one, other = found.intersection_density[found.station == "Commercial - Broadway"]
+    assert one == pytest.approx(other, rel=0.15)
+
+
 def test_an_empty_layer_gives_no_indicator_and_stops_no_model():
     stops, none = (placed(shapely.points([(5, 5)])) for _ in range(2))
     none.dataProvider().truncate()

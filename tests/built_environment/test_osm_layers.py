@@ -144,3 +144,33 @@ def test_helsinki_has_three_stations_and_no_street_furniture(data):
     assert len(found["BUS_STOPS"]) == 92
     assert not any(re.search("bench|waste|vending", kind) for kind in found["POIS"]["type"])
     assert 12.13 in found["BUILDINGS"].height.tolist()
+
+
+def test_what_is_planned_ruined_or_for_freight_is_left_out(tmp_path):
+    others = ("construction=yes", "proposed=yes", "usage=freight", "passenger=no")
+    points = [(100 * n, f"railway=station|name={n}|{tag}") for n, tag in enumerate(others, 1)]
+    points += [(0, "railway=station|name=Open"), (5, "public_transport=platform|bus=yes")]
+    points += [(10, "public_transport=platform|tram=yes"), (15, "barrier=gate|bus=yes")]
+    squares = [(20, "building=ruins"), (30, "building=construction")]
+    squares += [(40, "building=yes|building:levels=10|building:min_level=8|height=40'6&quot;")]
+    found = layers(extract(tmp_path, points, squares))
+    assert (found["STATIONS"]["name"].tolist(), len(found["BUS_STOPS"])) == (["Open"], 1)
+    assert found["BUILDINGS"][["floors", "height"]].to_numpy().tolist() == [[2, 12.3444]]
+
+
+@pytest.mark.parametrize(("tag", "pois"), [("amenity=school", 1), ("landuse=grass", 0)])
+def test_the_outer_ring_of_a_multipolygon_counts_unless_it_repeats_its_tags(tmp_path, tag, pois):
+    path = extract(tmp_path, squares=[(0, tag)])
+    relation = '<relation id="-1"><member type="way" ref="-1" role="outer"/>'
+    relation += '<tag k="type" v="multipolygon"/><tag k="landuse" v="grass"/></relation></osm>'
+    path.write_text(path.read_text().replace("</osm>", relation))
+    found = layers(path)
+    assert (len(found["POIS"]), len(found["LANDUSE"])) == (pois, 1 + pois)
+
+
+def test_streets_keep_the_paths_and_the_tags_that_routing_needs(tmp_path):
+    ways = [(0, "highway=footway|bicycle=yes"), (5, "highway=primary|junction=roundabout")]
+    path = extract(tmp_path, squares=[*ways, (10, "highway=proposed")])
+    found = run("osmlayers", INPUT=path, ROADS="memory:", STREETS="memory:")
+    assert frame(found["ROADS"]).junction.tolist() == ["roundabout"]
+    assert frame(found["STREETS"]).bicycle.fillna("").tolist() == ["yes", ""]

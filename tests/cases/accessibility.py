@@ -3,12 +3,6 @@ import pandas as pd
 
 from support.sample import Case, TooLarge
 
-ENDS = {
-    f"{end}_{axis}_FIELD".upper(): f"{end}_{axis}"
-    for end in ("origin", "destination")
-    for axis in "xy"
-}
-
 
 def networks(city):
     return {"ROADS": city / "streets.gpkg", "GTFS": city / "gtfs.zip", "WINDOW": 10}
@@ -45,10 +39,8 @@ CASES = [
         "tripattributes",
         lambda city: (
             networks(city)
-            | ENDS
             | {
-                "INPUT": city / "mode_survey.csv",
-                "CRS": "EPSG:32628",
+                "INPUT": city / "mode_survey.gpkg",
                 "MODE_FIELD": "mode",
                 "TIME_FIELD": "departure",
             }

@@ -34,7 +34,9 @@ def visits_on(timetable, day):
 def calls(path, day=0):
     network = read(path)
     visits = visits_on(network.timetable, DAY + day)
-    clock = pd.to_datetime(network.timetable.local(visits.departure.to_numpy()), unit="s").strftime("%H:%M:%S")
+    clock = pd.to_datetime(network.timetable.local(visits.departure.to_numpy()), unit="s").strftime(
+        "%H:%M:%S"
+    )
     return list(zip(network.stop_ids(visits.stop), clock, strict=True))
 
 

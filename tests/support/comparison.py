@@ -41,7 +41,7 @@ def assert_same_results(tool, city, results, *, tolerance=1e-4, any_order=False,
                 kind = kinds[1] if kinds[1].startswith("datetime") else kinds[0]  # a format's guess
                 pair = [_comparable(values, kind, text) for values in pair]
                 if any_order:
-                    pair = [values.sort_values(ignore_index=True) for values in pair]
+                    pair = [each.sort_values(ignore_index=True).astype(each.dtype) for each in pair]
                 pd.testing.assert_series_equal(
                     *pair, check_names=False, rtol=tolerance, atol=tolerance, obj=f"{name} {ours}"
                 )

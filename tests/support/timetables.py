@@ -18,7 +18,7 @@ def to_metres(lon, lat):
     return (lon - 3) / _DEGREES_PER_METRE[0], lat / _DEGREES_PER_METRE[1]
 
 
-def timetable(path, trips, stops=STOPS, parents=(), blocks=(), **files):
+def timetable(path, trips, /, stops=STOPS, parents=(), blocks=(), **files):
     """`trips` has each trip's calls, as "A 08:00, B 08:10". The letters of its id are its line.
 
     A call that ends in "-on" has no pick-up, and in "-off" no drop-off.

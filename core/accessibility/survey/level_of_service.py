@@ -5,9 +5,9 @@ import pandas as pd
 
 from ...arrays import Floats, Integers
 from ...networks.fares import Fares
-from ...networks.routing.medians import Journeys
 from ...networks.routing.paths import street_paces, usual_pace
 from ...networks.routing.planner import Planner
+from ...networks.routing.usual_journey import FIELDS
 from ...networks.streets.routes import Router, Speeds
 from ...progress import Progress
 from ...threads import in_parallel, slices
@@ -41,27 +41,30 @@ def by_transit(
     ends: tuple[Floats, Floats],
     departures: Integers,
     fares: Fares,
+    transfer_penalty: float,
     progress: Progress,
 ) -> pd.DataFrame:
-    """`departures` are seconds of the day."""
+    """`departures` are seconds of the day, and the penalty is in minutes."""
     origins, destinations = (planner.snapped(xy, progress.part(0, 0.05)) for xy in ends)
     usable = origins.is_usable & destinations.is_usable
-    found = np.full((len(Journeys._fields), len(usable)), np.nan)
+    found = np.full((len(usable), len(FIELDS)), np.nan)
     if usable.any():
         span = int(departures[usable].min()), int(departures[usable].max())
         places = origins.take(usable), destinations.take(usable)
         router = planner.transit_router(*places, span, progress.part(0.05, 0.1), in_pairs=True)
         starts, tasks = departures[usable] - span[0], slices(int(usable.sum()), _TRIPS_PER_TASK)
+        penalty = round(60 * transfer_penalty)
         parts = in_parallel(
-            lambda part: router.rides(part, starts[part]), tasks, progress.part(0.1, 1)
+            lambda part: router.rides(part, starts[part], penalty), tasks, progress.part(0.1, 1)
         )
-        found[:, usable] = np.hstack(parts)
-    journeys = Journeys(*np.where(np.isfinite(found[0]), found, np.nan))
+        found[usable] = np.vstack(parts)
+    journeys = pd.DataFrame(np.where(np.isfinite(found[:, :1]), found, np.nan), columns=FIELDS)
     walk = journeys.walk_seconds / planner.routing.walk_pace
     columns = {
         "time": journeys.ride_seconds / 60,
         "distance": journeys.ride_metres + walk,
-        "cost": fares.transit(journeys.rides, journeys.rail_rides),
+        # Trains are paid for from gate to gate, with any changes between them.
+        "cost": fares.transit(journeys.bus_rides + journeys.by_rail, journeys.by_rail),
         "walk": walk,
         "wait": (journeys.seconds - journeys.walk_seconds - journeys.ride_seconds) / 60,
         "total_time": journeys.seconds / 60,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...geometry.zone_lookup import dissolved, zone_of_id
 from ...networks.fares import Fares
 from ...networks.routing.planner import Planner
+from ...networks.routing.service_days import day_text
 from ...networks.routing.settings import Mode, Routing
 from ...networks.transit.network import TransitNetwork
 from ...progress import Progress
@@ -22,6 +23,7 @@ from ...tables.table import Table
 from ...tables.times.readings import TimeRules
 from ...tables.times.record_times import times_of_day
 from ...tool_result import ToolResult
+from ...within import Within
 from ..places import inner_points
 from .level_of_service import ATTRIBUTES, by_street, by_transit
 from .modes import MODES, read_modes
@@ -63,6 +65,7 @@ def trip_attributes(
         "transit",
         "car",
     ),
+    transfer_penalty: Annotated[float, Within(most=60)] = 5,
     routing: Routing = Routing(),
     fares: Fares = Fares(),
     time_rules: TimeRules = TimeRules(),
@@ -84,6 +87,7 @@ def trip_attributes(
         origin_field: The trips' id of the origin zone.
         destination_field: That of the destination zone.
         modes: The alternatives. A taxi joins them if the survey has trips by one.
+        transfer_penalty: The minutes that a further ride must save for people to take it.
 
     Example:
         >>> streets = pd.DataFrame({"geometry": [shapely.LineString([(0, 0), (3000, 0)])]})
@@ -131,9 +135,12 @@ def trip_attributes(
         if not service:  # stops if the streets are another city's
             planner.places(ends[0], trips, "origins", Progress())
         if mode == "transit":
-            service[mode] = by_transit(planner, ends, departures, fares, step.part(0.1, 1))
+            service[mode] = by_transit(
+                planner, ends, departures, fares, transfer_penalty, step.part(0.1, 1)
+            )
             description = (
-                planner.described("each trip's time") if time_field else planner.description
+                f"Transit is that of {day_text(planner.day)}: the mean of the middle half of "
+                f"{routing.departures} departures, a minute apart."
             )
         else:
             service[mode] = by_street(planner, ends, step.part(0.1, 1))

@@ -1,13 +1,12 @@
 """From the arrivals at the stops to each destination's median journey over the departures."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Integers
 from ...compiled import ZERO, kernel
-from .raptor import NEVER, RAIL_RIDE, RIDE, RIDE_SECOND, SECOND, WALK_SECOND, Labels
+from .raptor import NEVER, SECOND, WALK_SECOND, Labels, unpacked
 
 _SIMD_STEP = 32
 
@@ -28,8 +27,6 @@ class Journeys(NamedTuple):
     walk_seconds: Floats
     ride_seconds: Floats
     rides: Floats
-    rail_rides: Floats
-    ride_metres: Floats
 
 
 def median_seconds(
@@ -52,12 +49,9 @@ def median_journeys(
     limits: tuple[int, int],
 ) -> Journeys:
     """The same, with the parts of each journey."""
-    seconds, (labels, metres) = _middles(alighted, departures, egress, direct, limits, len(direct))
-    units = SECOND, RIDE, WALK_SECOND, RIDE_SECOND, RAIL_RIDE
-    rides, walk, ride, rail = (
-        ((labels & (larger - 1)) // unit).mean(axis=0) for larger, unit in pairwise(units)
-    )
-    return Journeys(seconds, walk, ride, rides, rail, metres.mean(axis=0))
+    seconds, labels = _middles(alighted, departures, egress, direct, limits, len(direct))
+    rides, walk, ride, _ = (part.mean(axis=0) for part in unpacked(labels))
+    return Journeys(seconds, walk, ride, rides)
 
 
 def _middles(
@@ -67,22 +61,22 @@ def _middles(
     direct: Integers,
     limits: tuple[int, int],
     detailed: int,
-) -> tuple[Floats, Labels]:
+) -> tuple[Floats, Integers]:
     # A row for each stop, filled up to whole SIMD steps: the kernel takes all departures at once.
     count, stops = alighted.label.shape
     durations = np.full((stops, -(-count // _SIMD_STEP) * _SIMD_STEP), NEVER, np.int32)
     durations[:, :count] = (alighted.label // SECOND - departures[:, None]).T
     bounds = np.ascontiguousarray(np.sort(durations, axis=1)[:, [0, count // 2]])
     seconds = np.full(len(direct), np.inf)
-    middles = Labels(np.zeros((2, detailed), np.int64), np.zeros((2, detailed)))
+    middles = np.zeros((2, detailed), np.int64)
     work = np.full(durations.shape[1], NEVER, np.int32), np.empty(stops + 1, np.uint32)
-    _propagate(alighted, durations, bounds, egress, direct, limits, work, seconds, middles)
+    _propagate(alighted.label, durations, bounds, egress, direct, limits, work, seconds, middles)
     return seconds, middles
 
 
 @kernel
 def _propagate(
-    alighted: Labels,
+    labels: Integers,
     durations: Integers,
     bounds: Integers,
     egress: Egress,
@@ -90,10 +84,9 @@ def _propagate(
     limits: tuple[int, int],
     work: tuple[Integers, Integers],
     seconds: Floats,
-    middles: Labels,
+    middles: Integers,
 ) -> None:
     """`bounds` has each stop's shortest duration, and its upper median."""
-    (labels, ridden), (middle_labels, middle_metres) = alighted, middles
     first_entry, stop_of, walk_of = egress
     (wanted, most), (best, useful) = limits, work
     count, width = len(labels), len(best)
@@ -134,17 +127,16 @@ def _propagate(
         lower = lower if 2 * below == count else upper
         seconds[destination] = (lower + upper) / 2
 
-        for side in range(2 if middle_labels.shape[1] else 0):
+        for side in range(2 if middles.shape[1] else 0):
             duration, index = upper if side else lower, 0
             while best[index] != duration:
                 index += 1
-            journey, metres = direct[destination] * WALK_SECOND, 0.0
+            journey = direct[destination] * WALK_SECOND
             if duration < direct[destination]:
                 journey = NEVER * SECOND
                 for position in range(used):
                     stop, walk = stop_of[useful[position]], walk_of[useful[position]]
                     if durations[stop, index] + walk == duration:
                         label = labels[index, stop] + walk * (SECOND + WALK_SECOND)
-                        if label < journey:
-                            journey, metres = label, ridden[index, stop]
-            middle_labels[side, destination], middle_metres[side, destination] = journey, metres
+                        journey = min(journey, label)
+            middles[side, destination] = journey

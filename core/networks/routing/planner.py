@@ -87,9 +87,6 @@ class Planner:
     @property
     def description(self) -> str:
         """For a report."""
-        return self.described(f"{pd.Timestamp(self.routing.departure_seconds, unit='s'):%H:%M}")
-
-    def described(self, opens: str) -> str:
         routing = self.routing
         if self.mode != "transit":
             ways = {
@@ -98,6 +95,7 @@ class Planner:
                 "car": "by car in free flow, with no time lost to traffic, junctions or parking",
             }
             return f"Times are from door to door {ways[self.mode]}."
+        opens = f"{pd.Timestamp(routing.departure_seconds, unit='s'):%H:%M}"
         when = f"leaving at {opens}"
         if routing.window > 1:
             when = f"as the median of leaving in each of the {routing.window} minutes from {opens}"

@@ -9,6 +9,7 @@ A label packs a journey into one integer, so that one comparison prefers the ear
 fewer rides, then less walking. Adding multiples of the units below extends it.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,13 @@ class Labels(NamedTuple):
     """Of the journey's rides."""
 
 
+class Limits(NamedTuple):
+    rides: int
+    seconds: int
+    transfer_penalty: int = 0
+    """The seconds that a further ride must save to be taken."""
+
+
 class _Workspace(NamedTuple):
     """Row k of its tables is for ride k + 1."""
 
@@ -80,20 +88,26 @@ class _Workspace(NamedTuple):
     """A row that lists the stops of each of those two kinds, and one for transfers that gain."""
 
 
+def unpacked(labels: Integers) -> list[Integers]:
+    """The rides, the seconds on foot and on board, and the rides by rail."""
+    units = SECOND, RIDE, WALK_SECOND, RIDE_SECOND, RAIL_RIDE
+    return [(labels & (larger - 1)) // unit for larger, unit in pairwise(units)]
+
+
 def search_window(
     schedule: Schedule,
     transfers: Transfers,
     access: tuple[Integers, Integers],
     departures: Integers,
-    limits: tuple[int, int],
+    limits: Limits,
     egress: Integers,
 ) -> Labels:
     """A row for each departure, of the journeys that end by alighting at each stop.
 
-    `access` has the first stops, and the step to each. `limits` are the most rides and seconds.
-    With one destination, `egress` has its walk from each stop, which ends hopeless journeys early.
+    `access` has the first stops, and the step to each. With one destination, `egress` has its walk
+    from each stop, which ends hopeless journeys early.
     """
-    stops, rides = len(egress), limits[0]
+    stops, rides = len(egress), limits.rides
 
     def labels(rows: int) -> Labels:
         return Labels(np.full((rows, stops), _NO_LABEL), np.zeros((rows, stops)))
@@ -108,7 +122,7 @@ def search_window(
         np.full(stops, -1),
         np.empty((3, stops + 1), np.uint32),
     )
-    _search(schedule, transfers, access, departures, limits[1], egress, work, found)
+    _search(schedule, transfers, access, departures, limits, egress, work, found)
     return found
 
 
@@ -118,7 +132,7 @@ def _search(
     transfers: Transfers,
     access: tuple[Integers, Integers],
     departures: Integers,
-    most_seconds: int,
+    limits: Limits,
     egress: Integers,
     work: _Workspace,
     found: Labels,
@@ -131,7 +145,7 @@ def _search(
     (ready, ready_metres), (alighted, alighted_metres) = work[:2]
     first_trip, on_board, is_ready, transfer_list, marked = work[2:]
     (access_stop, access_step), (found_label, found_metres) = access, found
-    rounds, stops = ready.shape
+    (rounds, most_seconds, penalty), stops = limits, len(egress)
     latest = np.int64(NEVER)
     for index in range(len(departures) - 1, -1, -1):
         latest = min(latest, departures[index] + most_seconds)
@@ -182,7 +196,7 @@ def _search(
                                 marked[1, alighted_count] = stop
                                 alighted_count += 1
                             transfer_list[stop] = stops + call if call > boarded + 1 else stop
-                            latest = min(latest, arrival + egress[stop])
+                            latest = min(latest, arrival + egress[stop] + ride * penalty)
                             alighted[ride, stop] = label
                             alighted_metres[ride, stop] = (
                                 ready_metres[ride, start] + along[call] - along[boarded]
@@ -221,5 +235,9 @@ def _search(
                     ready[row, stop] = min(ready[row, stop], ready[ride + 1, stop])
 
         for stop in range(stops):
-            found_label[index, stop] = alighted[rounds - 1, stop]
-            found_metres[index, stop] = alighted_metres[rounds - 1, stop]
+            best = rounds - 1
+            for row in range(rounds - 2 if penalty else -1, -1, -1):
+                if alighted[row, stop] <= alighted[best, stop] + (best - row) * penalty * SECOND:
+                    best = row
+            found_label[index, stop] = alighted[best, stop]
+            found_metres[index, stop] = alighted_metres[best, stop]

@@ -9,9 +9,10 @@ import numpy as np
 from ...arrays import Floats, Integers
 from .medians import Egress, Journeys, median_journeys, median_seconds
 from .paths import Paths
-from .raptor import NEVER, SECOND, WALK_SECOND, Labels, Schedule, Transfers, search_window
+from .raptor import NEVER, SECOND, WALK_SECOND, Labels, Limits, Schedule, Transfers, search_window
 from .settings import Routing
 from .transfers import BOARDING_SECONDS
+from .usual_journey import usual_journey
 
 
 def in_minutes(seconds: Floats) -> Floats:
@@ -71,22 +72,23 @@ class TransitRouter:
         ]
         return dict(zip(Journeys._fields, np.stack(rows, axis=1), strict=True))
 
-    def rides(self, trips: slice, starts: Integers) -> Floats:
-        """For trips from each origin to the destination of the same number, leaving `starts`
-        seconds into the schedule: a row for each field of `Journeys`. Walking all the way is no
-        such trip."""
-        most, stops = self._most_seconds, slice(self._stop_count)
-        ends = self.origins[trips], np.arange(len(self.walks.xy))[self.destinations][trips]
-        first, last = (self.walks.times(e, stops, self.routing.longest_walk)[0] for e in ends)
-        rows, no_walk = [], np.full(1, NEVER, np.int32)
-        for start, to_stops, from_stops in zip(starts, first, whole_seconds(last), strict=True):
-            departures, near = start + self._departures, np.flatnonzero(from_stops < NEVER)
-            alighted = self._search(whole_seconds(to_stops), departures, most, from_stops)
-            alighted = Labels(alighted.label.take(near, axis=1), alighted.metres.take(near, axis=1))
-            own = np.arange(len(near), dtype=np.uint32)
-            egress = Egress(np.array([0, len(near)], np.uint32), own, from_stops[near])
-            rows.append(median_journeys(alighted, departures, egress, no_walk, (most, most)))
-        return np.hstack(rows)
+    def rides(self, trips: slice, starts: Integers, transfer_penalty: int) -> Floats:
+        """A row of `usual_journey` for each of these trips, from an origin to the destination of
+        the same number, `starts` seconds into the schedule. Each has at least one ride."""
+        limits = Limits(self.routing.max_rides, self._most_seconds, transfer_penalty)
+        ends = self.origins[trips], self.destinations.start + np.arange(trips.start, trips.stop)
+        first, last = (
+            whole_seconds(
+                self.walks.times(end, slice(self._stop_count), self.routing.longest_walk)[0]
+            )
+            for end in ends
+        )
+        rows = []
+        for start, to_stops, from_stops in zip(starts, first, last, strict=True):
+            departures = start + self._departures
+            alighted = self._search(to_stops, departures, limits, from_stops)
+            rows.append(usual_journey(alighted, departures, from_stops, limits))
+        return np.array(rows)
 
     @property
     def _stop_count(self) -> int:
@@ -104,18 +106,21 @@ class TransitRouter:
         """For each origin: its arrivals at the stops, and its walks to the destinations."""
         longest = min(self.routing.longest_walk, most)
         walks = self.walks.times(self.origins[origins], slice(self.destinations.stop), longest)[0]
+        limits = Limits(self.routing.max_rides, most)
         no_egress = np.full(self._stop_count, NEVER, np.int32)
         for row in whole_seconds(walks):
             to_stops = row[: self._stop_count]
-            yield self._search(to_stops, self._departures, most, no_egress), row[self.destinations]
+            yield (
+                self._search(to_stops, self._departures, limits, no_egress),
+                row[self.destinations],
+            )
 
     def _search(
-        self, to_stops: Integers, departures: Integers, most: int, egress: Integers
+        self, to_stops: Integers, departures: Integers, limits: Limits, egress: Integers
     ) -> Labels:
         near = np.flatnonzero(to_stops < NEVER).astype(np.uint32)
         walks = to_stops[near].astype(np.int64)
         access = near, (walks + BOARDING_SECONDS) * SECOND + walks * WALK_SECOND
-        limits = self.routing.max_rides, most
         return search_window(self.schedule, self.transfers, access, departures, limits, egress)
 
 
