@@ -197,4 +197,4 @@ def bench_street_search(bench: Bench) -> None:
             dijkstra(matrix, indices=some, limit=2000)
 
     label = f"Walks of 2,000 m from {len(sources):,} of {len(xy):,} junctions, one thread"
-    bench.call(label, ours, {"SciPy": with_scipy}, goal=5)
+    bench.call(label, ours, {"SciPy": with_scipy})

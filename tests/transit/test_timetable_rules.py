@@ -1,5 +1,7 @@
 """Trip chains and stop arrivals under the rules of GTFS that a plain feed does not use."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,7 +122,7 @@ def test_stated_distances_place_a_stop_on_the_way_back_from_a_spur(ride):
 
 def pings(path):
     """Three buses along a path, at 5 m a second."""
-    xy = np.concatenate([np.linspace(a, b, 21)[:-1] for a, b in zip(path, path[1:], strict=False)])
+    xy = np.concatenate([np.linspace(a, b, 21)[:-1] for a, b in pairwise(path)])
     times = pd.Timestamp(f"{TUESDAY} 08:00") + pd.to_timedelta(10 * np.arange(len(xy) + 1), "s")
     table = pd.concat(
         [pd.DataFrame({"bus": n, "line": "a", "time": times.astype(str)}) for n in range(3)]

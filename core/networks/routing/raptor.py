@@ -75,7 +75,7 @@ class _Workspace(NamedTuple):
     """Row k of its tables is for ride k + 1."""
 
     ready: Labels
-    """To board."""
+    """To board. Once that is tried, it is the label that another must beat to catch more."""
     alighted: Labels
     first_trip: Integers
     """By call, the first trip that can be caught."""
@@ -149,19 +149,19 @@ def _search(
     latest = np.int64(NEVER)
     for index in range(len(departures) - 1, -1, -1):
         latest = min(latest, departures[index] + most_seconds)
-        ready_count = len(access_stop)
-        for entry in range(ready_count):
+        ready_count = 0
+        for entry in range(len(access_stop)):
             stop, label = access_stop[entry], departures[index] * SECOND + access_step[entry]
-            marked[0, entry] = stop
-            for row in range(rounds):
-                ready[row, stop] = min(ready[row, stop], label)
+            if label < ready[0, stop]:
+                ready[0, stop], marked[0, ready_count] = label, stop
+                ready_count += 1
 
         for ride in range(rounds):
             alighted_count = 0
             for position in range(ready_count):
                 start = marked[0, position]
                 now, so_far = ready[ride, start] // SECOND, ready[ride, start] % SECOND
-                is_ready[start] = False
+                is_ready[start], of_use = False, 0
                 for entry in range(first_boarding[start], first_boarding[start + 1]):
                     boarded = boardings[entry]
                     pattern, times = pattern_of[boarded], first_time[boarded]
@@ -176,8 +176,12 @@ def _search(
                             else:
                                 trip = middle
                         first_trip[ride, boarded] = trip
+                    if trip:
+                        of_use = max(of_use, leaves_at[times + trip - 1] + span[pattern] + 1)
                     if trip == trip_count[pattern]:
                         continue
+                    if wait[pattern]:
+                        of_use = now
                     leaves = max(leaves_at[times + trip], now + wait[pattern])
                     shift = leaves - leaves_at[times + trip]
                     rider = so_far + RIDE + by_rail[pattern] * RAIL_RIDE - leaves * RIDE_SECOND
@@ -186,7 +190,8 @@ def _search(
                     for call in range(boarded + 1, first_call[pattern + 1]):
                         if seat >= on_board[ride, call]:
                             break
-                        on_board[ride, call] = seat
+                        for row in range(ride, rounds):
+                            on_board[row, call] = min(on_board[row, call], seat)
                         stop, arrival = stop_of[call], arrivals[first_time[call] + trip] + shift
                         if arrival > latest:
                             break
@@ -201,6 +206,9 @@ def _search(
                             alighted_metres[ride, stop] = (
                                 ready_metres[ride, start] + along[call] - along[boarded]
                             )
+                # Being ready sooner is of use only if it catches one of the trips that were missed.
+                for row in range(ride, rounds):
+                    ready[row, start] = min(ready[row, start], min(of_use, now) * SECOND)
 
             too_late, ready_count = (latest + 1) * SECOND, 0
             for position in range(alighted_count):
@@ -229,10 +237,6 @@ def _search(
                     marked[0, ready_count] = other
                     ready_count += not is_ready[other]
                     is_ready[other] = True
-            for position in range(ready_count):
-                stop = marked[0, position]
-                for row in range(ride + 2, rounds):
-                    ready[row, stop] = min(ready[row, stop], ready[ride + 1, stop])
 
         for stop in range(stops):
             best = rounds - 1
