@@ -11,7 +11,7 @@ from qgis.core import QgsProcessingException
 from support import Log, frame, layer, run
 from support.sample import SIZE
 from urbimetry.core.errors import InputError
-from urbimetry.core.transit.mode_choice.fares import read_taxi_rates
+from urbimetry.core.networks.fares import read_taxi_rates
 from urbimetry.sample.city import City
 from urbimetry.sample.parts.transit import Transit, card_of
 from urbimetry.sample.transit.riders import TASTES
