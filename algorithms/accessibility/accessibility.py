@@ -111,13 +111,15 @@ class Accessibility(Tool):
             times = {"matrix": self._matrix()}
             if self.networks.GTFS or self.networks.ROADS:
                 self.progress.warn("The times come from MATRIX, so ROADS and GTFS are not used.")
+        settings = self.settings
+        settings["opportunities"] = names
         result = accessibility.accessibility(
             zones,
             destinations,
             **times,
             scenario=self.networks.timetable(self.SCENARIO_GTFS),
             progress=self.progress,
-            **dict(self.settings, opportunities=names),
+            **settings,
         )
 
         first, is_time = result.fields[0], self.MEASURE == "nearest"

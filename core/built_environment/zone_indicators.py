@@ -181,12 +181,13 @@ def _areas(
 
 def _street_graph(roads: Table, join_crossings: bool, progress: Progress) -> StreetGraph:
     lines, tags = roads.geometries(), StreetTags(roads)
+    classes = road_classes(tags)
     causes = {
         "with no line": shapely.get_dimensions(lines) != 1,
-        "that are no streets, such as railways": ~road_classes(tags).is_street.to_numpy(),
+        "that are no streets, such as railways": ~classes.lines.is_street.to_numpy(),
     }
     rows = leave_out(roads, causes)
-    lines, level = lines[rows], levels(tags)[rows]
+    lines, level = lines[rows], levels(tags, classes)[rows]
     graph = cancellable(
         lambda: street_graph(lines, progress, levels=level, join_crossings=join_crossings), progress
     )

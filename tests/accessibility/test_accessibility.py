@@ -61,6 +61,15 @@ def test_destinations_count_one_each_or_by_their_own_field():
         assert found.access_seats[:3].tolist() == [50, 50, 200]
 
 
+@pytest.mark.parametrize(("measure", "expected"), [(CUMULATIVE, 0), (NEAREST, np.nan)])
+def test_opportunities_that_lie_only_beyond_the_streets_are_out_of_reach(
+    tmp_path, measure, expected
+):
+    zones = places([(0, 0), (800, 0), (0, 9000)], jobs=[0, 0, 5], people=9)
+    found = frame(on_foot(ZONES=zones, MEASURE=measure, REPORT=tmp_path / "r.html")["OUTPUT"])
+    np.testing.assert_equal(found.access_jobs.to_numpy(float), [expected, expected, np.nan])
+
+
 def test_the_report_weighs_zones_by_their_people(tmp_path):
     result = on_foot(CUTOFF=30, GROUP_FIELD="side", REPORT=tmp_path / "report.html")
     assert result["MEAN"] == pytest.approx(580)

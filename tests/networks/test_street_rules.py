@@ -78,10 +78,18 @@ def test_tags_open_and_close_a_way_wherever_they_are_kept(tags, expected, form):
         ({"fclass": ["residential", "primary"], "oneway": ["B", "T"]}, ">< < <"),
         ({"highway": ["residential", "['primary', 'trunk']"], "oneway": [False, True]}, ">< > >"),
         ({"class": ["local", "motorway"], "type": ["highway=road", "highway=trunk"]}, ">< >< ><"),
-        ({"class": ["Arterial", "Lane"]}, ">< >< ><"),
+        ({"class": ["Residential", "Arterial"], "access": ["Full", "Limited"]}, ">< >< ><"),
+        ({"class": ["A Road", "Motorway"]}, "- - ><"),
         ({"highway": ["residential", None], "osm_id": [1, None]}, ">< >< ><"),
     ],
-    ids=["Geofabrik", "OSMnx", "osmlayers", "a city's own", "a street drawn in"],
+    ids=[
+        "Geofabrik",
+        "OSMnx",
+        "osmlayers",
+        "a city's own",
+        "one line for both carriageways",
+        "a street drawn in",
+    ],
 )
 def test_other_tools_exports_are_understood(columns, expected):
     assert ways(columns) == expected
@@ -131,6 +139,11 @@ def test_a_bridge_or_tunnel_joins_the_streets_only_at_its_ends(tag, metres, miss
     assert trip((0, 0), (250, 750), ROADS=roads, MODE=WALK).distance == pytest.approx(
         metres, abs=0.1
     )
+
+
+def test_the_layers_of_a_drawing_are_no_levels():
+    cross = [[(0, 0), (500, 0), (1000, 0)], [(500, -500), (500, 0), (500, 500)]]
+    assert trip((0, 0), (500, 500), ROADS=streets(cross, layer=[1, 2]), MODE=WALK).distance == 1000
 
 
 def test_a_house_above_a_tunnel_is_reached_from_the_street():

@@ -110,14 +110,14 @@ class Planner:
         progress.left_out((~known).sum(), f"{what} with no position")
         places = self.snapped(xy, progress)
         if self.streets and (far := (known & ~places.is_usable).sum()):
-            problem = f"{what} over {self.routing.street_distance:,.0f} m from any usable street"
+            how_far = f"over {self.routing.street_distance:,.0f} m from any usable street"
             if 2 * far > known.sum():
                 raise table.error(
-                    f"{far:,} of its {known.sum():,} {problem} of '{self.streets.name}' have no "
-                    "route. Give streets (ROADS) that cover them, check the CRS of both layers, "
-                    "or raise STREET_DISTANCE."
+                    f"{far:,} of its {known.sum():,} features lie {how_far} of "
+                    f"'{self.streets.name}'. Give streets (ROADS) that cover them, check the CRS "
+                    "of both layers, or raise STREET_DISTANCE."
                 )
-            progress.left_out(far, problem)
+            progress.left_out(far, f"{what} {how_far}")
         return places
 
     def snapped(self, xy: Floats, progress: Progress) -> Places:

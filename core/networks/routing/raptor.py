@@ -149,6 +149,7 @@ def _search(
     latest = np.int64(NEVER)
     for index in range(len(departures) - 1, -1, -1):
         latest = min(latest, departures[index] + most_seconds)
+        # Walk to the first stops.
         ready_count = 0
         for entry in range(len(access_stop)):
             stop, label = access_stop[entry], departures[index] * SECOND + access_step[entry]
@@ -157,6 +158,7 @@ def _search(
                 ready_count += 1
 
         for ride in range(rounds):
+            # At each stop where the rider is ready sooner than before, catch each pattern.
             alighted_count = 0
             for position in range(ready_count):
                 start = marked[0, position]
@@ -187,6 +189,7 @@ def _search(
                     rider = so_far + RIDE + by_rail[pattern] * RAIL_RIDE - leaves * RIDE_SECOND
                     seat = (trip + shift) * SECOND + rider
 
+                    # Ride on, until someone is on this trip or an earlier one already.
                     for call in range(boarded + 1, first_call[pattern + 1]):
                         if seat >= on_board[ride, call]:
                             break
@@ -210,6 +213,7 @@ def _search(
                 for row in range(ride, rounds):
                     ready[row, start] = min(ready[row, start], min(of_use, now) * SECOND)
 
+            # Walk on from each stop that was reached sooner.
             too_late, ready_count = (latest + 1) * SECOND, 0
             for position in range(alighted_count):
                 stop = marked[1, position]
@@ -224,20 +228,17 @@ def _search(
                 # Listed without a branch, which the processor would often guess wrong.
                 better, waiting = 0, ready[ride + 1]
                 for entry in range(first_transfer[own], first_transfer[own + 1]):
-                    marked[2, better] = entry
-                    better += here + transfer_step[entry] < min(
-                        waiting[transfer_stop[entry]], too_late
-                    )
+                    marked[2, better], label = entry, here + transfer_step[entry]
+                    better += label < min(waiting[transfer_stop[entry]], too_late)
                 for entry in marked[2, :better]:
                     other = transfer_stop[entry]
-                    waiting[other], ready_metres[ride + 1, other] = (
-                        here + transfer_step[entry],
-                        metres,
-                    )
+                    waiting[other] = here + transfer_step[entry]
+                    ready_metres[ride + 1, other] = metres
                     marked[0, ready_count] = other
                     ready_count += not is_ready[other]
                     is_ready[other] = True
 
+        # Keep, for this departure, the best number of rides to each stop.
         for stop in range(stops):
             best = rounds - 1
             for row in range(rounds - 2 if penalty else -1, -1, -1):

@@ -45,39 +45,47 @@ CLASSES = {
     **dict.fromkeys(("construction", "proposed", "planned", "abandoned", "disused"), _NO_STREET),
     **dict.fromkeys(("razed", "raceway", "escape", "emergency_bay", "via_ferrata"), _NO_STREET),
     **dict.fromkeys(("bus_stop", "no", "rail", "tram", "subway", "light_rail"), _NO_STREET),
+    **dict.fromkeys(("standard_gauge", "narrow_gauge", "broad_gauge", "monorail"), _NO_STREET),
 }
 """By the value of OpenStreetMap's highway tag."""
 
 
-def road_classes(tags: StreetTags) -> pd.DataFrame:
-    """For each line, its class's `name` and the fields of `RoadClass`."""
-    names, is_classed = _class_names(tags)
-    each = [
-        CLASSES.get(name, _NO_STREET) if name else _UNSTATED for name in names.values.categories
-    ]
+class RoadClasses(NamedTuple):
+    lines: pd.DataFrame
+    """For each, its class's `name` and the fields of `RoadClass`."""
+    are_osm: bool
+    """Otherwise the layer is a city's own, whose fields may only share their names with tags."""
+
+
+def road_classes(tags: StreetTags) -> RoadClasses:
+    names, are_osm = _class_names(tags)
+    other = _NO_STREET if are_osm else _UNSTATED
+    each = [CLASSES.get(name, other if name else _UNSTATED) for name in names.values.categories]
     table = pd.DataFrame(each).take(names.values.codes).reset_index(drop=True)
 
     streets = tags.streets
-    if (unknown := names.is_given & ~names.is_in(CLASSES)).any():
+    if are_osm and (unknown := names.is_given & ~names.is_in(CLASSES)).any():
         streets.progress.left_out(
             unknown.sum(),
             f"lines of '{streets.name}' of an unknown kind, {listed(names.distinct(unknown))}",
         )
     # A line with no class is a street that someone added, unless it came with the others.
-    is_other = tags["railway"].is_given | tags["waterway"].is_given
-    if is_classed:
+    is_other = _has_any(tags, ("railway", "waterway"))
+    if are_osm:
         is_other = _has_any(tags, OTHER_LINE_FIELDS) | tags.has_packed_tags
     table.loc[is_other & ~names.is_given, ["car", "bicycle", "walk", "is_street"]] = False
-    return table.assign(name=names.values)
+    return RoadClasses(table.assign(name=names.values), are_osm)
 
 
 def _class_names(tags: StreetTags) -> tuple[Tag, bool]:
-    """From the first field that mostly holds OpenStreetMap's classes, and whether one does."""
+    """From the first field that mostly holds known classes, and whether it is OpenStreetMap's."""
     for field in filter(tags.streets.has, CLASS_FIELDS):
-        names = Tag(pd.Categorical(tags[field].map(_class_name)))
+        stated = tags[field]
+        names = Tag(pd.Categorical(stated.map(_class_name)))
         known, given = names.is_in(CLASSES).sum(), names.is_given.sum()
         if 2 * known >= given and (known or field == "highway"):
-            return names, True
+            is_tag = stated.map(lambda value: value.startswith("highway=")).any()
+            return names, bool(is_tag) or field in ("highway", "fclass")
     return Tag(pd.Categorical(np.full(len(tags.streets), ""))), False
 
 

@@ -4,12 +4,11 @@ import re
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ...arrays import Floats, Integers, Mask
 from ...errors import listed
 from ...tables.units import km_per_hour
-from .road_classes import road_classes
+from .road_classes import RoadClasses, road_classes
 from .tags import StreetTags, Tag, alternatives
 
 StreetMode = Literal["walk", "bicycle", "car"]
@@ -26,7 +25,7 @@ _OPEN = {
     *("yes", "designated", "official", "permissive", "public", "destination", "customers"),
     *("discouraged", "unknown", "use_sidepath", "optional_sidepath"),
 }
-_NO = ("", "no", "false", "f", "0")
+_NO = ("", "no", "n", "none", "false", "f", "0")
 _SIGNS = {
     **dict.fromkeys(("yes", "true", "y", "1", "ft"), 1),
     **dict.fromkeys(("-1", "reverse", "tf"), -1),
@@ -53,33 +52,38 @@ class StreetRules(NamedTuple):
 
 def street_rules(tags: StreetTags, mode: StreetMode) -> StreetRules:
     classes = road_classes(tags)
-    is_open, on_foot = _access(tags, classes, mode), np.zeros(len(classes), bool)
-    sign = np.zeros(len(classes), int) if mode == "walk" else _one_way_signs(tags, classes)
+    lines = classes.lines
+    is_open, on_foot = _access(tags, classes, mode), np.zeros(len(lines), bool)
+    sign = np.zeros(len(lines), int) if mode == "walk" else _one_way_signs(tags, classes)
     if mode == "bicycle":
-        may_push = ~tags["bicycle"].is_in(["no"]) & (classes.name != "steps").to_numpy()
+        may_push = ~tags["bicycle"].is_in(["no"]) & (lines.name != "steps").to_numpy()
         on_foot = ~is_open & may_push & _access(tags, classes, "walk")
         contraflow = tags["oneway:bicycle"].is_in(["no"])
         contraflow |= tags["cycleway"].map(lambda value: value.startswith("opposite"))
         sign[tags["oneway:bicycle"].is_in(["yes"]) & (sign == 0)] = 1
         sign[contraflow | on_foot] = 0
     limit = tags["maxspeed"].map(speed_limit)
-    level = levels(tags)
-    is_motorway = classes.name.isin(["motorway", "motorway_link"]).to_numpy()
+    level = levels(tags, classes)
+    is_motorway = lines.name.isin(["motorway", "motorway_link"]).to_numpy()
     return StreetRules(
         is_open | on_foot,
         sign,
-        np.where(limit > 0, limit, classes.km_per_hour),
+        np.where(limit > 0, limit, lines.km_per_hour),
         on_foot,
         level,
         (level >= 0) & ~is_motorway,
     )
 
 
-def levels(tags: StreetTags) -> Integers:
+def levels(tags: StreetTags, classes: RoadClasses) -> Integers:
     stated = tags["layer"].map(lambda value: int(value) if re.fullmatch(r"-?\d", value) else 0)
     is_bridge = ~tags["bridge"].is_in(_NO)
     is_tunnel = ~tags["tunnel"].is_in((*_NO, "building_passage"))
-    return np.where(stated != 0, stated, is_bridge.astype(int) - is_tunnel)
+    return np.where(
+        (stated != 0) & (classes.are_osm | is_bridge | is_tunnel),
+        stated,
+        is_bridge.astype(int) - is_tunnel,
+    )
 
 
 def speed_limit(value: str) -> float:
@@ -95,26 +99,25 @@ def speed_limit(value: str) -> float:
     return float(np.fmin.reduce(limits))
 
 
-def _access(tags: StreetTags, classes: pd.DataFrame, mode: StreetMode) -> Mask:
-    usual = classes[mode].to_numpy()
+def _access(tags: StreetTags, classes: RoadClasses, mode: StreetMode) -> Mask:
+    usual = classes.lines[mode].to_numpy()
     if mode != "car":
         usual = usual & ~tags["motorroad"].is_in(["yes"])
     is_open = usual
     for key in _ACCESS_TAGS[mode]:
         tag = tags[key]
         allows = tag.map(lambda value: not _OPEN.isdisjoint(alternatives(value)))
-        is_open = np.where(
-            tag.is_given, allows & usual if key in _GENERAL_TAGS else allows, is_open
-        )
-    return is_open & classes.is_street.to_numpy()
+        is_stated = tag.is_given if classes.are_osm else allows | tag.is_in(["no", "private"])
+        is_open = np.where(is_stated, allows & usual if key in _GENERAL_TAGS else allows, is_open)
+    return is_open & classes.lines.is_street.to_numpy()
 
 
-def _one_way_signs(tags: StreetTags, classes: pd.DataFrame) -> Integers:
+def _one_way_signs(tags: StreetTags, classes: RoadClasses) -> Integers:
     one_way, streets = tags["oneway"], tags.streets
     signs = _stated_signs(one_way)
-    if (unknown := np.isnan(signs) & classes.is_street.to_numpy()).any():
+    if (unknown := np.isnan(signs) & classes.lines.is_street.to_numpy()).any():
         problem = f"{listed(one_way.distinct(unknown))} does not say which way a street runs"
-        if not (classes.name != "").any():  # so the field is not OpenStreetMap's, with its slips
+        if not classes.are_osm:  # where it would be one mapper's slip
             raise streets.error(
                 f"{problem}. Use yes for the way it is drawn, -1 for the other, and no or NULL "
                 "for both.",
@@ -123,7 +126,8 @@ def _one_way_signs(tags: StreetTags, classes: pd.DataFrame) -> Integers:
         streets.progress.warn(
             f"Layer '{streets.name}': {problem}, so {unknown.sum():,} run only as drawn."
         )
-    implied = tags["junction"].is_in(["roundabout", "circular"]) | (classes.name == "motorway")
+    implied = tags["junction"].is_in(["roundabout", "circular"])
+    implied |= (classes.lines.name == "motorway").to_numpy() & classes.are_osm
     settled = np.where(one_way.is_given, np.nan_to_num(signs, nan=1), implied).astype(int)
     if not settled.any():
         streets.progress.note(f"Layer '{streets.name}' has no one-way streets.")
