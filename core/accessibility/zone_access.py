@@ -1,9 +1,9 @@
 """What each zone reaches, today and in a scenario."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -132,48 +132,28 @@ def accessibility(
     people = _counts(zones, population_field)
     groups = read_groups(zones, group_field, people) if group_field else None
 
+    wanted = amounts.any(axis=0)
     if matrix is not None:
-        matrix = as_table(matrix, "matrix", progress)
-        given, routed = _given(matrix, zones, zone_field, targets, destination_field, progress)
-        cases: Iterator[tuple[Router | GivenMatrix, Progress]] = iter([(given, progress)])
-        source = f"Times are those of '{matrix.name}'."
+        times = _given(
+            as_table(matrix, "matrix", progress), zones, zone_field, targets, destination_field
+        )
     else:
-        if (pairs := len(zones) * int(amounts.any(axis=0).sum())) > MOST_PAIRS:
-            raise InputError(
-                f"There are {pairs:,} pairs of a zone and a destination, and the limit is "
-                f"{MOST_PAIRS:,}. Use larger cells, or sum the destinations into them."
-            )
         routing = replace(routing, max_minutes=max(routing.max_minutes, cutoff + 1))
         streets = as_optional_table(streets, "streets", progress)
         planner = Planner.of(mode, streets, network, routing, progress.part(0, 0.05))
-        step = progress.part(0.05, 0.05)
-        starts = planner.places(place_points(zones), zones, "zones", step)
-        ends = starts
-        if targets is not zones:
-            ends = planner.places(place_points(targets), targets, "destinations", step)
-        routed, counted = starts.is_usable, ends.is_usable & amounts.any(axis=0)
-        amounts, source = amounts[:, counted], planner.description
-        planners = [planner, *([replace(planner, network=scenario)] if scenario else [])]
-        cases = (
-            (
-                each.router(starts.take(routed), ends.take(counted), step.part(0, 0.1)),
-                step.part(0.1, 1),
-            )
-            for each, step in zip(
-                planners, progress.part(0.05, 1).steps(len(planners)), strict=True
-            )
-        )
+        times = _routed(planner, scenario, zones, targets, wanted, progress.part(0.05, 0.15))
 
     decay = decay or float(np.log(2) / cutoff)
     columns: dict[str, Floats] = {}
-    for prefix, (times, step) in zip(("access", "scenario"), cases, strict=False):
+    steps = progress.part(0.15, 1).steps(len(times.cases))
+    for (case, source), step in zip(times.cases.items(), steps, strict=True):
         values = np.full((len(zones), len(names)), np.nan)
-        access = Access(times, amounts, measure, cutoff, decay)
-        values[routed] = measure_access(access, people[routed], scheduler, step)
-        columns |= {f"{prefix}_{name}": each for name, each in zip(names, values.T, strict=True)}
+        access = Access(source, amounts[:, times.destinations], measure, cutoff, decay)
+        values[times.origins] = measure_access(access, people[times.origins], scheduler, step)
+        columns |= {f"{case}_{name}": each for name, each in zip(names, values.T, strict=True)}
     for name in names if scenario else ():
         columns[f"change_{name}"] = columns[f"scenario_{name}"] - columns[f"access_{name}"]
-    description = f"{_described(measure, cutoff, decay)} {source}"
+    description = f"{_described(measure, cutoff, decay)} {times.description}"
     return Accessibility(zones.per_row(columns), names, people, groups, description)
 
 
@@ -186,20 +166,54 @@ def _counts(table: Table, field: str | None) -> Floats:
     return np.nan_to_num(values)
 
 
-def _given(
-    matrix: Table,
+class _Times(NamedTuple):
+    cases: dict[str, Router | GivenMatrix]
+    """By the prefix of their fields."""
+    origins: Mask
+    destinations: Mask
+    """The rows that the times are from, and to."""
+    description: str
+
+
+def _routed(
+    planner: Planner,
+    scenario: TransitNetwork | None,
     zones: Table,
-    zone_field: str | None,
     targets: Table,
-    destination_field: str | None,
+    wanted: Mask,
     progress: Progress,
-) -> tuple[GivenMatrix, Mask]:
-    destination_field = zone_field if targets is zones else destination_field
-    if not zone_field or not destination_field:
+) -> _Times:
+    if (pairs := len(zones) * int(wanted.sum())) > MOST_PAIRS:
+        raise InputError(
+            f"There are {pairs:,} pairs of a zone and a destination, and the limit is "
+            f"{MOST_PAIRS:,}. Use larger cells, or sum the destinations into them."
+        )
+    starts = ends = planner.places(place_points(zones), zones, "zones", progress.part(0, 0))
+    if targets is not zones:
+        ends = planner.places(place_points(targets), targets, "destinations", progress.part(0, 0))
+    origins, destinations = starts.is_usable, ends.is_usable & wanted
+    places = starts.take(origins), ends.take(destinations)
+    cases: dict[str, Router | GivenMatrix] = {
+        "access": planner.router(*places, progress.part(0, 0.5))
+    }
+    if scenario is not None:
+        cases["scenario"] = replace(planner, network=scenario).router(
+            *places, progress.part(0.5, 1)
+        )
+    return _Times(cases, origins, destinations, planner.description)
+
+
+def _given(
+    matrix: Table, zones: Table, zone_field: str | None, targets: Table, target_field: str | None
+) -> _Times:
+    target_field = zone_field if targets is zones else target_field
+    if not zone_field or not target_field:
         lacking = "DESTINATION_FIELD" if zone_field else "ZONE_FIELD"
         raise InputError(f"MATRIX names places by their ids. Give {lacking}.")
-    origins = zones, place_ids(zones, zone_field)
-    return read_matrix(matrix, origins, (targets, place_ids(targets, destination_field)), progress)
+    ends = (zones, place_ids(zones, zone_field)), (targets, place_ids(targets, target_field))
+    given, origins = read_matrix(matrix, *ends, matrix.progress)
+    every = np.ones(len(targets), bool)
+    return _Times({"access": given}, origins, every, f"Times are those of '{matrix.name}'.")
 
 
 def _described(measure: Measure, cutoff: float, decay: float) -> str:

@@ -2,31 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 
 from ...arguments import checked
-from ...arrays import Floats, Integers
+from ...arrays import Integers
 from ...errors import InputError
-from ...geometry.zone_lookup import dissolved, zone_of_id
 from ...networks.fares import Fares
-from ...networks.routing.planner import Planner
-from ...networks.routing.service_days import day_text
-from ...networks.routing.settings import Mode, Routing
+from ...networks.routing.settings import Routing
 from ...networks.transit.network import TransitNetwork
 from ...progress import Progress
-from ...ranges import take_or_fill
 from ...tables.frames import TableLike, as_optional_table, as_table
-from ...tables.table import Table
 from ...tables.times.readings import TimeRules
-from ...tables.times.record_times import times_of_day
 from ...tool_result import ToolResult
 from ...within import Within
-from ..places import inner_points
-from .level_of_service import ATTRIBUTES, by_street, by_transit
+from .level_of_service import ATTRIBUTES, Survey
 from .modes import MODES, read_modes
+from .trips import read_departures, read_ends
 
 MOST_TRIPS = 2_000_000
 
@@ -112,7 +106,7 @@ def trip_attributes(
         mode for mode in MODES if mode in modes or (mode == "taxi" and MODES.index(mode) in chosen)
     ]
     zones = as_optional_table(zones, "zones", progress)
-    origin, destination = _ends(trips, zones, zone_field, (origin_field, destination_field))
+    origin, destination = read_ends(trips, zones, zone_field, (origin_field, destination_field))
     causes = {
         "by a mode that is not in MODES": ~np.isin(chosen, [MODES.index(mode) for mode in offered]),
         "with an unknown end": np.isnan(origin + destination).any(axis=1),
@@ -123,32 +117,11 @@ def trip_attributes(
     if not len(rows):
         raise trips.error("no trip has one of the MODES and two different ends. Check its fields.")
     ends = origin[rows], destination[rows]
-    departures = _departures(trips, time_field, rows, routing, time_rules, network)
+    departures = read_departures(trips, time_field, rows, routing, time_rules, network)
 
     streets = as_optional_table(streets, "streets", progress)
-    routed = [
-        mode for mode in get_args(Mode) if mode in offered or (mode == "car" and "taxi" in offered)
-    ]
-    service, description = dict[str, pd.DataFrame](), ""
-    for mode, step in zip(routed, progress.steps(len(routed)), strict=True):
-        planner = Planner.of(mode, streets, network, routing, step.part(0, 0.1))
-        if not service:  # stops if the streets are another city's
-            planner.places(ends[0], trips, "origins", Progress())
-        if mode == "transit":
-            service[mode] = by_transit(
-                planner, ends, departures, fares, transfer_penalty, step.part(0.1, 1)
-            )
-            description = (
-                f"Transit is that of {day_text(planner.day)}: the mean of the middle half of "
-                f"{routing.departures} departures, a minute apart."
-            )
-        else:
-            service[mode] = by_street(planner, ends, step.part(0.1, 1))
-    if (car := service.get("car")) is not None:
-        driven = (car.distance - car.walk).to_numpy()
-        service["taxi"] = car.assign(cost=fares.taxi(driven, departures.astype(float)))
-        service["car"] = car.assign(cost=fares.car(driven))
-    offers = {mode: service[mode] for mode in offered}
+    survey = Survey(trips, ends, departures, fares, transfer_penalty)
+    offers, description = survey.offers(offered, streets, network, routing, progress)
     choices = _long_table(offers, rows, chosen[rows], routing.max_minutes, progress)
     if choices.empty:
         raise trips.error("no trip has a route by the mode that it took. Check ROADS and GTFS.")
@@ -178,45 +151,3 @@ def _long_table(
             count, f"trips whose own mode, {mode}, has no route in {most_minutes:g} minutes"
         )
     return choices[~choices.observation.isin(impossible.observation)].reset_index(drop=True)
-
-
-def _ends(
-    trips: Table,
-    zones: Table | None,
-    zone_field: str | None,
-    id_fields: tuple[str | None, str | None],
-) -> tuple[Floats, Floats]:
-    """By their coordinates or, with none, at the centres of their zones."""
-    if not any(id_fields):
-        origins, destinations = trips.both_trip_ends()
-        return origins.xy(), destinations.xy()
-    if zones is None or not zone_field:
-        raise InputError("The trips name their zones. Give ZONES and ZONE_FIELD.")
-    ids, points, found = zones.ids(zone_field), trips.trip_ends, []
-    centres = inner_points(dissolved(zones.geometries(), ids.codes))
-    if points[1] is None and not trips.has("origin_x"):
-        points = None, None  # a lone point could be anywhere on the trip
-    for field, own in zip(id_fields, points, strict=True):
-        xy = np.full((len(trips), 2), np.nan) if own is None else own.xy()
-        if field:
-            zone = zone_of_id(trips.ids(field), ids.categories, trips.column(field), zones.name)
-            xy = np.where(np.isnan(xy), take_or_fill(centres, zone), xy)
-        found.append(xy)
-    return found[0], found[1]
-
-
-def _departures(
-    trips: Table,
-    field: str | None,
-    rows: Integers,
-    routing: Routing,
-    rules: TimeRules,
-    network: TransitNetwork | None,
-) -> Integers:
-    """In seconds of the day."""
-    if not field:
-        return np.full(len(rows), routing.departure_seconds)
-    seconds = times_of_day(trips, field, rules, network.time_zone if network else "")[rows]
-    if unknown := np.isnan(seconds).sum():
-        trips.progress.note(f"{unknown:,} trips have no time, and leave at {routing.departure}.")
-    return np.nan_to_num(seconds, nan=routing.departure_seconds).round().astype(np.int64)
