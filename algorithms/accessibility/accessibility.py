@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core import accessibility
+from ...core.errors import InputError
 from ...framework.inputs import ANY_GEOMETRY, Field, Fields, Layer, PointLayer
 from ...framework.networks import gtfs_file
 from ...framework.outputs import NumberOutput, ReportOutput, VectorOutput
@@ -95,6 +96,7 @@ class Accessibility(Tool):
     GINI = NumberOutput("Gini index", "Of the same: 0 where all have as much as each other.")
 
     def execute(self) -> None:
+        from ...core.accessibility.zone_access import SCENARIO_NEEDS_ROUTING
         from ...layers.styles import Graduated
         from ...reports.accessibility.zone_access import accessibility_report
 
@@ -107,6 +109,8 @@ class Accessibility(Tool):
             destinations = self.DESTINATIONS.read(self.DESTINATION_FIELD, *names)
         if self.MATRIX is None:
             times = self.networks.read(zones, destinations, with_feed=self.MODE == "transit")
+        elif self.SCENARIO_GTFS:
+            raise InputError(SCENARIO_NEEDS_ROUTING)
         else:
             times = {"matrix": self._matrix()}
             if self.networks.GTFS or self.networks.ROADS:

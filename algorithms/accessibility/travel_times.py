@@ -11,8 +11,8 @@ class TravelTimes(Tool):
 
     By transit, a trip starts in each minute of the window and the median counts. It includes the
     walks, the first wait, and a minute to board each vehicle. Walking all the way counts where it
-    is quicker. Cars drive at the speed limit, or the usual speed of the road's class, and lose no
-    time in traffic or to parking.
+    is quicker, but like every walk of such a trip only up to the longest walk. Cars drive at the
+    speed limit, or the usual speed of the road's class, and lose no time in traffic or to parking.
 
     A pair that is out of reach has no row.
     """

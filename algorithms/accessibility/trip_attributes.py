@@ -44,8 +44,8 @@ class TripAttributes(Tool):
     MODE_FIELD = Field("Mode field", "The mode that was taken.")
     MODE_MAP = Matrix(
         "Meaning of the survey's modes",
-        "For codes, and words that are not usual English: walk, bicycle, transit, car or taxi, or "
-        "'other' to leave those trips out.",
+        "For codes and unusual words: walk, bicycle, transit, car or taxi, or 'other' to leave "
+        "those trips out. On the command line, write the rows in turn: 1,walk,2,car.",
         ("In the survey", "Mode"),
     )
     MODES = Choices("Modes to measure", "A taxi joins them if the survey has trips by one.", _MODES)

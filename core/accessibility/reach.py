@@ -10,7 +10,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..arguments import checked
-from ..arrays import Floats, Geometries, Integers
+from ..arrays import Floats, Geometries, Integers, Mask
 from ..errors import InputError
 from ..geometry.coordinates import distinct_points, points_along
 from ..networks.routing.paths import street_paces, usual_pace
@@ -18,6 +18,7 @@ from ..networks.routing.planner import Places, Planner, origin_tasks
 from ..networks.routing.settings import Mode, Routing
 from ..networks.streets.catchments import Pace, service_areas, straight_catchments
 from ..networks.streets.land import land_near
+from ..networks.streets.network import StreetNetwork
 from ..networks.transit.network import TransitNetwork
 from ..progress import Progress
 from ..tables.frames import TableLike, as_optional_table, as_table
@@ -90,10 +91,20 @@ def isochrones(
     for column in range(1, len(minutes)):  # each is drawn at a scale of its own
         inner = ~shapely.is_missing(shapes[:, column - 1])
         shapes[inner, column] = shapely.union(shapes[inner, column], shapes[inner, column - 1])
+    if planner.streets and (cut := _at_the_edge(shapes, planner.streets).sum()):
+        progress.warn(
+            f"{cut:,} isochrones reach the edge of '{planner.streets.name}'. If the streets go on "
+            "beyond it, they are cut short: give streets for a wider area."
+        )
     drawn = shapes.T[::-1].ravel()
     areas = {"minutes": minutes[::-1].repeat(len(points)), "area_km2": shapely.area(drawn) / 1e6}
     point = np.tile(np.arange(len(points)), len(minutes))
     return Isochrones(pd.DataFrame(areas | {"geometry": drawn}), point, planner.description)
+
+
+def _at_the_edge(shapes: Geometries, streets: StreetNetwork) -> Mask:
+    nodes = streets.graph.nodes
+    return shapely.intersects(shapes, shapely.box(*nodes.min(axis=0), *nodes.max(axis=0)).boundary)
 
 
 def _read_limits(limits: str | Sequence[float]) -> Floats:

@@ -26,6 +26,7 @@ from .measures import Access, Measure, measure_access
 from .places import place_ids, place_points
 
 MOST_PAIRS = 100_000_000_000
+SCENARIO_NEEDS_ROUTING = "SCENARIO_GTFS needs routing by transit. Clear MATRIX, and set MODE."
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,7 +125,7 @@ def accessibility(
     if measure == "catchment" and not population_field:
         raise InputError("A floating catchment shares among people. Give POPULATION_FIELD.")
     if scenario is not None and (matrix is not None or mode != "transit"):
-        raise InputError("SCENARIO_GTFS needs routing by transit. Clear MATRIX, and set MODE.")
+        raise InputError(SCENARIO_NEEDS_ROUTING)
     if not opportunities and targets is zones:
         raise InputError("Choose what is to be reached: OPPORTUNITIES, or a layer of DESTINATIONS.")
     names = list(opportunities) or ["count"]
@@ -134,9 +135,9 @@ def accessibility(
 
     wanted = amounts.any(axis=0)
     if matrix is not None:
-        times = _given(
-            as_table(matrix, "matrix", progress), zones, zone_field, targets, destination_field
-        )
+        matrix = as_table(matrix, "matrix", progress)
+        needed = cutoff if measure in ("cumulative", "catchment") else 0
+        times = _given(matrix, zones, zone_field, targets, destination_field, needed)
     else:
         routing = replace(routing, max_minutes=max(routing.max_minutes, cutoff + 1))
         streets = as_optional_table(streets, "streets", progress)
@@ -196,7 +197,13 @@ def _routed(
     cases: dict[str, Router | GivenMatrix] = {
         "access": planner.router(*places, progress.part(0, 0.5))
     }
-    if scenario is not None:
+    if scenario is not None and planner.network is not None:
+        today = planner.network.line_labels
+        if 2 * (lost := (~today.isin(scenario.line_labels)).sum()) > len(today):
+            progress.warn(
+                f"'{scenario.name}' lacks {lost:,} of today's {len(today):,} lines. It replaces "
+                "the whole network, so make it with today's feed as GTFS in 'Transit scenario'."
+            )
         cases["scenario"] = replace(planner, network=scenario).router(
             *places, progress.part(0.5, 1)
         )
@@ -204,7 +211,12 @@ def _routed(
 
 
 def _given(
-    matrix: Table, zones: Table, zone_field: str | None, targets: Table, target_field: str | None
+    matrix: Table,
+    zones: Table,
+    zone_field: str | None,
+    targets: Table,
+    target_field: str | None,
+    cutoff: float,
 ) -> _Times:
     target_field = zone_field if targets is zones else target_field
     if not zone_field or not target_field:
@@ -212,6 +224,12 @@ def _given(
         raise InputError(f"MATRIX names places by their ids. Give {lacking}.")
     ends = (zones, place_ids(zones, zone_field)), (targets, place_ids(targets, target_field))
     given, origins = read_matrix(matrix, *ends, matrix.progress)
+    longest = given.minutes.max(initial=0)
+    if longest < cutoff - 1 and len(given.minutes) < origins.sum() * len(targets):
+        matrix.progress.warn(
+            f"'{matrix.name}' lacks some pairs, and its longest time is {longest:g} minutes. If it "
+            f"was cut off there, the figures for {cutoff:g} minutes are too low. Make a longer one."
+        )
     every = np.ones(len(targets), bool)
     return _Times({"access": given}, origins, every, f"Times are those of '{matrix.name}'.")
 

@@ -102,6 +102,7 @@ def test_a_scenario_gives_before_after_and_the_change(tmp_path):
     result = run("accessibility", ZONES=zones, **feeds, **given, REPORT=tmp_path / "report.html")
     found = frame(result["OUTPUT"])[["access_jobs", "scenario_jobs", "change_jobs"]]
     assert found.to_numpy().tolist() == [[21, 1, -20], [20, 320, 300], [300, 300, 0]]
+    assert "lacks 1 of today's 1 lines" in words_of(result["REPORT"])
     assert "Gain 20 20.0% 300" in words_of(result["REPORT"])
 
 
@@ -153,6 +154,11 @@ def matrix(*rows):
     }
 
 
+def test_a_matrix_that_ends_before_the_cutoff_is_named():
+    on_foot(log := Log(), **matrix((0, 0, 0), (0, 1, 30)))
+    assert "its longest time is 30 minutes" in log.text
+
+
 def test_a_pair_or_an_origin_that_a_matrix_lacks_is_out_of_reach_or_unknown():
     found = frame(on_foot(**matrix((0, 0, 0), (0, 2, None), (2, 0, 45), (2, 2, 46)))["OUTPUT"])
     np.testing.assert_equal(found.access_jobs.to_numpy(), [100, np.nan, 100, np.nan])
@@ -166,6 +172,7 @@ def test_a_pair_or_an_origin_that_a_matrix_lacks_is_out_of_reach_or_unknown():
         ([(8, 9, 1)], {}, "none of its ids"),
         ([(0, 0, 1)], {"ZONE_FIELD": None}, "Give ZONE_FIELD"),
         (None, {"MEASURE": CATCHMENT, "POPULATION_FIELD": None}, "Give POPULATION_FIELD"),
+        ([(0, 0, 1)], {"SCENARIO_GTFS": __file__}, "Clear MATRIX"),
         (None, {"OPPORTUNITIES": None}, "OPPORTUNITIES, or a layer of DESTINATIONS"),
     ],
 )

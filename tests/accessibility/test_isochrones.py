@@ -5,7 +5,7 @@ import pytest
 import shapely
 from qgis.core import QgsProcessingException
 
-from support import frame, layer, run
+from support import Log, frame, layer, run
 from support.timetables import CORNER, TUESDAY, places, streets, timetable
 
 STEPS = range(-2000, 2001, 100)
@@ -26,6 +26,19 @@ def test_a_walk_on_a_lattice_covers_diamonds_that_nest():
         assert found.geometry[row].hausdorff_distance(diamond) < 50
         assert found.area_km2[row] == pytest.approx(diamond.area / 1e6, rel=0.05)
     assert found.geometry[0].covers(found.geometry[2])
+
+
+@pytest.mark.parametrize(("limit", "warnings"), [("20", 0), ("30", 1)])
+def test_an_isochrone_that_runs_off_the_streets_is_named(limit, warnings):
+    run(
+        "isochrones",
+        log := Log(),
+        INPUT=places([(0, 0)]),
+        ROADS=streets(LATTICE),
+        MODE=1,
+        LIMITS=limit,
+    )
+    assert log.text.count("reach the edge of 'streets'") == warnings
 
 
 def test_the_far_bank_is_reached_only_by_the_bridge():

@@ -36,7 +36,9 @@ def measure(tmp_path):
 
 
 def test_every_mode_is_measured_alike_whichever_was_taken(measure):
-    found = measure([((0, 160), "C")] * 2, columns={"mode": ["Car driver", "BUS"], "time": [1, 2]})
+    found = measure(
+        [((0, 160), "C")] * 2, columns={"mode": ["Car driver", "AUTOBÚS"], "time": [1, 2]}
+    )
     assert found.alternative.tolist() == ["walk", "bicycle", "transit", "car"] * 2
     assert found.chosen.tolist() == [0, 0, 0, 1, 0, 0, 1, 0]
     assert found.survey_time.tolist() == [1] * 4 + [2] * 4

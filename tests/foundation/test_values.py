@@ -14,6 +14,7 @@ from urbimetry.core.tables.categories import match_ids, match_labels, to_ids, to
 from urbimetry.core.tables.column import Column
 from urbimetry.core.tables.numbers import holds_numbers, to_numbers
 from urbimetry.core.tables.times.readings import Readings, TimeRules
+from urbimetry.core.tables.times.time_text import read_clock_times
 
 
 def to_times(column, rules, dates=None):
@@ -274,3 +275,16 @@ def test_any_text_gives_values_or_a_clear_error(values):
             assert len(read(column(*values))) == len(values)
         except InputError as error:
             assert "field 'f'" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("written", "minutes"),
+    [
+        (["8.30", "9.00", "17.45"], 8 * 60 + 30),
+        ([f"8.{minute}" for minute in range(10, 58, 4)], 8 * 60 + 10),
+        (["8.5", "9", "17.25"], 8 * 60 + 30),
+        (["8.3", "9.7", "17.1"], 8 * 60 + 18),
+    ],
+)
+def test_decimals_that_never_pass_59_are_minutes(written, minutes):
+    assert read_clock_times(pa.array(written))[0][0] == 60 * minutes

@@ -157,6 +157,13 @@ def test_an_island_keeps_its_own_streets_and_is_out_of_reach_of_the_rest():
     assert trip((0, -300), (0, 0), log, ROADS=roads, MODE=WALK) is None
 
 
+def test_a_place_beside_a_gated_estate_takes_the_public_street():
+    roads, log = streets([[(0, 0), (80_000, 0)], [(0, 100), (6000, 100), (6000, 900)]]), Log()
+    assert trip((0, 70), (1000, 0), ROADS=roads, MODE=WALK).distance == 1070
+    assert trip((5990, 800), (1000, 0), log, ROADS=roads, MODE=WALK) is None
+    assert "1 origins lie on streets that do not join the main network" in log.text
+
+
 def test_with_no_streets_a_way_is_the_straight_line_with_a_detour():
     found = trip((0, 0), (3000, 4000), log := Log(), MODE=BICYCLE, DETOUR=1.3)
     assert [found.minutes, found.distance] == [26, 6500]

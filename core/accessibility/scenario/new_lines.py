@@ -96,7 +96,7 @@ def _stations_on(paths: Geometries, stations: Table, progress: Progress) -> list
     xy = stations.xy()
     names = _names(stations, [f"Station {number}" for number in range(1, len(xy) + 1)])
     table = pd.DataFrame({"name": names, "x": xy[:, 0], "y": xy[:, 1]}).dropna()
-    points, found = shapely.points(table[["x", "y"]]), []
+    points, found = shapely.points(table[["x", "y"]].to_numpy()), []
     for path in paths:
         near = shapely.distance(points, path) <= STATION_REACH
         own = table[near].assign(metres=shapely.line_locate_point(path, points[near]))

@@ -15,14 +15,16 @@ from ...tables.table import Table
 
 MODES = ("walk", "bicycle", "transit", "car", "taxi")
 _WORDS = {
-    "walk": "walk walking walked foot pedestrian",
-    "bicycle": "bicycle bike bicycling cycle cycling cyclist",
+    "walk": "walk walking walked foot pedestrian pie caminando andando pé pied marche fuss",
+    "bicycle": "bicycle bike bicycling cycle cycling cyclist bici bicicleta vélo fahrrad",
     "transit": "transit pt public bus brt coach tram streetcar trolleybus metro subway underground "
-    "tube rail railway train lrt mrt ferry",
-    "car": "car auto automobile drive driver driving drove carpool sov hov van",
-    "taxi": "taxi cab uber lyft ridehail ridehailing",
-    "": "motor school company cable",  # as in motor cycle and school bus, which are none of these
+    "tube rail railway train lrt mrt ferry autobús autobus ônibus tren trem métro metrô bahn öv",
+    "car": "car auto automobile drive driver driving drove carpool sov hov van coche carro voiture "
+    "pkw",
+    "taxi": "taxi táxi cab uber lyft ridehail ridehailing",
+    "": "motor moto school escolar company cable",  # a motor cycle or school bus is none of these
 }
+"""In English, Spanish, Portuguese, French and German."""
 _MODE_OF_WORD = {word: mode for mode, words in _WORDS.items() for word in words.split()}
 _LEFT_OUT = ("", "none", "other")
 
@@ -40,7 +42,7 @@ def read_modes(trips: Table, field: str, mode_map: Sequence[Sequence[str]]) -> I
     modes = np.array([*(MODES.index(mode) if mode else -1 for mode in meant), -1])[answers.codes]
 
     unknown = [a for a, mode, row in zip(each, meant, rows, strict=True) if not mode and row < 0]
-    advice = f"Say in MODE_MAP which of {', '.join(MODES)} each means."
+    advice = f"Say in MODE_MAP which of {', '.join(MODES)} or other each means."
     is_unknown = answers.isin(unknown)
     if (modes < 0).all() or 2 * is_unknown.sum() > len(trips):
         raise trips.error(f"{listed(unknown or each, 20)} names no mode. {advice}", field)
@@ -73,6 +75,8 @@ def _stated(answer: str, mode: str) -> str:
 
 def _by_words(answer: str) -> str:
     """Empty unless its words name one mode. Every trip by transit has its walks."""
-    modes = {_MODE_OF_WORD[w] for w in re.findall("[a-z]+", folded(answer)) if w in _MODE_OF_WORD}
+    modes = {
+        _MODE_OF_WORD[w] for w in re.findall(r"[^\W\d_]+", folded(answer)) if w in _MODE_OF_WORD
+    }
     modes -= {"walk"} if "transit" in modes else set()
     return modes.pop() if len(modes) == 1 else ""

@@ -67,6 +67,10 @@ class LightGbm:
         self._raw, self._scored = np.tile(train.base, (len(self._x), 1)), 0
 
     def add_rounds(self, rounds: int) -> None:
+        import lightgbm
+
+        # LightGBM keeps its verbosity by thread, and sets it only as it reads parameters.
+        lightgbm.Dataset(np.zeros((1, 1)), params=_QUIET_AND_SINGLE).construct()
         for _ in range(rounds):
             self._booster.update()
 

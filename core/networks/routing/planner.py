@@ -96,12 +96,13 @@ class Planner:
             }
             return f"Times are from door to door {ways[self.mode]}."
         opens = f"{pd.Timestamp(routing.departure_seconds, unit='s'):%H:%M}"
+        limit = f" No walk is longer than {routing.max_walk:,.0f} m." if routing.max_walk else ""
         when = f"leaving at {opens}"
         if routing.window > 1:
             when = f"as the median of leaving in each of the {routing.window} minutes from {opens}"
         return (
             f"Times are from door to door by transit and on foot on {day_text(self.day)}, {when}. "
-            "They include every walk and wait, and take the timetable as kept."
+            f"They include every walk and wait, and take the timetable as kept.{limit}"
         )
 
     def places(self, xy: Floats, table: Table, what: str, progress: Progress) -> Places:
@@ -115,9 +116,16 @@ class Planner:
                 raise table.error(
                     f"{far:,} of its {known.sum():,} features lie {how_far} of "
                     f"'{self.streets.name}'. Give streets (ROADS) that cover them, check the CRS "
-                    "of both layers, or raise STREET_DISTANCE."
+                    "of both layers and that X and Y are not swapped, or raise STREET_DISTANCE."
                 )
             progress.left_out(far, f"{what} {how_far}")
+        if self.streets and places.snaps:
+            on_island = self.streets.on_island[places.snaps.segment[places.is_usable]]
+            if on_island.any():
+                progress.warn(
+                    f"{on_island.sum():,} {what} lie on streets that do not join the main network, "
+                    "as on an island or behind a gate."
+                )
         return places
 
     def snapped(self, xy: Floats, progress: Progress) -> Places:
@@ -209,7 +217,7 @@ def _require_nearby(
     if nearest > max(_ANOTHER_CITY, routing.max_walk):
         raise InputError(
             f"The nearest stop of '{network.name}' lies {nearest / 1000:,.0f} km from the places. "
-            "Choose this city's feed (GTFS), or check the CRS of the places."
+            "Choose this city's feed, or check the CRS of the places."
         )
     if nearest * routing.walk_pace > routing.longest_walk:
         progress.warn(

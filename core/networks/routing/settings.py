@@ -1,5 +1,6 @@
 """How trips are routed."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -61,10 +62,7 @@ class Routing:
 
     @property
     def departure_seconds(self) -> int:
-        # People write 8.30 for 08:30, never for 8.3 hours.
-        text = self.departure.replace(
-            ".", ":", 1 if self.departure.replace(".", "").isdigit() else 0
-        )
+        text = re.sub(r"^(\d\d?)\.(?=\d\d$)", r"\1:", self.departure.strip())  # 8.30 is 08:30
         seconds = read_clock_times(pa.array([text]))[0][0]
         if not np.isfinite(seconds):
             raise InputError(

@@ -111,11 +111,12 @@ def _rules_by_pair(stops: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
     A rule for a station holds for its platforms, between which people can walk even without one.
     """
     stations = stops.parent[stops.parent != ""].unique()
-    within = pd.DataFrame(
-        {"from_stop": stations, "to_stop": stations, "seconds": np.nan}, dtype=object
+    within = dict.fromkeys(stated.columns, "") | {"from_stop": stations, "to_stop": stations}
+    within = pd.DataFrame(within, dtype=object).assign(seconds=np.nan, precedence=-1)
+    stated = stated[~stated.kind.isin(_IN_SEAT)].assign(precedence=0)
+    rules = (
+        pd.concat([stated, within]) if len(stated) and len(within) else max(stated, within, key=len)
     )
-    within = within.reindex(columns=stated.columns, fill_value="").assign(precedence=-1)
-    rules = pd.concat([stated[~stated.kind.isin(_IN_SEAT)].assign(precedence=0), within])
 
     own = stops[["route", "trip"]].assign(number=np.arange(len(stops), dtype=np.int64))
     members = pd.concat(

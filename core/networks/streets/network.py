@@ -53,6 +53,8 @@ class StreetNetwork:
     """For each segment, whether it may be travelled as drawn (row 0) and against that (row 1)."""
     usable: Integers
     """The segments at which trips may start and end."""
+    on_island: Mask
+    """By segment: whether it is usable, but in a piece far smaller than the main one."""
 
     @classmethod
     def read(
@@ -77,8 +79,8 @@ class StreetNetwork:
         stated = np.full(len(streets), np.nan)
         if mode == "car" and streets.has("speed"):
             stated = streets.quantities("speed", speed_limit)
-        usable = _without_scraps(graph, allowed, mode, progress)
-        return cls(streets.name, mode, graph, rules, stated, allowed, usable)
+        usable, on_island = _without_scraps(graph, allowed, mode, progress)
+        return cls(streets.name, mode, graph, rules, stated, allowed, usable, on_island)
 
     @property
     def car_km_per_hour(self) -> Floats:
@@ -95,7 +97,7 @@ class StreetNetwork:
         tree = cancellable(lambda: self.tree, progress.part(0, 0))
         segment = _nearest(tree, self.usable, xy, progress)
         along, gap = self._foot(xy, segment)
-        has_doors = self.rules.has_doors[self.graph.line]
+        has_doors = self.rules.has_doors[self.graph.line] & ~self.on_island
         others = self.usable[has_doors[self.usable]]
         beside = np.flatnonzero((segment >= 0) & ~has_doors[segment] & (gap > _ON_THE_STREET))
         if len(beside) and len(others):
@@ -143,10 +145,10 @@ def _allow_both_lines(
 
 def _without_scraps(
     graph: StreetGraph, allowed: Mask, mode: StreetMode, progress: Progress
-) -> Integers:
+) -> tuple[Integers, Mask]:
     """A trip that starts on a cut-off scrap, such as a car park, would have no route.
 
-    An island with a network of its own stays.
+    An island with a network of its own stays, and is marked.
     """
     ends = np.array([graph.start, graph.end])
     arcs = (np.ones(allowed.sum()), (ends[allowed], ends[::-1][allowed]))
@@ -163,10 +165,11 @@ def _without_scraps(
     least = min(_LONGEST_SCRAP, _SCRAP_SHARE * lengths.max())
     usable = inside & (lengths[part[graph.start]] >= least)
     if graph.length[usable].sum() < _JOINED_SHARE * graph.length.sum():
-        return np.arange(len(graph.start))
+        return np.arange(len(graph.start)), np.zeros(len(graph.start), bool)
     if not usable.all():
         progress.note(
             f"{graph.length[~usable].sum() / 1000:,.1f} km of the streets for {_USERS[mode]} are "
             "cut off from the rest, so no trip starts or ends on them."
         )
-    return np.flatnonzero(usable)
+    is_small = lengths[part[graph.start]] < _SCRAP_SHARE * lengths.max()
+    return np.flatnonzero(usable), usable & is_small

@@ -16,7 +16,7 @@ def time_unit(numbers: Floats) -> str:
     top = np.quantile(known, 0.98, method="higher") if len(known) else 0
     known = known[known <= top]
     if top < LAST_HOUR:
-        return "days" if top < 1 else "hours"
+        return "days" if top < 1 else "hh.mm" if _has_minutes_for_decimals(known) else "hours"
     if (known % 1).any() and top >= LAST_HOUR * 60:
         return ""
     past_59 = known % 100 >= 60
@@ -28,6 +28,14 @@ def time_unit(numbers: Floats) -> str:
     if past_59.mean() <= _MOST_MISTYPED and top < LAST_HOUR * 10_000:
         return "hhmmss"
     return "seconds" if top < LAST_HOUR * 3600 else ""
+
+
+def _has_minutes_for_decimals(hours: Floats) -> bool:
+    """As in 8.30 for half past eight. Decimal hours would often end in .6 to .9."""
+    hundredths = np.round(np.unique(hours[hours % 1 > 0]) % 1 * 100, 3)
+    if np.isin(hundredths, (25, 50)).all() or (hundredths >= 60).any() or (hundredths % 1).any():
+        return False
+    return len(hundredths) >= 2 * _FEWEST_TELLING or bool(np.isin(hundredths, (15, 30, 45)).all())
 
 
 def could_be_minutes(distinct: Floats) -> bool:
@@ -43,7 +51,11 @@ def seconds_of_day(numbers: Floats, unit: str) -> Floats:
     if unit in PER_HOUR:
         seconds = np.round(numbers * (3600 / PER_HOUR[unit]))
     else:
-        packed = numbers * (100 if unit == "hhmm" else 1)
+        packed = (
+            np.round(numbers * 10_000)
+            if unit == "hh.mm"
+            else numbers * (100 if unit == "hhmm" else 1)
+        )
         hour, minute, second = packed // 10_000, packed // 100 % 100, packed % 100
         seconds = np.where((minute < 60) & (second < 60), hour * 3600 + minute * 60 + second, -1)
     return np.where((seconds >= 0) & (seconds < LAST_HOUR * 3600), seconds, np.nan)
