@@ -117,8 +117,8 @@ class Layer(Parameter["VectorInput"]):
         if needed is not None and found not in (needed, Qgis.GeometryType.Unknown):
             raise InputError(
                 f"Layer '{source.sourceName()}' holds no {_SHAPE_NAMES[needed]}, which "
-                f"'{self.label}' ({self.name}) needs. Choose another layer. Of a file with several, "
-                "name it after the path, as in |layername=lines."
+                f"'{self.label}' ({self.name}) needs. Choose another layer. Of a file with "
+                "several, name it after the path, as in |layername=lines."
             )
 
 

@@ -8,6 +8,7 @@ from qgis.core import QgsRasterLayer, QgsVectorLayer
 from urbimetry.scripts.demo import run_study, study_models
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("study", ["beijing", "hong_kong", "jimo", "jinan", "nanjing"])
 def test_a_study_makes_all_its_outputs(study, city, tmp_path):
     files = run_study(study_models()[study], city.folder / "city", tmp_path)

@@ -13,6 +13,7 @@ from .shared.routing import NetworkInputs, RoutingParameters, mode_choice, sched
 
 if TYPE_CHECKING:
     from ...layers.layer_table import LayerTable
+    from ...layers.reading.vector_reader import VectorInput
 
 _MEASURES = {
     "cumulative": "Cumulative: all within the cutoff",
@@ -112,7 +113,7 @@ class Accessibility(Tool):
         elif self.SCENARIO_GTFS:
             raise InputError(SCENARIO_NEEDS_ROUTING)
         else:
-            times = {"matrix": self._matrix()}
+            times = {"matrix": _read_matrix(self.MATRIX)}
             if self.networks.GTFS or self.networks.ROADS:
                 self.progress.warn("The times come from MATRIX, so ROADS and GTFS are not used.")
         settings = self.settings
@@ -135,9 +136,9 @@ class Accessibility(Tool):
         self.GINI.set(result.summary.gini.iloc[0])
         self.REPORT.write(accessibility_report, result, self.MEASURE, bool(self.POPULATION_FIELD))
 
-    def _matrix(self) -> LayerTable:
-        from ...core.accessibility.given_matrix import USUAL_FIELDS
 
-        assert self.MATRIX is not None
-        fields = [self.MATRIX.find(*names) or names[0] for names in USUAL_FIELDS.values()]
-        return self.MATRIX.read(*fields, geometry=False)
+def _read_matrix(matrix: VectorInput) -> LayerTable:
+    from ...core.accessibility.given_matrix import USUAL_FIELDS
+
+    fields = [matrix.find(*names) or names[0] for names in USUAL_FIELDS.values()]
+    return matrix.read(*fields, geometry=False)

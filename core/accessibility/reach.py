@@ -134,8 +134,7 @@ def _by_transit(
     planner: Planner, starts: Places, seconds: Floats, progress: Progress
 ) -> Geometries:
     """From the median times to probes along the streets."""
-    assert planner.network is not None
-    stops = planner.network.xy
+    stops = planner.transit.xy
     probes, spacing = _probes(planner, np.vstack([starts.xy, stops]))
     if spacing > _SPACING:  # the stops that are reached may lie in a small part of the feed
         ends = Places(stops, planner.snapped(stops, progress.part(0, 0)).snaps)

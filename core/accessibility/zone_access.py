@@ -197,8 +197,8 @@ def _routed(
     cases: dict[str, Router | GivenMatrix] = {
         "access": planner.router(*places, progress.part(0, 0.5))
     }
-    if scenario is not None and planner.network is not None:
-        today = planner.network.line_labels
+    if scenario is not None:
+        today = planner.transit.line_labels
         if 2 * (lost := (~today.isin(scenario.line_labels)).sum()) > len(today):
             progress.warn(
                 f"'{scenario.name}' lacks {lost:,} of today's {len(today):,} lines. It replaces "

@@ -15,6 +15,8 @@ from urbimetry.core.built_environment.tod.potential import held_out_potential
 from urbimetry.core.built_environment.tod.scores import _block_aucs
 from urbimetry.core.progress import Progress
 
+pytestmark = pytest.mark.exhaustive
+
 SIDE = 20
 ROW, COLUMN = np.divmod(np.arange(SIDE**2), SIDE)
 XY = np.column_stack([500_200 + 400 * COLUMN, 5_000_200 + 400 * ROW]).astype(float)

@@ -118,6 +118,7 @@ def test_geojson_into_one_geopackage_that_holds_another_layer(tool, city, tmp_pa
     assert frame(f"{together}|layername=mine").equals(frame(city / "stations.gpkg"))
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_csv_with_semicolons_decimal_commas_and_a_title_to_memory(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda s, name: forms.european_csv(s, tmp_path / f"{name}.csv"))
@@ -221,6 +222,7 @@ def test_features_with_no_geometry_or_values_are_passed_over_and_come_through(to
         assert len(frame(results[output])) == inputs[source].featureCount()
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_one_feature_gives_a_result_or_a_clear_error(tool, city, tmp_path):
     inputs = in_form(tool, city, lambda source, _: forms.first_feature(source))

@@ -14,6 +14,8 @@ from support import run
 from support.contract import inputs_of
 from support.sample import declared, output_files
 
+pytestmark = pytest.mark.exhaustive
+
 
 @contextmanager
 def memory_cap(gigabytes):

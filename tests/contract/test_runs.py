@@ -56,6 +56,7 @@ def test_help_covers_the_tool_and_every_parameter(tool):
         assert found.parameterDefinition(field.parentLayerParameterName())
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_background_runs_load_styled_and_repeat_on_any_thread_count(
     tool, city, tmp_path, monkeypatch
@@ -137,6 +138,7 @@ def test_cancel_answers_soon_and_harms_no_file(tool, moment, city, tmp_path):
     assert all(file.read_text() == "earlier" for file in earlier)
 
 
+@pytest.mark.exhaustive
 @every_tool
 def test_bad_input_is_named_and_leaves_no_file(tool, city, tmp_path):
     inputs = inputs_of(tool, city)

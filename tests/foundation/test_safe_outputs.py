@@ -148,6 +148,7 @@ def test_the_next_run_removes_what_a_killed_one_left(tmp_path):
         assert living.exists()
 
 
+@pytest.mark.exhaustive
 def test_runs_side_by_side_open_one_geopackage_without_a_deadlock(city):
     """In a process of its own, as a deadlock would hold this one for ever."""
     script = f"""

@@ -10,6 +10,8 @@ from urbimetry.core.learning.models.model import Model
 from urbimetry.core.learning.names import LEARNERS
 from urbimetry.core.model_file import load_model
 
+pytestmark = pytest.mark.exhaustive
+
 LINEAR, SVM = (list(LEARNERS).index(name) for name in ("linear", "svm"))
 PERSONAL = ["age", "income", "home_x", "home_y"]
 

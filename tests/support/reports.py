@@ -1,6 +1,7 @@
 """What a reader can find in the files that get mailed."""
 
 import base64
+import html
 import re
 import zipfile
 from pathlib import Path
@@ -25,4 +26,5 @@ def model_text(path):
 
 def words_of(path):
     """What a reader sees of a report's text and tables, on one line."""
-    return " ".join(re.sub("<[^>]*>", " ", Path(path).read_text(encoding="utf-8")).split())
+    text = re.sub("<[^>]*>", " ", Path(path).read_text(encoding="utf-8"))
+    return " ".join(html.unescape(text).split())

@@ -65,8 +65,7 @@ class Planner:
     ) -> "Planner":
         day = 0
         if mode == "transit":
-            if network is None:
-                raise InputError("Transit needs a timetable. Give GTFS, or choose another MODE.")
+            network = _required(network)
             day = ordinary_weekday(network) if routing.day is None else routing.day
             if routing.day is None:
                 progress.note(f"The timetable is that of {day_text(day)}, an ordinary day.")
@@ -79,6 +78,10 @@ class Planner:
         return cls(
             mode, routing, StreetNetwork.read(streets, _on_streets(mode), progress), network, day
         )
+
+    @property
+    def transit(self) -> TransitNetwork:
+        return _required(self.network)
 
     @property
     def street_mode(self) -> StreetMode:
@@ -156,8 +159,7 @@ class Planner:
 
         A router for trips `in_pairs` answers only `rides`.
         """
-        network, routing = self.network, self.routing
-        assert network is not None
+        network, routing = self.transit, self.routing
         timetable = timetable_of(network)
         _require_nearby(network, origins.xy, routing, progress)
         first, last = (timetable.instant(self.day * DAY + start) for start in starts)
@@ -204,6 +206,12 @@ class Planner:
 def origin_tasks(origins: int, destinations: int) -> list[slice]:
     """Small enough to hold little, and to answer a cancel soon."""
     return slices(origins, int(np.clip(_VALUES_PER_TASK // max(destinations, 1), 1, 16)))
+
+
+def _required(network: TransitNetwork | None) -> TransitNetwork:
+    if network is None:
+        raise InputError("Transit needs a timetable. Give GTFS, or choose another MODE.")
+    return network
 
 
 def _on_streets(mode: Mode) -> StreetMode:
