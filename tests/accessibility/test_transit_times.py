@@ -48,9 +48,9 @@ def test_a_window_gives_the_median_with_the_first_wait(gtfs, window, wait):
     assert [found.minutes, found.wait_minutes, found.ride_minutes] == [12 + wait, wait, 12]
 
 
-def test_a_trip_that_most_departures_miss_is_out_of_reach(gtfs):
+def test_a_trip_that_most_departures_miss_is_out_of_reach(gtfs, tmp_path):
     feed, log = gtfs({"a": "A 08:20, B 08:30"}), Log()
-    assert minutes("A", "B", log, GTFS=feed, WINDOW=60) is None
+    assert minutes("A", "B", log, GTFS=feed, WINDOW=60, REPORT=tmp_path / "r.html") is None
     assert "1 of the 1 pairs have no way" in log.text
     assert minutes("A", "B", GTFS=feed, WINDOW=21) == 21  # of 11 to 30 minutes, and one miss
 

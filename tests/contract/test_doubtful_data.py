@@ -25,7 +25,7 @@ ALARMS = (
 )
 # Their rows are places and buildings, whose classes are public.
 WITHOUT_PEOPLE = ("landusemix", "poitfidf", "builtenvironment", "todpotential", "validategrowth")
-WITHOUT_EXTENT = ("osmlayers", "isochrones", "widetolong", "estimatelogit", "applylogit")
+WITHOUT_EXTENT = ("osmlayers", "widetolong", "estimatelogit", "applylogit")
 IDS = ("USER", "CARD", "PERSON", "GROUP", "OBSERVATION", "ZONE", "ORIGIN", "DESTINATION", "PLACE")
 NOT_VALUES = (
     *IDS,
