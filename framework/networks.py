@@ -9,8 +9,11 @@ from .inputs import Field
 from .parameters import File, Number, Parameter, Text, advanced, optional
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from ..core.networks.transit.gtfs import Feed
     from ..core.networks.transit.network import TransitNetwork
+    from ..core.progress import Progress
     from ..layers.layer_table import LayerTable
     from ..layers.reading.vector_reader import VectorInput
     from ..layers.space import Space
@@ -23,6 +26,14 @@ def gtfs_file(label: str, help: str = "") -> File:
 
 def on_plane(feed: Feed, space: Space, *, with_shapes: bool = True) -> TransitNetwork:
     return feed.network(lambda lonlat: space.from_crs(lonlat, feed.crs), with_shapes=with_shapes)
+
+
+def read_network(
+    path: Path | None, space: Space, progress: Progress, *, with_shapes: bool = False
+) -> TransitNetwork | None:
+    from ..core.networks.transit.gtfs import Feed
+
+    return on_plane(Feed(path, progress), space, with_shapes=with_shapes) if path else None
 
 
 def one_way_field() -> Parameter[str | None]:

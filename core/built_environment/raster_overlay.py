@@ -1,4 +1,6 @@
-"""The area of each class of a raster in each zone, counting the part of a cell that is inside."""
+"""What a raster holds in each zone, counting the part of a cell that is inside."""
+
+from collections.abc import Callable
 
 import numpy as np
 import shapely
@@ -10,19 +12,53 @@ from ..geometry.pairs import PAIRS_PER_BATCH
 from ..grid import NO_CLASS, ClassGrid
 from ..progress import Progress
 from ..ranges import batches, expand_ranges
+from ..rasters import Raster
 from ..threads import in_parallel, slices
 
-_SLIVER_CELLS = 1e-7
+SLIVER_CELLS = 1e-7
+_STEP_METRES = 500  # a straight edge bends in another CRS
+
+Window = tuple[slice, slice]
+
+
+def in_cell_coordinates(zones: Geometries, raster: Raster) -> Geometries:
+    """With columns and rows of the raster in place of x and y."""
+    grid = raster.grid
+    corner, cell = (grid.west, grid.north), (grid.cell_width, -grid.cell_height)
+    return shapely.transform(
+        shapely.segmentize(zones, _STEP_METRES),
+        lambda xy: np.nan_to_num((raster.from_plane(xy) - corner) / cell),
+    )
 
 
 def raster_amounts(
     zones: Geometries, raster: ClassGrid, cell_areas: Floats, progress: Progress
 ) -> Floats:
-    """A row per zone and a column per class.
+    """The area of each class: a row per zone. `cell_areas` has a value per row of the raster."""
+    class_count = len(raster.values)
 
-    The zones' coordinates are columns and rows of the raster. `cell_areas` has a value per row.
+    def by_class(window: Window, cover: Floats) -> Floats:
+        areas = cover * cell_areas[window[0], None]
+        return np.bincount(raster.codes[window].ravel(), areas.ravel(), NO_CLASS)[:class_count]
+
+    amounts = cover_sums(zones, raster.codes.shape, by_class, class_count, progress)
+    amounts[amounts < SLIVER_CELLS * cell_areas.max()] = 0
+    amounts[shapely.is_missing(zones)] = np.nan
+    return amounts
+
+
+def cover_sums(
+    zones: Geometries,
+    shape: tuple[int, ...],
+    sums: Callable[[Window, Floats], Floats],
+    sum_count: int,
+    progress: Progress,
+) -> Floats:
+    """A row of `sums` for each zone, which is `in_cell_coordinates`.
+
+    `sums` is given a window of the raster, and the share of each of its cells that the zone covers.
     """
-    rows, columns = raster.codes.shape
+    rows, columns = shape
     bounds = np.nan_to_num(shapely.bounds(zones))
     low = np.clip(np.floor(bounds[:, :2]), 0, (columns, rows)).astype(np.int64)
     high = np.clip(np.ceil(bounds[:, 2:]), 0, (columns, rows)).astype(np.int64)
@@ -30,7 +66,7 @@ def raster_amounts(
     windows = (high - low)[present].prod(axis=1)
     advice = "Use a coarser raster, or run the zones in parts."
     check_pairs(windows.sum(), 50 * MOST_PAIRS, "pairs of a zone and a raster cell", advice)
-    amounts = np.zeros((len(zones), len(raster.values)))
+    totals = np.zeros((len(zones), sum_count))
 
     def measure(part: slice) -> None:
         chosen = present[part]
@@ -47,15 +83,11 @@ def raster_amounts(
                 own = slice(*np.searchsorted(keys, number * columns + first + np.array([0, width])))
                 cells = np.clip(row[own] - top, 0, height) * width + column[own] - first
                 cover = np.bincount(cells, change[own], (height + 1) * width).reshape(-1, width)
-                cover = cover[:-1].cumsum(axis=0) * cell_areas[top:bottom, None]
-                codes = raster.codes[top:bottom, first : first + width]
-                sums = np.bincount(codes.ravel(), cover.ravel(), NO_CLASS)
-                amounts[zone] += sums[: len(raster.values)]
+                window = slice(top, bottom), slice(first, first + width)
+                totals[zone] += sums(window, cover[:-1].cumsum(axis=0))
 
     in_parallel(measure, batches(windows / 10 + 100, PAIRS_PER_BATCH), progress)
-    amounts[amounts < _SLIVER_CELLS * cell_areas.max()] = 0
-    amounts[shapely.is_missing(zones)] = np.nan
-    return amounts
+    return totals
 
 
 def _changes(edges: Edges, rows: int, columns: int) -> tuple[Integers, Integers, Integers, Floats]:

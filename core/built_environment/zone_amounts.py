@@ -1,9 +1,10 @@
 """Zones and the layers measured in them, with an account of what takes no part."""
 
+import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries, Mask
+from ..arrays import Floats, Geometries, Integers, Mask
 from ..progress import Progress
 from ..tables.table import Table
 from .limits import check_values
@@ -18,6 +19,17 @@ def zone_shapes(zones: Table) -> Geometries:
     return shapes
 
 
+def features_of(table: Table) -> tuple[Geometries | Floats, Integers]:
+    """Rows of x and y if all are points, else geometries; and each one's dimension, or -1."""
+    if not table.is_plain_points:
+        geometries = table.geometries()
+        dimensions = shapely.get_dimensions(geometries)
+        if dimensions.max() > 0:
+            return geometries, dimensions
+    xy = table.xy()
+    return xy, np.where(np.isnan(xy[:, 0]), -1, 0)
+
+
 def leave_out(table: Table, causes: dict[str, Mask]) -> Mask:
     """The rows to which no cause applies. Each of the others is counted under its first."""
     usable = table.progress.usable(f"features of '{table.name}'", causes)
@@ -25,6 +37,11 @@ def leave_out(table: Table, causes: dict[str, Mask]) -> Mask:
         found = (cause for cause, applies in causes.items() if applies.any())
         raise table.error(f"every feature is left out, as one {' or '.join(found)}.")
     return usable
+
+
+def points_of(table: Table) -> Floats:
+    xy = table.xy()
+    return xy[leave_out(table, {"with no geometry": np.isnan(xy[:, 0])})]
 
 
 def amounts_in_zones(

@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from ..arguments import checked
-from ..arrays import Floats, Geometries, Integers
+from ..arrays import Floats
 from ..class_maps import read_class_maps
 from ..progress import Progress
 from ..rasters import Raster
@@ -18,10 +17,8 @@ from ..tool_result import ToolResult
 from . import mix
 from .class_fields import field_classes, grouped
 from .limits import check_values
-from .raster_overlay import raster_amounts
-from .zone_amounts import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
-
-_STEP_METRES = 500  # a straight edge bends in another CRS
+from .raster_overlay import in_cell_coordinates, raster_amounts
+from .zone_amounts import NO_OVERLAP, amounts_in_zones, features_of, leave_out, zone_shapes
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,7 +85,7 @@ def _feature_amounts(
     zones: Table, land: Table, classes: pd.Categorical, weight_field: str | None, progress: Progress
 ) -> Floats:
     weights = land.weights(weight_field)
-    shapes, (features, dimensions) = zone_shapes(zones), _features(land)
+    shapes, (features, dimensions) = zone_shapes(zones), features_of(land)
     causes = {
         "with no geometry": dimensions < 0,
         "with another kind of geometry": dimensions < dimensions.max(),
@@ -103,32 +100,16 @@ def _feature_amounts(
     return amounts
 
 
-def _features(land: Table) -> tuple[Geometries | Floats, Integers]:
-    """Rows of x and y if all are points, else geometries; and each one's dimension, or -1."""
-    if not land.is_plain_points:
-        geometries = land.geometries()
-        dimensions = shapely.get_dimensions(geometries)
-        if dimensions.max() > 0:
-            return geometries, dimensions
-    xy = land.xy()
-    return xy, np.where(np.isnan(xy[:, 0]), -1, 0)
-
-
 def _raster_amounts(
     zones: Table, raster: Raster, class_map: Table | None, progress: Progress
 ) -> tuple[Floats, pd.Categorical]:
-    grid, (cells,) = raster.grid, read_class_maps([raster])
+    (cells,) = read_class_maps([raster])
     if not cells.values:
         raise raster.error("every cell is nodata. Choose another raster.")
     types = pd.Categorical([str(value) for value in cells.values], map(str, cells.values))
     classes = grouped(types, "value", class_map)
     check_values(len(zones), len(types))
-
-    def to_cells(xy: Floats) -> Floats:
-        corner, cell = (grid.west, grid.north), (grid.cell_width, -grid.cell_height)
-        return np.nan_to_num((raster.from_plane(xy) - corner) / cell)
-
-    outlines = shapely.transform(shapely.segmentize(zone_shapes(zones), _STEP_METRES), to_cells)
+    outlines = in_cell_coordinates(zone_shapes(zones), raster)
     by_type = raster_amounts(outlines, cells, 1e4 * raster.cell_sizes().hectares, progress)
     amounts = by_type @ (classes.codes[:, None] == np.arange(len(classes.categories)))
     if not np.nansum(amounts):

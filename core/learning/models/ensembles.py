@@ -59,6 +59,17 @@ class Stack:
         return apply_link("softmax" if len(self.bias) > 1 else "identity", raw)
 
 
+@stored("exponentiated")
+@dataclass(frozen=True, eq=False)
+class Exponentiated:
+    """A model of a logarithm, which predicts in the target's own units."""
+
+    of_logarithm: Predictor
+
+    def predict(self, x: Floats) -> Floats:
+        return np.exp(self.of_logarithm.predict(x))
+
+
 def averaged(alike: Sequence[Any]) -> Predictor:
     """Tree ensembles, linear models on one encoding, or blends of those, as one of their form.
 

@@ -15,12 +15,12 @@ from ...progress import Progress
 from ...tables.categories import match_labels
 from ...threads import in_parallel, slices
 from ..data.examples import MOST_CATEGORIES
-from .ensembles import Blend, Stack
+from .ensembles import Blend, Exponentiated, Stack
 from .links import Predictor, require
 from .networks import KernelMachine, Network
 from .trees import TreeEnsemble
 
-FORMS = (TreeEnsemble, Network, KernelMachine, Blend, Stack)
+FORMS = (TreeEnsemble, Network, KernelMachine, Blend, Stack, Exponentiated)
 _QUANTILES = 100
 _ROWS_IN_CACHE = 4096
 _ROWS_PER_TASK = 8000

@@ -1,12 +1,13 @@
 """The land within reach of a zone or a point, straight or along the streets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
-from ...arrays import Floats, Geometries, Integers
+from ...arrays import Array, Floats, Geometries, Integers
 from ...errors import InputError
 from ...geometry.coordinates import points_along
 from ...geometry.pair_limits import MOST_PAIRS, check_pairs, pair_count
@@ -33,6 +34,26 @@ class Pace:
     """The most metres from a zone to a street."""
 
 
+@dataclass(frozen=True)
+class Walkshed:
+    """The land within a walk of a point."""
+
+    area: shapely.Geometry
+    street_points: Floats
+    metres: Floats
+    """The walk to each of those."""
+
+    def walks_to(self, xy: Floats) -> Floats:
+        """Metres, by the best of the nearest few street points. Infinite outside the area."""
+        shapely.prepare(self.area)
+        inside, walks = shapely.intersects_xy(self.area, xy), np.full(len(xy), np.inf)
+        shapely.destroy_prepared(self.area)
+        # Two, as a street is traced from both its ends, and only one of them is the short way.
+        gap, nearest = KDTree(self.street_points).query(xy[inside], 2)
+        walks[inside] = (np.append(self.metres, np.inf)[nearest] + gap).min(axis=1)
+        return walks
+
+
 def straight_catchments(zones: Geometries, metres: float, progress: Progress) -> Geometries:
     def widen(part: slice) -> Geometries:
         return shapely.buffer(zones[part], metres, quad_segs=32)  # 0.04% short of a circle
@@ -44,11 +65,21 @@ def street_catchments(
     zones: Geometries, streets: StreetNetwork, metres: float, progress: Progress
 ) -> Geometries:
     """Each zone and the land near the streets within a walk of it; None for a point with none."""
-    advice = "Choose a shorter CATCHMENT_DISTANCE, or run the zones in parts."
-    pairs = pair_count(zones, streets.graph.segments, metres)
-    check_pairs(pairs, MOST_PAIRS, "pairs of a zone and a street near it", advice)
-    pace = Pace(np.ones(len(streets.graph.start)), 1, metres)
+    pace = _walking_pace(zones, streets, metres, reach=metres)
     return service_areas(zones, streets, pace, [metres], progress)[:, 0]
+
+
+def walksheds(
+    xy: Floats, streets: StreetNetwork, metres: float, reach: float, progress: Progress
+) -> list[Walkshed | None]:
+    """None for a point further than `reach` from any street."""
+    points = shapely.points(xy)
+    pace = _walking_pace(points, streets, metres, reach)
+
+    def walkshed(point: shapely.Geometry, traced: Floats, spare: Floats) -> Walkshed:
+        return Walkshed(_with_zone(traced, point, streets), traced, metres - spare)
+
+    return list(_from_streets_reached(points, streets, pace, [metres], walkshed, progress)[:, 0])
 
 
 def service_areas(
@@ -59,6 +90,30 @@ def service_areas(
     progress: Progress,
 ) -> Geometries:
     """A row for each zone and a column for each limit."""
+    areas = _from_streets_reached(
+        zones, streets, pace, limits, lambda zone, xy, _: _with_zone(xy, zone, streets), progress
+    )
+    return np.where(
+        shapely.is_missing(areas) & (shapely.area(zones) > 0)[:, None], zones[:, None], areas
+    )
+
+
+def _walking_pace(zones: Geometries, streets: StreetNetwork, metres: float, reach: float) -> Pace:
+    advice = "Choose a shorter distance, or run the zones in parts."
+    pairs = pair_count(zones, streets.graph.segments, metres)
+    check_pairs(pairs, MOST_PAIRS, "pairs of a zone and a street near it", advice)
+    return Pace(np.ones(len(streets.graph.start)), 1, reach)
+
+
+def _from_streets_reached(
+    zones: Geometries,
+    streets: StreetNetwork,
+    pace: Pace,
+    limits: Sequence[float],
+    make: Callable[[shapely.Geometry, Floats, Floats], object],
+    progress: Progress,
+) -> Array:
+    """By zone and limit: what `make` gives for the zone and its `_traced` streets, or None."""
     tasks = _tasks(zones)
     owner, gates = _gates(zones, streets)
     snaps = streets.snap(gates, pace.reach, progress.part(0, 0.1))
@@ -70,7 +125,7 @@ def service_areas(
     first = np.searchsorted(owner[on_street], np.arange(len(zones) + 1))
     sources, gaps = pieces.node_of_point[on_street], snaps.gap[on_street] * pace.off_streets
 
-    def areas(part: slice) -> Geometries:
+    def search_from(part: slice) -> Array:
         search, found = Search(graph), np.full((len(zones[part]), len(limits)), None)
         for row, zone in enumerate(zones[part]):
             own = slice(first[part.start + row], first[part.start + row + 1])
@@ -79,13 +134,11 @@ def service_areas(
                 progress.check()
                 reached = nodes[search.seconds[nodes] <= limit]
                 if len(reached):
-                    points = _traced(graph, pieces.nodes, reached, limit - search.seconds[reached])
-                    found[row, column] = _with_zone(points, zone, streets)
-                elif shapely.area(zone) > 0:
-                    found[row, column] = zone
+                    spare = limit - search.seconds[reached]
+                    found[row, column] = make(zone, *_traced(graph, pieces.nodes, reached, spare))
         return found
 
-    return np.concatenate(in_parallel(areas, tasks, progress.part(0.1, 1)))
+    return np.concatenate(in_parallel(search_from, tasks, progress.part(0.1, 1)))
 
 
 def _tasks(zones: Geometries) -> list[slice]:
@@ -111,8 +164,11 @@ def _gates(zones: Geometries, streets: StreetNetwork) -> tuple[Integers, Floats]
     return owner[order], np.vstack([xy, shapely.get_coordinates(ways)[::2]])[order]
 
 
-def _traced(graph: TimedGraph, xy: Floats, reached: Integers, spare: Floats) -> Floats:
-    """Points along the streets that leave the nodes, as far as each one's spare cost takes it."""
+def _traced(
+    graph: TimedGraph, xy: Floats, reached: Integers, spare: Floats
+) -> tuple[Floats, Floats]:
+    """Points along the streets that leave the nodes, as far as each one's spare cost takes it;
+    and the cost that is left at each point."""
     first = graph.first_out[reached]
     tail, edge = expand_ranges(first, graph.first_out[reached + 1] - first)
     share = np.minimum(spare[tail] / graph.seconds[edge], 1)
@@ -120,8 +176,12 @@ def _traced(graph: TimedGraph, xy: Floats, reached: Integers, spare: Floats) -> 
     step = share[:, None] * (xy[graph.head[edge]] - start)
     ends = np.vstack([xy[reached], (start + step)[share < 1]])
     spacing = 2 * point_spacing(ends)
-    is_long = share * graph.metres[edge] > spacing
-    return np.vstack([ends, points_along(start[is_long], step[is_long], spacing)[1]])
+    long = np.flatnonzero(share * graph.metres[edge] > spacing)
+    line, between = points_along(start[long], step[long], spacing)
+    tail, edge = tail[long[line]], edge[long[line]]
+    spent = np.hypot(*(between - xy[reached[tail]]).T) * graph.seconds[edge] / graph.metres[edge]
+    left = np.concatenate([spare, np.zeros(len(ends) - len(spare)), spare[tail] - spent])
+    return np.vstack([ends, between]), left
 
 
 def _with_zone(points: Floats, zone: shapely.Geometry, streets: StreetNetwork) -> shapely.Geometry:

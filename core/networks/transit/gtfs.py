@@ -22,6 +22,7 @@ from .timetable import Timetable, expand_frequencies
 WEEK = "monday tuesday wednesday thursday friday saturday sunday"
 _RAIL_TYPES = [1, 2, 12, *range(100, 200), *range(300, 700)]
 """Metro, railway and monorail, and their extended route types. Trams are boarded like buses."""
+_TRAM_TYPES = [0, *range(900, 1000)]
 _NO_STOPS = ["2", "3", "4"]
 """The location types of entrances, corridors and parts of platforms."""
 _TRANSFER_IDS = [f"{end}_{kind}" for end in ("from", "to") for kind in ("stop", "route", "trip")]
@@ -132,8 +133,9 @@ class Feed:
         routes = self.files.read(
             "routes.txt", "route_id", "route_short_name route_type", required=True
         ).distinct("route_id")
-        rail = np.isin(routes.numbers("route_type"), _RAIL_TYPES)
-        columns = {"name": routes.text("route_short_name"), "rail": rail}
+        kinds = routes.numbers("route_type")
+        columns = {"name": routes.text("route_short_name"), "rail": np.isin(kinds, _RAIL_TYPES)}
+        columns["tram"] = np.isin(kinds, _TRAM_TYPES)
         return pd.DataFrame(columns, routes.text("route_id"))
 
     def _trips(self, lines: pd.Index) -> pd.DataFrame:

@@ -48,7 +48,7 @@ class TransitNetwork:
     stops: pd.DataFrame
     """`name`, and `x` and `y` in metres, by stop id. A feed also gives the id of a `parent`."""
     lines: pd.DataFrame
-    """`name` and `rail`, by line id."""
+    """`name` and `rail`, by line id. A feed also says which are a `tram`."""
     patterns: list[Pattern]
     timetable: Timetable | None = None
     joined: dict[int, int] = field(default_factory=dict)

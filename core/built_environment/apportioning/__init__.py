@@ -1,0 +1,1 @@
+"""Counts and rates, moved from one set of areas to another."""

@@ -1,0 +1,1 @@
+"""Direct models of ridership at stations."""

@@ -1,0 +1,1 @@
+"""Where new stations would serve most."""
