@@ -54,7 +54,9 @@ def draw_areas(axes: "Axes", areas: Geometries, colours: Any) -> None:
     if len(areas) > _MOST_OUTLINES:
         _draw_pixels(axes, areas, colours)
         return
-    polygons, owner = simple_parts(shapely.simplify(areas, width / _PIXELS_ACROSS / 2, preserve_topology=False))
+    polygons, owner = simple_parts(
+        shapely.simplify(areas, width / _PIXELS_ACROSS / 2, preserve_topology=False)
+    )
     kept = shapely.area(polygons) > 0
     shapes = PathCollection(_paths(polygons[kept]), linewidths=0.2, rasterized=True, zorder=0)
     shapes.set_color(colours[owner[kept]])

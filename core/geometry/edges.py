@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
+from ..ranges import expand_ranges
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,18 @@ class Edges:
 
     def height(self, edges: Integers, x: Floats) -> Floats:
         return self.west_y[edges] + self.slope[edges] * (x - self.west[edges])
+
+    def gap(self, upper: Integers, lower: Integers, x: Floats) -> Floats:
+        """The difference of two heights, with none of its digits lost to a large northing."""
+        rises = [self.slope[edges] * (x - self.west[edges]) for edges in (upper, lower)]
+        return (self.west_y[upper] - self.west_y[lower]) + (rises[0] - rises[1])
+
+    def between(self, owners: Integers, west: Floats, east: Floats) -> tuple[Integers, Integers]:
+        """The edges of each of these owners that reach into its span of x, and its position."""
+        first, end = np.searchsorted(self.owner, [owners, owners + 1])
+        row, edge = expand_ranges(first, end - first)
+        reaches = (self.west[edge] < east[row]) & (self.east[edge] > west[row])
+        return edge[reaches], row[reaches]
 
 
 def _rings(polygons: Geometries) -> tuple[Floats, Integers, Integers, Mask]:

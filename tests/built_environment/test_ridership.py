@@ -152,7 +152,9 @@ def test_london_beats_the_plain_rule(data):
     table = on_plane(frame(run("stationareas", STATIONS=layers + "stations", **people)["OUTPUT"]))
     entries = pd.read_csv(data / "ridership_london/entries_weekday.csv").rename(columns=str.strip)
     entries = entries.Total.groupby(pd.to_numeric(entries.nlc, errors="coerce")).sum()
-    scores = forecast(table.assign(riders=pd.to_numeric(table.nlc_id, errors="coerce").map(entries)), ()).scores
+    scores = forecast(
+        table.assign(riders=pd.to_numeric(table.nlc_id, errors="coerce").map(entries)), ()
+    ).scores
     assert (scores.r2 > scores.plain_r2 + 0.3).all()
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.cluster import KMeans
+from scipy.cluster.vq import kmeans, vq
 from sklearn.linear_model import LinearRegression
 
 from ...arrays import Floats, Integers
@@ -88,4 +88,5 @@ def regions(xy: Floats) -> Integers | None:
     """By k-means. None unless every station has a position."""
     if np.isnan(xy).any() or len(distinct_points(xy)[1]) < 2 * REGIONS:
         return None
-    return KMeans(REGIONS, n_init=10, random_state=1).fit_predict(xy)
+    # scikit-learn's would start threads, which for so few points take longer than the work.
+    return vq(xy, kmeans(xy, REGIONS, seed=1)[0])[0]
