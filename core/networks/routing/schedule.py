@@ -10,7 +10,7 @@ from ...arrays import Array, Integers
 from ...progress import Progress
 from ...ranges import expand_ranges
 from ..transit.network import TransitNetwork
-from ..transit.through_trips import MOST_THROUGH_TRIPS
+from ..transit.through_trips import IN_SEAT_KINDS, MOST_THROUGH_TRIPS
 from .raptor import Schedule
 from .service_days import timetable_of
 
@@ -63,7 +63,7 @@ def _stops(
     A route or trip for which transfers.txt has a rule of its own at a stop gets a copy of the stop.
     """
     rules, run = timetable_of(network).transfers, visits.run.to_numpy()
-    rules = rules[~rules.kind.isin(["4", "5"])]
+    rules = rules[~rules.kind.isin(IN_SEAT_KINDS)]
     own = network.stops.rename_axis("id").reset_index()
     named = {"route": network.lines.index[runs.line.to_numpy(int)], "trip": pd.Index(runs.id)}
     keys = pd.DataFrame({"stop": visits.stop})

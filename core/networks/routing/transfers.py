@@ -6,11 +6,12 @@ import pandas as pd
 from ...arrays import Integers
 from ...compiled import kernel
 from ...ranges import expand_ranges
+from ..transit.through_trips import IN_SEAT_KINDS
 from .raptor import NEVER, SECOND, WALK_SECOND, Schedule, Transfers
 from .settings import Routing
 
 BOARDING_SECONDS = 60
-_TIMED, _FORBIDDEN, _IN_SEAT = "1", "3", ("4", "5")
+_TIMED, _FORBIDDEN = "1", "3"
 _LONGEST = 43_200
 
 
@@ -113,7 +114,7 @@ def _rules_by_pair(stops: pd.DataFrame, stated: pd.DataFrame) -> pd.DataFrame:
     stations = stops.parent[stops.parent != ""].unique()
     within = dict.fromkeys(stated.columns, "") | {"from_stop": stations, "to_stop": stations}
     within = pd.DataFrame(within, dtype=object).assign(seconds=np.nan, precedence=-1)
-    stated = stated[~stated.kind.isin(_IN_SEAT)].assign(precedence=0)
+    stated = stated[~stated.kind.isin(IN_SEAT_KINDS)].assign(precedence=0)
     rules = (
         pd.concat([stated, within]) if len(stated) and len(within) else max(stated, within, key=len)
     )

@@ -11,6 +11,8 @@ LONGEST_LAYOVER = 600.0
 MOST_THROUGH_TRIPS = 3
 """That follow the one boarded."""
 _IN_SEAT, _NOT_IN_SEAT = "4", "5"
+IN_SEAT_KINDS = (_IN_SEAT, _NOT_IN_SEAT)
+"""The kinds of transfer that say whether riders stay on board, and set no time to change."""
 
 
 def through_trips(
@@ -23,7 +25,7 @@ def through_trips(
     stated = stated.assign(
         before=row_of[stated.from_trip].to_numpy(), after=row_of[stated.to_trip].to_numpy()
     )
-    stated = stated[stated.kind.isin([_IN_SEAT, _NOT_IN_SEAT])]
+    stated = stated[stated.kind.isin(IN_SEAT_KINDS)]
     by_block = _in_blocks(trips[trips.block != ""], calls, xy).assign(kind=_IN_SEAT)
     links = pd.concat([stated[by_block.columns], by_block]).drop_duplicates(["before", "after"])
     links = links[links.kind == _IN_SEAT]
