@@ -65,9 +65,15 @@ def with_rare_pooled(labels: pd.Categorical, people: Integers | None) -> pd.Cate
 
     A few classes that are all so small stay: they are those of a summary, whose rows are no people.
     """
-    names, rare = labels.categories, rare_classes(labels, people)
+    rare = rare_classes(labels, people)
     if rare.empty or len(rare) == len(pd.unique(labels.dropna())) <= _MOST_OF_A_SUMMARY:
         return labels
+    return with_pooled(labels, rare)
+
+
+def with_pooled(labels: pd.Categorical, rare: pd.Index) -> pd.Categorical:
+    """These classes become one, which comes last."""
+    names = labels.categories
     kept = pd.Index([*names.drop([*rare, RARE], errors="ignore"), RARE])
     indices = kept.get_indexer(names) % len(kept)
     return pd.Categorical.from_codes(np.append(indices, -1)[labels.codes], kept)

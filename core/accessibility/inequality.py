@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..privacy import FEWEST_PEOPLE, RARE
+from ..privacy import FEWEST_PEOPLE, with_pooled
 from ..tables.numbers import holds_numbers
 from ..tables.table import Table
 
@@ -48,11 +48,7 @@ def read_groups(zones: Table, field: str, people: Floats) -> pd.Categorical:
         labels = _bands(zones.numbers(field), people)
     sizes = pd.Series(people).groupby(labels, observed=True).sum()
     few = sizes.index[sizes < FEWEST_PEOPLE]
-    if zones.holds_zones or few.empty:
-        return labels
-    pooled = labels.set_categories([*labels.categories.drop([*few, RARE], errors="ignore"), RARE])
-    pooled[labels.isin(few)] = RARE
-    return pooled
+    return labels if zones.holds_zones or few.empty else with_pooled(labels, few)
 
 
 def _bands(values: Floats, people: Floats) -> pd.Categorical:
