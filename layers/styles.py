@@ -39,6 +39,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..core.arrays import Array
 from ..core.palette import BLUE, NO_DATA, RAMPS, class_colours
+from ..core.tables.numbers import as_figure
 
 _CLASS_COUNT = 6
 _MOST_CATEGORIES = 32
@@ -83,7 +84,7 @@ class Graduated:
             level = index / (len(edges) - 2) if len(edges) > 2 else 0.5
             size = 0.6 + 2.2 * level**2 if self.sized else 1.0
             symbol = _symbol(kind, ramp.color(palest + (1 - palest) * level), size)
-            label = _figure(low) if low == high else f"{_figure(low)} to {_figure(high)}"
+            label = as_figure(low) if low == high else f"{as_figure(low)} to {as_figure(high)}"
             ranges.append(QgsRendererRange(float(low), float(high), symbol, label))
         column = QgsExpression.quotedColumnRef(name)
         if values.null_count:
@@ -151,7 +152,7 @@ class Surface:
         stops = zip(np.linspace(low, high, len(RAMPS[self.ramp])), RAMPS[self.ramp], strict=True)
         colours.setColorRampItemList(
             [
-                QgsColorRampShader.ColorRampItem(value, QColor(colour), _figure(value))
+                QgsColorRampShader.ColorRampItem(value, QColor(colour), as_figure(value))
                 for value, colour in stops
             ]
         )
@@ -251,10 +252,6 @@ def _outward(value: float, spread: float, direction: np.ufunc) -> float:
     step = 1.0 if step > 1 and value < step else step
     edge = float(f"{direction(value / step) * step:.10g}")
     return float(max(edge, value) if direction is np.ceil else min(edge, value))
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def flow_style(values: "pd.Series", ramp: str = "blue") -> Graduated:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..privacy import FEWEST_PEOPLE, with_pooled
-from ..tables.numbers import holds_numbers
+from ..tables.numbers import as_figure, holds_numbers
 from ..tables.table import Table
 
 _MOST_GROUPS = 12
@@ -57,7 +57,7 @@ def _bands(values: Floats, people: Floats) -> pd.Categorical:
     edges = np.unique(
         values[order][np.searchsorted(counted, counted[-1] * np.arange(1, _BANDS) / _BANDS)]
     )
-    shown = [f"{edge:,.0f}" if abs(edge) >= 1000 else f"{edge:.4g}" for edge in edges]
+    shown = [as_figure(edge) for edge in edges]
     names = [f"{n}: up to {edge}" for n, edge in enumerate(shown, 1)]
     names.append(f"{len(names) + 1}: over {shown[-1]}")
     return pd.Categorical.from_codes(

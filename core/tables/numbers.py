@@ -173,3 +173,8 @@ def _decimal_mark(templates: Templates, usual_mark: UsualMark, column: Column) -
             "thousands. Set 'Decimal mark' (DECIMAL_MARK) under the advanced parameters."
         )
     return "."
+
+
+def as_figure(value: float) -> str:
+    """For the label of a class: four significant digits, or a whole number from 1,000."""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
