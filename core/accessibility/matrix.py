@@ -25,7 +25,6 @@ from .places import place_ids, place_points
 
 MOST_PAIRS = 100_000_000
 FEWER_PAIRS = "Run the origins in parts, or use 'Accessibility', which needs no matrix."
-_KEPT = ("seconds", "metres", "walk_seconds", "ride_seconds", "rides")
 
 Block = dict[str, Array]
 """The pairs of some origins that are within reach, in few bytes."""
@@ -133,7 +132,7 @@ class _PairsWithinReach:
         found = self.router.details(origins)
         within = np.isfinite(found["seconds"])
         origin, destination = np.array(np.nonzero(within), np.int32)
-        block = {name: found[name][within].astype(np.float32) for name in _KEPT if name in found}
+        block = {name: values[within].astype(np.float32) for name, values in found.items()}
         return block | {"origin": origin + np.int32(origins.start), "destination": destination}
 
 
