@@ -46,7 +46,7 @@ def add_lines(
         files.setdefault(stem, []).append(pd.DataFrame(columns, range(count)))
 
     def degrees(xy: Floats, name: str) -> dict[str, object]:
-        lon, lat = np.round(to_degrees(xy[:, 0], xy[:, 1]), 7)
+        lon, lat = to_degrees(xy[:, 0], xy[:, 1])
         return {f"{name}_lat": [f"{v:.7f}" for v in lat], f"{name}_lon": [f"{v:.7f}" for v in lon]}
 
     all_stops = []
