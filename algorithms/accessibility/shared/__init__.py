@@ -1,1 +1,1 @@
-"""The parameters that several transit tools have."""
+"""The parameters that several accessibility tools have."""
