@@ -28,6 +28,11 @@ class NewLine:
     def metres(self) -> float:
         return float(np.ptp(self.stops.metres))
 
+    @property
+    def minutes(self) -> float:
+        """From end to end."""
+        return 60 * (self.metres / 1000) / self.speed
+
 
 def read_new_lines(
     lines: Table,

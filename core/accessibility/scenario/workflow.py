@@ -25,6 +25,7 @@ from .thinning import change_lines
 
 _ANY_DATES = "20000101", "20991231"
 _ANOTHER_CITY = 50_000.0
+_LINE_COLUMNS = {"km": float, "stops": int, "minutes": float, "headway": float}
 _STOP_COLUMNS = {"stop": str, "name": str, "line": str, "metres": float, "x": float, "y": float}
 
 
@@ -148,9 +149,7 @@ def _dates(source: Feed) -> tuple[str, str]:
 
 
 def _summary(lines: list[NewLine]) -> pd.DataFrame:
-    rows = [(each.metres / 1000, len(each.stops), each.speed, each.headway) for each in lines]
-    table = pd.DataFrame(rows, [each.name for each in lines], ["km", "stops", "minutes", "headway"])
-    table = table.assign(minutes=60 * table.km / table.minutes, headway=table.headway.astype(float))
-    return table.assign(
-        vehicles=np.ceil(2 * table.minutes.astype(float) / table.headway).astype(int)
-    )
+    rows = [(each.metres / 1000, len(each.stops), each.minutes, each.headway) for each in lines]
+    table = pd.DataFrame(rows, [each.name for each in lines], list(_LINE_COLUMNS))
+    table = table.astype(_LINE_COLUMNS)
+    return table.assign(vehicles=np.ceil(2 * table.minutes / table.headway).astype(int))
