@@ -1,6 +1,6 @@
 """What each mode offers for each trip."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -45,8 +45,12 @@ class Survey:
         wanted = {"car" if mode == "taxi" else mode for mode in modes}
         routed = [mode for mode in get_args(Mode) if mode in wanted]
         found, description = dict[str, pd.DataFrame](), ""
+        planner: Planner | None = None
         for mode, step in zip(routed, progress.steps(len(routed)), strict=True):
-            planner = Planner.of(mode, streets, network, routing, step.part(0, 0.1))
+            if planner and planner.street_mode == mode:  # transit has read the streets for walking
+                planner = replace(planner, mode=mode)
+            else:
+                planner = Planner.of(mode, streets, network, routing, step.part(0, 0.1))
             if not found:  # stops if the streets are another city's
                 planner.places(self.ends[0], self.table, "origins", Progress())
             measure = self._by_transit if mode == "transit" else self._by_street
