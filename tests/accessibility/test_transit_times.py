@@ -172,6 +172,26 @@ def test_with_no_date_an_ordinary_weekday_is_taken(gtfs):
     assert "Wednesday 2024-03-06" in log.text
 
 
+def test_with_no_date_a_long_calendar_gives_its_newest_timetable(tmp_path):
+    weeks = "old,1,1,1,1,1,0,0,20150101,20231231\ns,1,1,1,1,1,0,0,20240101,20241231"
+    feed = timetable(
+        tmp_path / "feed.zip",
+        {"slow": "A 08:00, B 08:40", "fast": "A 08:05, B 08:15"},
+        trips="route_id,trip_id,service_id\nslow,slow,old\nfast,fast,s",
+        calendar=f"service_id,{WEEK},start_date,end_date\n{weeks}",
+    )
+    assert minutes("A", "B", log := Log(), GTFS=feed, DATE="") == 15
+    assert "Tuesday 2024-01-09" in log.text
+
+
+def test_with_no_date_a_long_calendar_gives_the_year_of_its_exceptions(gtfs):
+    calendar = f"service_id,{WEEK},start_date,end_date\ns,1,1,1,1,1,0,0,20150101,20301231"
+    christmas = "service_id,date,exception_type\ns,20241225,2"
+    feed, log = gtfs(CHANGE, calendar=calendar, calendar_dates=christmas), Log()
+    assert minutes("A", "B", log, GTFS=feed, DATE="") == 15
+    assert "Tuesday 2024-01-09" in log.text
+
+
 @pytest.mark.parametrize(
     ("date", "departure"), [("26/03/2024", "8"), ("20240326", "8.00"), ("26 March 2024", "8:00 AM")]
 )

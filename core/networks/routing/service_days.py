@@ -12,7 +12,7 @@ from ..transit.timetable import Timetable
 
 _TUESDAY, _THURSDAY, _FRIDAY = 1, 3, 4
 _NEW_YEAR_ENDS, _CHRISTMAS_STARTS = 7, 354
-_LONGEST_CALENDAR = 40_000
+_YEAR, _LONGEST_CALENDAR = 365, 40_000
 
 
 def timetable_of(network: TransitNetwork) -> Timetable:
@@ -26,7 +26,10 @@ def day_text(day: int) -> str:
 
 
 def ordinary_weekday(network: TransitNetwork) -> int:
-    """Of the midweek days on which most feeds run, the first with the median number of trips."""
+    """Of the midweek days on which most feeds run, the first with the median number of trips.
+
+    Only the newest year of a long calendar counts.
+    """
     days, trips = _trips_by_day(network)
     feeds, total = (trips > 0).sum(axis=0), trips.sum(axis=0)
     chosen = feeds == feeds.max()
@@ -37,7 +40,16 @@ def ordinary_weekday(network: TransitNetwork) -> int:
         chosen = chosen & wanted if (chosen & wanted).any() else chosen
     # A few lines whose calendar runs on for years make no ordinary day.
     chosen &= total >= total[chosen].max() / 2
+    end = min(_end_of_newest_year(timetable_of(network)), days[chosen].max())
+    newest = chosen & (days > end - _YEAR) & (days <= end)
+    chosen = newest if newest.any() else chosen
     return int(days[chosen & (total == np.quantile(total[chosen], 0.5, method="higher"))][0])
+
+
+def _end_of_newest_year(timetable: Timetable) -> int:
+    """Of a calendar of many years, the others may hold an old timetable, or lack the exceptions
+    that keep two seasons' services apart."""
+    return int(np.concatenate([timetable.calendar.start + _YEAR, timetable.exceptions.day]).max())
 
 
 def check_service(network: TransitNetwork, day: int, has_runs: bool, progress: Progress) -> None:
