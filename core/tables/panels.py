@@ -17,6 +17,7 @@ from .names import folded
 _ID_NAME = re.compile(
     r"(household|hh|person|respondent|individual|user|card)([ _.]?(id|no|nr|num|number))?|id"
 )
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?")
 _FEWEST_GROUPS = 20
 _LARGEST_GROUP = 0.2  # of the rows
 _MOST_ROWS_EACH = 30  # on average, unless the groups are many
@@ -51,6 +52,7 @@ def group_field(table: pa.Table, variables: Sequence[str]) -> str | None:
     1. Its rows share at least two other fields, as a person's share age and sex. Where persons
        make up households, it is the household's.
     2. Its groups are nearly all of one size, as in a survey that asks everybody eight choices.
+       Slots of the day may be as evenly filled, and do not count.
     3. It is named like an id.
     """
     names = [n for n in table.column_names if not pa.types.is_nested(table[n].type)]
@@ -87,7 +89,7 @@ def group_field(table: pa.Table, variables: Sequence[str]) -> str | None:
         )
         return next((name for name in households if fits(name)), best.name)
     unused = (c.name for c in candidates if c.name not in variables)
-    balanced = (name for name in unused if _is_balanced(ids(name)))
+    balanced = (n for n in unused if _is_balanced(ids(n)) and not _holds_times_of_day(sample[n]))
     named = (c.name for c in candidates if _is_named_as_id(c.name, variables))
     return next((name for each in (balanced, named) for name in each if fits(name)), None)
 
@@ -130,6 +132,11 @@ def _holds_fractions(values: pa.ChunkedArray) -> bool:
     return bool(
         pa.types.is_floating(some.type) and pc.any(pc.not_equal(pc.floor(some), some)).as_py()
     )
+
+
+def _holds_times_of_day(values: pa.ChunkedArray) -> bool:
+    some = values.drop_null()[:_PAIRS_SAMPLED].to_pylist()
+    return sum(bool(_TIME_OF_DAY.fullmatch(folded(str(each)))) for each in some) > len(some) / 2
 
 
 def _as_numbers(values: pa.Array) -> pa.Array:

@@ -24,6 +24,19 @@ def estimate(table, log=None, **parameters):
     return result | {"table": frame(result["OUTPUT"]).set_index("term")}
 
 
+@pytest.mark.parametrize(("spelling", "is_person"), [("{}:{}0", False), ("{}-{}", True)])
+def test_evenly_filled_departure_times_are_no_people(spelling, is_person):
+    random, trip = np.random.default_rng(0), np.repeat(np.arange(240), 2)
+    table = {
+        "observation": trip,
+        "alternative": ["bus", "car"] * 240,
+        "chosen": random.permuted(np.tile([0, 1], (240, 1)), axis=1).ravel(),
+        "repeated": [spelling.format(7 + each % 60 // 6, each % 6) for each in trip],
+    }
+    estimate(table | {name: random.uniform(1, 9, 480) for name in VARIABLES}, log := Log())
+    assert ("the same 'repeated' are taken as one person's" in log.text) == is_person
+
+
 def test_constants_alone_give_the_log_odds_and_their_textbook_error():
     table = {
         "observation": np.repeat(np.arange(40), 2),
