@@ -47,7 +47,10 @@ def street_fields(streets: VectorInput) -> list[str]:
 
 def read_streets(streets: VectorInput, one_way: str | None, speed: str | None) -> LayerTable:
     roles = {"speed": speed} | ({"oneway": one_way} if one_way else {})
-    return streets.read(*street_fields(streets), **roles)  # type: ignore[arg-type]
+    table = streets.read(*street_fields(streets), **roles)  # type: ignore[arg-type]
+    if speed:
+        table.ids("speed")  # stops if the chosen field is empty throughout
+    return table
 
 
 class FareParameters(Settings):

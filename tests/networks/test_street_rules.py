@@ -9,6 +9,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from qgis.core import QgsProcessingException
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
@@ -121,6 +122,15 @@ def test_a_speed_field_may_mix_units_and_decimal_commas():
     roads = streets([SHORTCUT, [(1000, 0), (2000, 0)]], v=["30 mph", "7,5"])
     found = trip((0, 0), (2000, 0), ROADS=roads, MODE=CAR, SPEED_FIELD="v")
     assert found.minutes == pytest.approx(60 / 48.28 + 8, abs=1e-3)
+
+
+@pytest.mark.parametrize("empty", [np.nan, ""])
+def test_a_speed_field_with_no_value_is_refused(empty):
+    given = {"ROADS": streets([SHORTCUT], v=[empty]), "SPEED_FIELD": "v"}
+    with pytest.raises(QgsProcessingException, match=r"'v'.*every value is empty"):
+        run("carroutes", INPUT=streets([SHORTCUT]), **given)
+    with pytest.raises(QgsProcessingException, match=r"'v'.*every value is empty"):
+        trip(*SHORTCUT, MODE=CAR, **given)
 
 
 def test_cyclists_push_along_a_footway_and_everyone_walks_to_the_street():
