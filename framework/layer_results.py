@@ -60,6 +60,8 @@ _NO_WAITING = {"OGR_SQLITE_PRAGMA": "synchronous=OFF", "OGR_SQLITE_JOURNAL": "ME
 # From this size a temporary result is a GeoPackage, which is written and read four times faster.
 _MOST_FEATURES_IN_MEMORY = 20_000
 _MOST_ROWS_IN_MEMORY = 5_000_000
+# Many programs read a shapefile's table only up to 2 GB, and a matrix's row takes some 200 bytes.
+_ROOM_IN_FILES = MOST_ROWS | {"ESRI Shapefile": 10_000_000}
 
 
 class LayerResult(Result):
@@ -142,7 +144,7 @@ class VectorResult(LayerResult):
         """Refuse, before the long work, more rows than the output can hold."""
         if self.destination is not None:
             most, what = (
-                MOST_ROWS.get(file_format(self.destination.path), rows),
+                _ROOM_IN_FILES.get(file_format(self.destination.path), rows),
                 f"'{self.destination.path.name}'",
             )
         else:

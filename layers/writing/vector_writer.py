@@ -38,8 +38,7 @@ from .features import Features, renamed
 TABLE_FORMATS = ("CSV", "XLSX", "ODS")
 _ROWS_PER_BATCH = 50_000
 _VALUES_PER_BATCH = 250_000  # between looks for a cancel
-# A shapefile's table ends at 2 GB, and a row of a few fields takes some 200 bytes.
-MOST_ROWS = {"XLSX": 1_048_575, "ODS": 1_048_575, "ESRI Shapefile": 10_000_000}
+MOST_ROWS = {"XLSX": 1_048_575, "ODS": 1_048_575}
 _MOST_DIGITS = {"ESRI Shapefile": 18, "XLSX": 15, "ODS": 15}
 MOST_FIELDS = {"ESRI Shapefile": 255, "GPKG": 1_998, "SQLite": 1_998}
 _driver_for = cache(QgsVectorFileWriter.driverForExtension)  # it asks every driver

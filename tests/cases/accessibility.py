@@ -67,6 +67,7 @@ def points(count, layer, **more):
 TOO_LARGE = [
     TooLarge("traveltimes", "limit is 100,000,000.*Accessibility", points(10_001, "ORIGINS")),
     TooLarge("traveltimes", "1,048,575 rows.*GeoPackage", points(1100, "ORIGINS", OUTPUT="m.xlsx")),
+    TooLarge("traveltimes", "10,000,000 rows", points(3200, "ORIGINS", OUTPUT="m.shp")),
     TooLarge("traveltimes", "WINDOW", lambda city, folder: {"WINDOW": 10**6}),
     TooLarge("accessibility", "limit is 100,000,000,000", points(320_000, "ZONES")),
     TooLarge("isochrones", "limit is 100,000", points(100_001, "INPUT")),

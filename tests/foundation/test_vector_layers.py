@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pandas as pd
 import pytest
 import shapely
@@ -21,6 +22,8 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt
 
 from support import frame, layer
 from support.probe import copy
+from urbimetry.layers.writing.features import Features
+from urbimetry.layers.writing.vector_writer import _fitted
 
 SQUARES = [shapely.box(500_000 + n, 0, 500_001 + n, 1) for n in range(3)]
 
@@ -73,6 +76,11 @@ def test_a_shapefile_keeps_long_names_apart_and_its_style(tmp_path):
     assert saved.fields().names() == ["population", "populati_2", "人口密", "total"]
     assert frame(copy(saved)).iloc[0, :4].tolist() == [1, 2, "é", 2]
     assert saved.renderer().classAttribute() == "total"
+
+
+def test_a_shapefile_takes_over_ten_million_narrow_rows(tmp_path):
+    rows = Features.of({"n": np.zeros(10_000_001, np.int32)}, None)  # too slow to write here
+    assert len(_fitted(rows, "ESRI Shapefile", tmp_path / "a.shp").columns) == 10_000_001
 
 
 def test_a_name_clash_gets_a_suffix_and_the_style_follows_it():
