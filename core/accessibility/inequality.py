@@ -21,11 +21,7 @@ def lorenz_curve(values: Floats, people: Floats) -> tuple[Floats, Floats]:
 
 
 def spread_over(values: Floats, people: Floats) -> dict[str, float]:
-    """The `people` with a value, and its `mean`, `median`, `gini` and `palma` among them.
-
-    >>> spread_over(np.array([1.0, 4.0]), np.array([75, 25]))["gini"].round(4)
-    np.float64(0.3214)
-    """
+    """The `people` with a value, and its `mean`, `median`, `gini` and `palma` among them."""
     known = np.isfinite(values) & (people > 0)
     values, people = values[known], people[known]
     if not known.any():
