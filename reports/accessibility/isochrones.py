@@ -16,5 +16,5 @@ def isochrones_report(report: Report, result: Isochrones) -> None:
         {f"Median km² in {limit}": area for limit, area in table["Median km²"][:4].items()}
     )
     report.text(result.description)
-    bars(report, table["Median km²"], "The land reached from the median point", "km²")
+    bars(report, table["Median km²"], "The land reached: the median of all points", "km²")
     report.table(table, "The land reached")
