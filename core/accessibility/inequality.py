@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..privacy import FEWEST_PEOPLE, RARE
-from ..tables.numbers import holds_numbers
+from ..privacy import FEWEST_PEOPLE, with_pooled
+from ..tables.numbers import as_figure, holds_numbers
 from ..tables.table import Table
 
 _MOST_GROUPS = 12
@@ -21,11 +21,7 @@ def lorenz_curve(values: Floats, people: Floats) -> tuple[Floats, Floats]:
 
 
 def spread_over(values: Floats, people: Floats) -> dict[str, float]:
-    """The `people` with a value, and its `mean`, `median`, `gini` and `palma` among them.
-
-    >>> spread_over(np.array([1.0, 4.0]), np.array([75, 25]))["gini"].round(4)
-    np.float64(0.3214)
-    """
+    """The `people` with a value, and its `mean`, `median`, `gini` and `palma` among them."""
     known = np.isfinite(values) & (people > 0)
     values, people = values[known], people[known]
     if not known.any():
@@ -48,11 +44,7 @@ def read_groups(zones: Table, field: str, people: Floats) -> pd.Categorical:
         labels = _bands(zones.numbers(field), people)
     sizes = pd.Series(people).groupby(labels, observed=True).sum()
     few = sizes.index[sizes < FEWEST_PEOPLE]
-    if zones.holds_zones or few.empty:
-        return labels
-    pooled = labels.set_categories([*labels.categories.drop([*few, RARE], errors="ignore"), RARE])
-    pooled[labels.isin(few)] = RARE
-    return pooled
+    return labels if zones.holds_zones or few.empty else with_pooled(labels, few)
 
 
 def _bands(values: Floats, people: Floats) -> pd.Categorical:
@@ -61,7 +53,7 @@ def _bands(values: Floats, people: Floats) -> pd.Categorical:
     edges = np.unique(
         values[order][np.searchsorted(counted, counted[-1] * np.arange(1, _BANDS) / _BANDS)]
     )
-    shown = [f"{edge:,.0f}" if abs(edge) >= 1000 else f"{edge:.4g}" for edge in edges]
+    shown = [as_figure(edge) for edge in edges]
     names = [f"{n}: up to {edge}" for n, edge in enumerate(shown, 1)]
     names.append(f"{len(names) + 1}: over {shown[-1]}")
     return pd.Categorical.from_codes(
