@@ -53,6 +53,10 @@ class LayerTable(Table):
         return self.stored_shapes is not None and self.stored_shapes.point_coordinates() is not None
 
     @property
+    def has_known_units(self) -> bool:
+        return bool(self.crs)
+
+    @property
     def shapes(self) -> Shapes | None:
         """The geometry as it came, for an output that keeps it."""
         if self.coordinates is not None:

@@ -1,10 +1,12 @@
 from ...core import zones
 from ...core.palette import GREY
-from ...framework.inputs import TABLE, Fields, Layer
+from ...framework.inputs import TABLE, Field, Fields, Layer
 from ...framework.outputs import NumberOutput, ReportOutput, VectorOutput
-from ...framework.parameters import Choice, Integer, Switch, advanced, seed
+from ...framework.parameters import Choice, Integer, Switch, advanced, optional, seed
 from ...framework.studies import NANJING
 from ...framework.tool import Tool
+
+_POPULATION = ("population", "pop", "totpop", "totalpop", "total_pop", "residents")
 
 
 class TwoStepCluster(Tool):
@@ -16,8 +18,12 @@ class TwoStepCluster(Tool):
         ξi + ξj - ξ(i+j), where ξ = -N (Σ ½ ln(1 + variance) + Σ entropy)
 
     for a cluster of N rows, with the variance of each standardised number and the entropy of
-    each categorical field. The order of the rows does not matter. A feature with a missing value
-    stays in the output, with no cluster.
+    each categorical field. The order of the rows does not matter.
+
+    Very skewed counts and densities are clustered by their logarithms. A feature that lacks some
+    values borrows them from the features most like it, and one that lacks over half stays in the
+    output with no cluster. A cluster is called high or low in a field only if three quarters of
+    its features are.
     """
 
     title = "Two-step clustering"
@@ -31,6 +37,12 @@ class TwoStepCluster(Tool):
         "Such as a code for the area type. They take part even if not chosen above.",
         required=False,
     )
+    POPULATION_FIELD = optional(
+        Field(
+            "Population field",
+            "Summed for each cluster. If empty, a field with a name such as population or pop.",
+        )
+    )
     CLUSTERS = Integer("Number of clusters", "0 lets the tool choose.")
     MAX_CLUSTERS = advanced(Integer("Most clusters", "The largest number to choose from."))
     CRITERION = advanced(
@@ -42,6 +54,15 @@ class TwoStepCluster(Tool):
             "Euclidean merges by Ward's rule, and takes no categories.",
             {"likelihood": "Log-likelihood", "euclidean": "Euclidean"},
         )
+    )
+    LOG_SKEWED = advanced(
+        Switch(
+            "Take logarithms of skewed fields",
+            "Of those with no negative value and a skewness above 2. SPSS does not.",
+        )
+    )
+    COMPLETE_ONLY = advanced(
+        Switch("Complete features only", "One with a missing value gets no cluster, as in SPSS.")
     )
     OUTLIERS = advanced(
         Switch("Set outliers aside", "Features far from every cluster get the cluster -1.")
@@ -59,6 +80,19 @@ class TwoStepCluster(Tool):
         "The features with their cluster, numbered from the largest.",
         TABLE,
         {"cluster": "Cluster", "silhouette": "Silhouette (-1 to 1)", "profile": "Cluster in words"},
+    )
+    SUMMARY = VectorOutput(
+        "Cluster summary",
+        "A row for each cluster. The area needs polygons with a CRS.",
+        TABLE,
+        {
+            "cluster": "Cluster",
+            "profile": "Cluster in words",
+            "features": "Features",
+            "area_km2": "Area (km²)",
+            "population": "Population",
+        },
+        "unless skipped",
     )
     CRITERIA = VectorOutput(
         "Auto-clustering table",
@@ -86,12 +120,16 @@ class TwoStepCluster(Tool):
         from ...reports.zones.clusters import clusters_report
 
         table = self.INPUT.read(*self.named_fields("INPUT"), whole=True)
-        result = zones.two_step_cluster(table, progress=self.progress, **self.settings)
+        population = self.POPULATION_FIELD or self.INPUT.usual_field(_POPULATION, "the population")
+        settings = self.settings | {"population_field": population}
+        result = zones.two_step_cluster(table, progress=self.progress, **settings)
 
         legend = {n: f"{n}: {words}" for n, words in result.profiles.descriptions.items()}
         legend[OUTLIER] = "Outliers"
         style = Categories("cluster", legend, {OUTLIER: GREY}, "Missing values")
         self.OUTPUT.extend(table, result.rows, style)
+        if self.SUMMARY.wanted:
+            self.SUMMARY.write(result.summary)
         self.CRITERIA.write(result.criteria)
         self.N_CLUSTERS.set(result.clustering.count)
         self.SILHOUETTE.set(result.clustering.mean_silhouette)

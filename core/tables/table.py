@@ -273,6 +273,11 @@ class Table(ABC):
         return self.xy(), 1.0
 
     @property
+    def has_known_units(self) -> bool:
+        """Whether its geometry is sure to come in metres."""
+        return True
+
+    @property
     def holds_zones(self) -> bool:
         """Polygons larger than homes and their plots, so that its rows are no people."""
         return self._usual_area() > _LARGEST_PLOT

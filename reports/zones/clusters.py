@@ -12,6 +12,10 @@ from ..plots import MOST_BARS, bars
 from .figures import colour_table
 
 _CLEAR_SILHOUETTE = 0.5
+_TOTALS = {
+    "area_km2": ("Area (km²)", "Share of area"),
+    "population": ("Population", "Share of people"),
+}
 
 
 def clusters_report(report: Report, clusters: ZoneClusters) -> None:
@@ -21,13 +25,19 @@ def clusters_report(report: Report, clusters: ZoneClusters) -> None:
         "Clusters": result.count,
         "Features clustered": int(profiles.sizes.sum()),
         "Mean silhouette": cell(result.mean_silhouette, ".2f"),
-        "With missing values": int((result.cluster == 0).sum()),
+        "With no cluster": int((result.cluster == 0).sum()),
     }
     outliers = {"Outliers": int((result.cluster == OUTLIER).sum())}
     report.headline(figures | outliers if result.rules.outliers else figures)
-    _clusters(report, result, profiles)
+    _clusters(report, result, profiles, clusters.public_summary())
     report.section("Profiles")
     _centroids(report, profiles, differences.index)
+    if result.logarithms:
+        skewed = ", ".join(profiles.titles[name] for name in result.logarithms)
+        report.text(
+            f"Clustered by their logarithms: {skewed}. The coloured table shows these on that "
+            "scale, and the centroids in their own units."
+        )
     if result.count > 1:
         report.section("What separates the clusters")
         _differences(report, differences.rename(index=profiles.titles))
@@ -35,17 +45,24 @@ def clusters_report(report: Report, clusters: ZoneClusters) -> None:
     _criteria(report, result)
 
 
-def _clusters(report: Report, result: Clustering, profiles: Profiles) -> None:
-    table = pd.DataFrame(
-        {
-            "Description": pd.Series(profiles.descriptions),
-            "Features": profiles.sizes,
-            "Share": profiles.sizes / profiles.sizes.sum(),
-            "Silhouette": pd.Series(result.silhouette).groupby(result.cluster).mean(),
-        },
-        profiles.sizes.index.rename("Cluster"),
+def _clusters(report: Report, result: Clustering, profiles: Profiles, totals: pd.DataFrame) -> None:
+    columns = {
+        "Description": pd.Series(profiles.descriptions),
+        "Features": profiles.sizes,
+        "Share": profiles.sizes / profiles.sizes.sum(),
+    }
+    formats = {"Share": ".1%", "Population": ",.0f", "Silhouette": ".2f"}
+    for name, values in totals.items():
+        title, share = _TOTALS[name]
+        columns |= {title: values, share: values / values.sum()}
+        formats[share] = ".1%"
+    columns["Silhouette"] = pd.Series(result.silhouette).groupby(result.cluster).mean()
+    table = pd.DataFrame(columns, profiles.sizes.index.rename("Cluster"))
+    report.table(table, "The clusters", formats)
+    report.text(
+        '"High" means that at least three quarters of the features lie above the mean of the other '
+        'clusters, and "low" that as many lie below it. "Mixed" means that only the mean differs.'
     )
-    report.table(table, "The clusters", {"Share": ".1%", "Silhouette": ".2f"})
     report.text(
         "A silhouette is 1 at a cluster's centroid and 0 halfway to the next. A mean below "
         f"{WEAK_SILHOUETTE} shows heavy overlap, and one above {_CLEAR_SILHOUETTE} compact "

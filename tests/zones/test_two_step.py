@@ -41,7 +41,8 @@ def scattered(rows, seed=0):
     )
 
 
-RULES = ClusterRules(0, 15, "bic", False, False, 3000, 1)
+RULES = ClusterRules(0, 15, "bic", False, False, 3000, 1, log_skewed=False, complete_only=True)
+"""The recipe of SPSS, but for its tree on small tables."""
 
 
 def cluster(table, **options):
@@ -237,6 +238,7 @@ def test_zones_with_missing_values_stay_unclustered_and_are_counted():
         log,
         INPUT=layer(table.assign(same=1), [(500_000 + n, 0) for n in range(60)]),
         FEATURES=[*table, "same"],
+        COMPLETE_ONLY=True,
     )
     found = frame(result["OUTPUT"])
     assert list(np.flatnonzero(found.cluster.isna() & found.silhouette.isna())) == [3, 7]
@@ -289,6 +291,7 @@ def test_every_bay_area_zone_gets_a_described_cluster(data):
         INPUT=data / "taz_mtc/zones.gpkg",
         FEATURES=fields,
         CATEGORICAL="area_type",
+        LOG_SKEWED=False,
         CRITERIA="memory:",
     )
     zones = frame(result["OUTPUT"])

@@ -14,13 +14,15 @@ def differences(clustering: Clustering, progress: Progress) -> pd.DataFrame:
     """By field: `importance` from 0 to 1, and a `test` with its `statistic` and `p`."""
     clustered = clustering.cluster > 0
     cluster = pd.Series(clustering.cluster[clustered]).astype("category")
+    variables = clustering.scaled
 
     def compare(name: str) -> tuple[float, str, float, float]:
-        values = clustering.variables[name][clustered].reset_index(drop=True)
+        values = variables[name][clustered].reset_index(drop=True)
         found = association(values, cluster)
         if is_categorical(values) or not found.test:
             return minus_log_p(found), "χ²", found.statistic, found.p
-        samples = [group.to_numpy() for _, group in values.groupby(cluster, observed=True)]
+        known = values.dropna().groupby(cluster, observed=True)
+        samples = [group.to_numpy() for _, group in known]
         if len(samples) > 2:
             h, p = stats.kruskal(*samples)
             return minus_log_p(found), "Kruskal-Wallis H", h, p

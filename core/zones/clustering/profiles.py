@@ -1,25 +1,16 @@
 """What sets clusters apart: their centroids, and a description in words."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
+from ...arrays import Integers, Mask
 from ...privacy import FEWEST_PEOPLE, people_by_class, with_rare_pooled
 from ..association import cross_table, is_categorical
+from .descriptions import Members, Trait, category_traits, descriptions, number_traits
 from .two_step import Clustering
-
-_NOTABLE, _EXTREME = 0.4, 1.5  # in standard deviations
-_USUAL_TRAITS, _MOST_TRAITS = 2, 4
-_DISTANCE = r"(?:distance|dist|km)"
-_LANDMARK = r"(?:city )?(?:centre|center|cbd)|(?:rail |metro |bus )?(?:station|stop)"
-_DISTANCE_TO_LANDMARK = re.compile(
-    rf"(?i){_DISTANCE} (?:to |from )?(?:the |a )?(?:nearest )?({_LANDMARK})"
-    rf"|({_LANDMARK}) {_DISTANCE}"
-)
 
 
 @dataclass(frozen=True)
@@ -35,32 +26,41 @@ class Profiles:
     means: pd.DataFrame
     deviations: pd.DataFrame
     scores: pd.DataFrame
-    """The means, in standard deviations from the mean of all."""
+    """The means, in standard deviations from the mean of all, on the scale that was clustered."""
 
 
 def profiles(clustering: Clustering, aliases: Mapping[str, str]) -> Profiles:
+    """Of the values that are known, not of those that were filled in."""
     variables, clustered = clustering.variables, clustering.cluster > 0
-    group = clustering.cluster[clustered] - 1
-    counts = np.bincount(group)
-    sizes = pd.Series(counts, range(1, len(counts) + 1))
-    means, deviations, scores, shares = {}, {}, {}, {}
-    for name, column in variables.items():
-        if is_categorical(column):
-            table = cross_table(group, column.cat.codes.to_numpy()[clustered]) / counts[:, None]
-            found = np.flatnonzero(table.any(axis=0))
-            shares[name] = pd.DataFrame(table[:, found], sizes.index, column.cat.categories[found])
-        else:
-            values = column.to_numpy()[clustered]
-            means[name] = np.bincount(group, values) / counts
-            squares = np.bincount(group, (values - means[name][group]) ** 2)
-            deviations[name] = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
-            scores[name] = (means[name] - values.mean()) / (values.std(ddof=1) or 1)
-
+    everyone = _members(clustering, clustered)
+    sizes = pd.Series(everyone.counts, range(1, clustering.count + 1))
     titles = {name: aliases.get(name, name) for name in variables}
-    traits = {number: _traits(number, scores, shares, sizes, titles) for number in sizes.index}
-    descriptions = {number: _description(number, traits) for number in traits}
+    means, deviations, scores, shares = {}, {}, {}, {}
+    traits: list[Trait] = []
+    for name, column in variables.items():
+        rows = clustered & column.notna().to_numpy()
+        members = _members(clustering, rows) if column.hasnans else everyone
+        if is_categorical(column):
+            shares[name] = _shares(column[rows], members).set_axis(sizes.index)
+            found = category_traits(titles[name], shares[name], members)
+        else:
+            values, counts = column.to_numpy()[rows], members.counts
+            means[name] = members.means(values)
+            variances = members.means((values - means[name][members.cluster]) ** 2)
+            deviations[name] = np.sqrt(
+                variances * counts / np.where(counts > 1, counts - 1, np.nan)
+            )
+            if name in clustering.logarithms:
+                values = clustering.logarithms[name][rows]
+            standardised = (values - values.mean()) / (values.std(ddof=1) or 1)
+            scores[name] = members.means(standardised)
+            all_zero = (means[name] == 0) & (variances == 0)
+            found = number_traits(titles[name], standardised, scores[name], members, all_zero)
+        mostly_known = 2 * members.counts >= everyone.counts
+        traits += [trait for trait in found if mostly_known[trait.cluster]]
+
     tables = (pd.DataFrame(columns, sizes.index) for columns in (means, deviations, scores))
-    return Profiles(sizes, shares, descriptions, titles, *tables)
+    return Profiles(sizes, shares, descriptions(traits, len(sizes)), titles, *tables)
 
 
 def public_profiles(
@@ -70,57 +70,34 @@ def public_profiles(
     words = clustering.variables.select_dtypes("category")
     pooled = {name: with_rare_pooled(column.array, people) for name, column in words.items()}
     found = profiles(replace(clustering, variables=clustering.variables.assign(**pooled)), aliases)
-    counts = people_by_class(clustering.cluster - 1, len(found.sizes), people)
-    small = found.sizes.index[counts < FEWEST_PEOPLE]
-    for table in (found.means, found.deviations, found.scores, *found.shares.values()):
-        table.loc[small] = np.nan
+    small = of_few_people(clustering, people, clustering.cluster > 0)
+    for name, column in clustering.variables.items():
+        known = column.notna().to_numpy()
+        few = small if known.all() else of_few_people(clustering, people, known)
+        if name in found.shares:
+            found.shares[name].loc[few] = np.nan
+        else:
+            for table in (found.means, found.deviations, found.scores):
+                table.loc[few, name] = np.nan
     found.descriptions.update(dict.fromkeys(small, f"withheld: under {FEWEST_PEOPLE} people"))
     return found
 
 
-def _traits(
-    number: int,
-    scores: Mapping[str, Floats],
-    shares: Mapping[str, pd.DataFrame],
-    sizes: pd.Series,
-    titles: Mapping[str, str],
-) -> list[str]:
-    """What is notable about a cluster, the most notable first."""
-    found = [
-        (abs(score[number - 1]), _level(_in_words(titles[name]), score[number - 1]))
-        for name, score in scores.items()
-    ]
-    for name, table in shares.items():
-        category = table.loc[number].idxmax()
-        share, usual = table[category][number], np.average(table[category], weights=sizes)
-        if share > 0.5 and usual < 1:
-            score = (share - usual) / np.sqrt(usual * (1 - usual))
-            found.append((score, f"{_in_words(titles[name])} mostly {category}"))
-    found.sort(key=lambda trait: (-round(trait[0], 9), trait[1]))
-    # Judged against the other clusters, since a large one can never be far from the mean of all.
-    others = 1 - sizes[number] / sizes.sum()
-    return [words for score, words in found if others and score / others >= _NOTABLE]
+def of_few_people(clustering: Clustering, people: Integers, rows: Mask) -> list[int]:
+    """The clusters that have fewer than five people among these rows."""
+    counts = people_by_class(np.where(rows, clustering.cluster - 1, -1), clustering.count, people)
+    return [int(n) + 1 for n in np.flatnonzero(counts < FEWEST_PEOPLE)]
 
 
-def _description(number: int, traits: Mapping[int, list[str]]) -> str:
-    """The fewest traits that tell a cluster from the others."""
-    own, length = traits[number], _USUAL_TRAITS
-    others = [each for other, each in traits.items() if other != number]
-    while length < _MOST_TRAITS and any({*own[:length]} == {*each[:length]} for each in others):
-        length += 1
-    return ", ".join(own[:length]) or "close to the average"
+def _members(clustering: Clustering, rows: Mask) -> Members:
+    cluster = clustering.cluster[rows] - 1
+    return Members(cluster, np.bincount(cluster, minlength=clustering.count))
 
 
-def _level(field: str, score: float) -> str:
-    very = "very " if abs(score) >= _EXTREME else ""
-    if match := _DISTANCE_TO_LANDMARK.fullmatch(field):
-        landmark = match[1] or match[2]
-        article = "a" if landmark.lower().endswith(("station", "stop")) else "the"
-        return f"{very}{'far from' if score > 0 else 'near'} {article} {landmark}"
-    return f"{very}{'high' if score > 0 else 'low'} {field}"
-
-
-def _in_words(title: str) -> str:
-    """Both road_density and "Road density (km per km²)" become "road density"."""
-    words = re.sub(r"\s+\(.*\)$", "", title).replace("_", " ").strip()
-    return words[:1].lower() + words[1:] if words[1:2].islower() else words
+def _shares(column: pd.Series, members: Members) -> pd.DataFrame:
+    """A row per cluster, and a column for each category that occurs."""
+    counts = np.zeros((len(members.counts), len(column.cat.categories)))
+    found = cross_table(members.cluster, column.cat.codes.to_numpy())
+    counts[: len(found), : found.shape[1]] = found
+    table = pd.DataFrame(counts, columns=column.cat.categories).loc[:, counts.any(axis=0)]
+    return table.div(members.counts, axis=0)

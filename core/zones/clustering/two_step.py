@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array, Floats, Integers, Mask
-from ...errors import InputError, listed
+from ...errors import InputError
 from ...progress import Progress
 from ...ranges import sums_by
 from ...threads import cancellable, in_parallel, slices
-from ..association import MOST_CATEGORIES, check_width, cross_table, distinct_count, is_categorical
+from ..association import cross_table, is_categorical
 from .cf_tree import Metric, distances, subclusters
 from .hierarchy import auto_clustering, best_count, merge
+from .imputation import imputed
+from .preparation import logarithms, usable
 
 OUTLIER = -1
 WEAK_SILHOUETTE = 0.25
@@ -29,18 +31,27 @@ class ClusterRules:
     outliers: bool
     tree_above: int
     seed: int
+    log_skewed: bool
+    complete_only: bool
 
 
 @dataclass(frozen=True)
 class Clustering:
     variables: pd.DataFrame
-    """The fields that took part."""
+    """The fields that took part, with their missing values."""
+    logarithms: dict[str, Floats]
+    """Of those that were clustered so."""
     cluster: Integers
-    """From 1 for the largest; 0 where a value is missing, or `OUTLIER`."""
+    """From 1 for the largest; 0 where too many values are missing, or `OUTLIER`."""
     silhouette: Floats
     criteria: pd.DataFrame
     subclusters: int
     rules: ClusterRules
+
+    @property
+    def scaled(self) -> pd.DataFrame:
+        """The variables on the scale on which they were clustered."""
+        return _with_columns(self.variables, self.logarithms)
 
     @property
     def count(self) -> int:
@@ -93,8 +104,13 @@ class _Cases:
 
 
 def two_step(variables: pd.DataFrame, rules: ClusterRules, progress: Progress) -> Clustering:
-    variables, complete = _usable(variables, rules, progress)
-    rows, order = cancellable(lambda: _ordered(variables, complete, rules), progress.part(0, 0))
+    start = progress.part(0, 0)
+    variables, used = usable(
+        variables, start, complete_only=rules.complete_only, euclidean=rules.euclidean
+    )
+    logs = logarithms(variables, used, start) if rules.log_skewed else {}
+    filled = imputed(_with_columns(variables, logs), used, progress.part(0, 0.05))
+    rows, order = cancellable(lambda: _ordered(filled, used, rules), start)
     counts = np.arange(2.0 * len(rows) + 1 if len(rows.levels) else 0)
     metric = Metric(
         len(rows.values), len(rows.levels), rules.euclidean, counts * np.log(counts.clip(1))
@@ -120,49 +136,20 @@ def two_step(variables: pd.DataFrame, rules: ClusterRules, progress: Progress) -
     cluster, silhouette = np.zeros(len(variables), int), np.full(len(variables), np.nan)
     cluster[order] = numbers = _numbered_by_size(nearest)
     silhouette[order] = _silhouettes(rows, numbers, progress.part(0.85, 1))
-    result = Clustering(variables, cluster, silhouette, criteria.head(most), leaves.shape[1], rules)
+    result = Clustering(
+        variables, logs, cluster, silhouette, criteria.head(most), leaves.shape[1], rules
+    )
     _warn_of_weak_results(result, count, progress)
     return result
 
 
-def _usable(
-    variables: pd.DataFrame, rules: ClusterRules, progress: Progress
-) -> tuple[pd.DataFrame, Integers]:
-    """The fields that vary, and the rows that have all of them."""
-    missing = variables.isna().to_numpy()
-    counts = zip(variables, missing.sum(axis=0), strict=True)
-    gaps = ", ".join(f"{name}: {count:,}" for name, count in counts if count)
-    complete = np.flatnonzero(~missing.any(axis=1))
-    if len(complete) < 3:
-        raise InputError(
-            f"only {len(complete)} features have a value in every field, and clustering needs 3."
-            + (f" Leave out the fields with most NULLs ({gaps})." if gaps else "")
-        )
-    progress.left_out(len(variables) - len(complete), f"features with missing values ({gaps})")
-    distinct = {name: distinct_count(values.iloc[complete]) for name, values in variables.items()}
-    constant = [name for name, count in distinct.items() if count == 1]
-    if len(constant) == len(distinct):
-        raise InputError(f"every feature has the same {listed(constant)}. Choose fields that vary.")
-    if constant:
-        progress.warn(f"Not used, because they never vary: {listed(constant, 30)}.")
-        variables = variables.drop(columns=constant)
-    for name, values in variables.items():
-        if distinct[name] > MOST_CATEGORIES:
-            raise InputError(
-                f"field '{name}' has {distinct[name]:,} categories, and the limit is "
-                f"{MOST_CATEGORIES}. Leave it out, or group its values."
-            )
-        if rules.euclidean and is_categorical(values):
-            raise InputError(
-                f"field '{name}' holds categories, which have no Euclidean distance. "
-                "Use the log-likelihood distance, or leave the field out."
-            )
-    check_width(variables)
-    return variables, complete
+def _with_columns(variables: pd.DataFrame, columns: dict[str, Floats]) -> pd.DataFrame:
+    """As `assign`, which before pandas 3 would copy all the rest."""
+    return pd.DataFrame(dict(variables.items()) | columns, variables.index, copy=False)
 
 
 def _ordered(
-    variables: pd.DataFrame, complete: Integers, rules: ClusterRules
+    variables: pd.DataFrame, used: Integers, rules: ClusterRules
 ) -> tuple[_Cases, Integers]:
     """The rows in an order that follows from their values alone, and that order.
 
@@ -170,14 +157,14 @@ def _ordered(
     """
     categorical = [name for name in sorted(variables) if is_categorical(variables[name])]
     continuous = [name for name in sorted(variables) if name not in categorical]
-    values = np.empty((len(continuous), len(complete)))
-    codes = np.empty((len(categorical), len(complete)), int)
+    values = np.empty((len(continuous), len(used)))
+    codes = np.empty((len(categorical), len(used)), int)
     for field, name in zip(values, continuous, strict=True):
-        variables[name].to_numpy(float).take(complete, out=field, mode="clip")
+        variables[name].to_numpy(float).take(used, out=field, mode="clip")
     for field, name in zip(codes, categorical, strict=True):
-        field[:] = np.unique(variables[name].cat.codes.to_numpy()[complete], return_inverse=True)[1]
+        field[:] = np.unique(variables[name].cat.codes.to_numpy()[used], return_inverse=True)[1]
 
-    rng, key = np.random.default_rng(0), np.zeros(len(complete))
+    rng, key = np.random.default_rng(0), np.zeros(len(used))
     for field in (*values, *codes):
         key += (field - field.min()) * (rng.uniform(1, 2) / np.ptp(field))
     order = key.argsort()
@@ -185,7 +172,7 @@ def _ordered(
         np.random.default_rng(rules.seed).shuffle(order)
     for field in (*values, *codes):
         field[:] = field[order]
-    return _Cases(values, codes, codes.max(axis=1) + 1), complete[order]
+    return _Cases(values, codes, codes.max(axis=1) + 1), used[order]
 
 
 def _without_outliers(rows: _Cases, metric: Metric, progress: Progress) -> _Cases:
