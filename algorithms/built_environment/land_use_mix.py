@@ -8,7 +8,7 @@ from ...framework.parameters import Choice, advanced, optional
 from ...framework.raster_inputs import RasterLayer
 from ...framework.studies import HONG_KONG, NANJING
 from ...framework.tool import Tool
-from .shared.classes import class_map, read_class_map
+from .shared.classes import class_map, group_osm_types, read_class_map
 
 if TYPE_CHECKING:
     from ...layers.layer_table import LayerTable
@@ -36,6 +36,7 @@ class LandUseMix(Tool):
         RasterLayer("Land-use raster", "Classes as whole numbers, in place of a layer.")
     )
     CLASS_MAP = class_map()
+    GROUP_OSM_TYPES = group_osm_types()
     NORMALISE = Choice(
         "Normalise by",
         "What n counts. Only the first makes zones with different classes comparable.",

@@ -4,7 +4,7 @@ from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Number, advanced, optional
 from ...framework.studies import HONG_KONG
 from ...framework.tool import Tool
-from .shared.classes import class_map, read_class_map
+from .shared.classes import class_map, group_osm_types, read_class_map
 
 
 class PoiTfIdf(Tool):
@@ -29,6 +29,7 @@ class PoiTfIdf(Tool):
         Layer("Study boundary", "Cells, zones and POIs wholly outside it take no part.", POLYGONS)
     )
     CLASS_MAP = class_map()
+    GROUP_OSM_TYPES = group_osm_types()
     NAME_FIELD = optional(
         Field("Name field", "POIs with the same name and class count once if they lie together.")
     )

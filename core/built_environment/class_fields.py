@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..progress import Progress
 from ..tables.categories import to_labels
 from ..tables.column import Column
 from ..tables.table import Table
 from .classes import ClassMap
 from .limits import MOST_CLASSES, MOST_TYPES
+from .osm.raw_types import OsmLayer, osm_classes
 
 
 def field_types(table: Table, field: str) -> pd.Categorical:
@@ -23,8 +25,29 @@ def field_types(table: Table, field: str) -> pd.Categorical:
     return table.labels(field)
 
 
-def field_classes(table: Table, field: str, class_map: Table | None) -> pd.Categorical:
-    classes = grouped(field_types(table, field), field, class_map)
+def poi_classes(
+    pois: Table, field: str, class_map: Table | None = None, *, group_osm_types: bool = True
+) -> pd.Categorical:
+    """Each POI's class. One that is not to be counted, such as a bench, has none."""
+    return _field_classes(pois, field, class_map, "pois" if group_osm_types else None)
+
+
+def land_classes(
+    land: Table, field: str, class_map: Table | None = None, *, group_osm_types: bool = True
+) -> pd.Categorical:
+    """Each parcel's class. Here a car park counts, as land for transport."""
+    return _field_classes(land, field, class_map, "landuse" if group_osm_types else None)
+
+
+def _field_classes(
+    table: Table, field: str, class_map: Table | None, osm_layer: OsmLayer | None
+) -> pd.Categorical:
+    """With no class map, raw OpenStreetMap types take their classes in `osm_layer`."""
+    types = field_types(table, field)
+    if class_map is None and osm_layer and (names := osm_classes(table, field, types, osm_layer)):
+        classes = _renamed(types, names, table.progress)
+    else:
+        classes = grouped(types, field, class_map)
     if len(classes.categories) > MOST_CLASSES:
         raise table.error(
             f"it has {len(classes.categories):,} different classes; the limit is {MOST_CLASSES}. "
@@ -39,9 +62,15 @@ def grouped(types: pd.Categorical, field: str, class_map: Table | None) -> pd.Ca
     if class_map is None:
         return types
     names = _read_map(class_map).classes(list(types.categories), field, class_map.progress)
-    classes = to_labels(Column(pa.chunked_array([names], pa.string()), field, class_map.progress))
+    classes = _renamed(types, names, class_map.progress)
     if not len(classes.categories):
         raise class_map.error("it gives no type a class. Fill in its classes.")
+    return classes
+
+
+def _renamed(types: pd.Categorical, names: list[str], progress: Progress) -> pd.Categorical:
+    """There is a name for each type. An empty one is no class."""
+    classes = to_labels(Column(pa.chunked_array([names], pa.string()), "Classes", progress))
     return pd.Categorical.from_codes(np.append(classes.codes, -1)[types.codes], classes.categories)
 
 

@@ -19,7 +19,7 @@ from ..tables.names import folded
 from ..tool_result import ToolResult
 from ..within import Within
 from .cells import cells_over, extent_of
-from .class_fields import field_classes
+from .class_fields import poi_classes
 from .tfidf import TfIdf, tfidf
 from .zone_amounts import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
 
@@ -43,6 +43,7 @@ def poi_tfidf(
     *,
     class_field: str,
     name_field: str | None = None,
+    group_osm_types: bool = True,
     cell_size: Annotated[float, Within(most=100_000, positive=True)] = 600,
     cell_shape: Literal["square", "hexagon"] = "square",
     same_place: Annotated[float, Within(most=1000)] = 5,
@@ -61,6 +62,8 @@ def poi_tfidf(
         class_map: Columns `type` and `class`, to group many types into few classes.
         class_field: The class or type of each POI.
         name_field: POIs with the same name and class count once if they lie together.
+        group_osm_types: With no class map, raw OpenStreetMap types go into nine classes, and
+            benches, toilets and the like are left out.
         cell_size: The side of a square cell, in metres.
         cell_shape: A hexagon has the area of the square.
         same_place: The metres within which duplicates lie.
@@ -75,7 +78,8 @@ def poi_tfidf(
     progress = progress or Progress.in_python()
     pois, zones = as_table(pois, "POIs", progress), as_optional_table(zones, "zones", progress)
     boundary = as_optional_table(boundary, "boundary", progress)
-    classes = field_classes(pois, class_field, as_optional_table(class_map, "class map", progress))
+    class_map = as_optional_table(class_map, "class map", progress)
+    classes = poi_classes(pois, class_field, class_map, group_osm_types=group_osm_types)
     xy, area = pois.xy(), boundary.geometries() if boundary else None
 
     causes = {"with no geometry": np.isnan(xy[:, 0]), "with no class": classes.isna()}

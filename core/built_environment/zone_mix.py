@@ -16,7 +16,7 @@ from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.table import Table
 from ..tool_result import ToolResult
 from . import mix
-from .class_fields import field_classes, grouped
+from .class_fields import grouped, land_classes, poi_classes
 from .limits import check_values
 from .raster_overlay import raster_amounts
 from .zone_amounts import NO_OVERLAP, amounts_in_zones, leave_out, zone_shapes
@@ -40,6 +40,7 @@ def land_use_mix(
     *,
     class_field: str | None = None,
     weight_field: str | None = None,
+    group_osm_types: bool = True,
     normalise: Literal["all", "zone"] = "all",
     progress: Progress | None = None,
 ) -> ZoneMix:
@@ -55,6 +56,8 @@ def land_use_mix(
         class_map: Columns `type` and `class`, to group many types into few classes.
         class_field: The class of each feature. A raster needs none.
         weight_field: A total for each feature, to weigh by in place of area, length or count.
+        group_osm_types: With no class map, raw OpenStreetMap types go into nine classes, and
+            benches, toilets and the like are left out.
         normalise: Whether n counts "all" the classes, or those in the "zone".
 
     Example:
@@ -75,8 +78,9 @@ def land_use_mix(
         land = as_table(land_use, "land use", progress)
         if not class_field:
             raise land.error("give its CLASS_FIELD.")
-        classes = field_classes(land, class_field, class_map)
-        amounts = _feature_amounts(zones, land, classes, weight_field, work)
+        amounts, classes = _feature_amounts(
+            zones, land, class_field, class_map, group_osm_types, weight_field, work
+        )
     names = list(classes.categories)
     found = mix.land_use_mix(amounts, names, by_classes_in_zone=normalise == "zone")
     columns = {"mix": found.mix, "n_classes": found.class_count, "dominant": found.dominant}
@@ -85,10 +89,18 @@ def land_use_mix(
 
 
 def _feature_amounts(
-    zones: Table, land: Table, classes: pd.Categorical, weight_field: str | None, progress: Progress
-) -> Floats:
+    zones: Table,
+    land: Table,
+    class_field: str,
+    class_map: Table | None,
+    group_osm_types: bool,
+    weight_field: str | None,
+    progress: Progress,
+) -> tuple[Floats, pd.Categorical]:
     weights = land.weights(weight_field)
     shapes, (features, dimensions) = zone_shapes(zones), _features(land)
+    classes_of = land_classes if dimensions.max() > 0 else poi_classes
+    classes = classes_of(land, class_field, class_map, group_osm_types=group_osm_types)
     causes = {
         "with no geometry": dimensions < 0,
         "with another kind of geometry": dimensions < dimensions.max(),
@@ -100,7 +112,7 @@ def _feature_amounts(
     amounts = amounts_in_zones(shapes, land, features[rows], classes[rows], given, progress)
     if not np.nansum(amounts):
         raise land.error("every weight inside the zones is 0. Choose another.", weight_field)
-    return amounts
+    return amounts, classes
 
 
 def _features(land: Table) -> tuple[Geometries | Floats, Integers]:

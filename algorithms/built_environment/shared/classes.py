@@ -1,9 +1,9 @@
-"""The class map, which two tools take."""
+"""The class map and the ready one for OpenStreetMap, which several tools take."""
 
 from typing import TYPE_CHECKING
 
 from ....framework.inputs import Layer
-from ....framework.parameters import Parameter, optional
+from ....framework.parameters import Parameter, Switch, optional
 
 if TYPE_CHECKING:
     from ....layers.layer_table import LayerTable
@@ -19,6 +19,15 @@ def class_map() -> Parameter["VectorInput | None"]:
             "out. The type * stands for all that are not listed, which otherwise stay classes of "
             "their own.",
         )
+    )
+
+
+def group_osm_types() -> Parameter[bool]:
+    return Switch(
+        "Group OpenStreetMap types",
+        "With no class map, a field of raw types such as cafe, bank and bench goes into the nine "
+        "classes of 'Layers from OpenStreetMap'. Among POIs, benches, toilets, car parks and the "
+        "like are left out.",
     )
 
 

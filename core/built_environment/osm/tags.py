@@ -15,7 +15,9 @@ from ...tables.units import metres
 
 LAYERS = ("pois", "roads", "buildings", "landuse", "stations", "bus_stops")
 COLUMNS = ("layer", "key", "values", "class")
-SHIPPED_TABLE = Path(__file__).parents[3] / "resources" / "osm_tags.csv"
+BARE_TYPES = "fclass"
+"""The key of the rows that serve only layers of raw types, such as Geofabrik's. It is no tag."""
+_SHIPPED_TABLE = Path(__file__).parents[3] / "resources" / "osm_tags.csv"
 _LEADING_NUMBER = re.compile(r"\s*(\d{1,9}(?:[.,]\d+)?)", re.ASCII)
 
 
@@ -33,6 +35,11 @@ class TagRule:
     @property
     def keys(self) -> list[str]:
         return [self.key, *self.conditions]
+
+
+def shipped_rules() -> list[TagRule]:
+    table = pd.read_csv(_SHIPPED_TABLE, dtype=str, keep_default_na=False)
+    return tag_rules(table, "The shipped tag table")
 
 
 def tag_rules(table: pd.DataFrame, where: str) -> list[TagRule]:

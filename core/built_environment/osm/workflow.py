@@ -21,7 +21,7 @@ from ...tables.table import Table
 from ...tool_result import ToolResult
 from .points import distinct_points
 from .reader import GEOMETRY, read_osm
-from .tags import COLUMNS, SHIPPED_TABLE, TagRule, classify, tag_numbers, tag_rules
+from .tags import BARE_TYPES, COLUMNS, TagRule, classify, shipped_rules, tag_numbers, tag_rules
 
 
 class _Layer(NamedTuple):
@@ -88,6 +88,7 @@ def osm_layers(
     """
     progress, path = progress or Progress.in_python(), Path(path)
     rules = _read_rules(as_optional_table(tag_table, "tag table", progress))
+    rules = [rule for rule in rules if rule.key != BARE_TYPES]
     by_layer = {name: [rule for rule in rules if rule.layer == name] for name in _LAYERS}
     by_layer["streets"] = _EVERY_STREET
     keys: dict[str, list[str]] = {"multipolygons": [], "lines": [], "points": []}
@@ -112,8 +113,7 @@ def osm_layers(
 
 def _read_rules(table: Table | None) -> list[TagRule]:
     if table is None:
-        shipped = pd.read_csv(SHIPPED_TABLE, dtype=str, keep_default_na=False)
-        return tag_rules(shipped, "The shipped tag table")
+        return shipped_rules()
     text = {name: table.ids(name).astype(object) for name in COLUMNS}
     return tag_rules(pd.DataFrame(text), f"Layer '{table.name}'")
 
