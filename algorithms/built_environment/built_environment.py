@@ -10,6 +10,7 @@ from ...framework.studies import HONG_KONG, NANJING
 from ...framework.tool import Tool
 
 _CATCHMENTS = {"": "The zone itself", "straight": "Straight", "streets": "Along the streets"}
+_LAYERS = ("ROADS", "BUILDINGS", "BUILDING_POINTS", "LANDUSE", "BUS_STOPS", "STATIONS", "CENTRE")
 _LIST = "Separated by commas. If empty, the classes whose names say "
 
 
@@ -22,6 +23,9 @@ class BuiltEnvironment(Tool):
     street ends meet. Lines meet where a vertex of one lies on the other, so a bridge is no
     intersection. Streets and buildings that are drawn twice count once. Distances are straight,
     from the zone's centre. A catchment takes the zone's place in every density and share.
+
+    Unknown floors are estimated from buildings nearby with a like footprint. Buildings that are
+    points give the number per km² and, where enough areas are known, the floor area ratio too.
     """
 
     title = "Built-environment indicators"
@@ -30,9 +34,31 @@ class BuiltEnvironment(Tool):
 
     ZONES = Layer("Zones", "Polygons or, with a catchment, points.", ANY_GEOMETRY)
     ROADS = optional(Layer("Streets", "Centre lines, split at junctions or not.", LINES))
-    BUILDINGS = optional(Layer("Buildings", "Footprints.", POLYGONS))
+    BUILDINGS = optional(Layer("Buildings", "Footprints, or points.", ANY_GEOMETRY))
     FLOORS_FIELD = optional(Field("Floors field", "Fractions stand as they are.", "BUILDINGS"))
     HEIGHT_FIELD = optional(Field("Height field (m)", "Where floors are missing.", "BUILDINGS"))
+    AREA_FIELD = optional(Field("Footprint field (m²)", "For buildings as points.", "BUILDINGS"))
+    BUILDING_POINTS = advanced(
+        optional(
+            PointLayer(
+                "Building points",
+                "For where footprints are missing. A point in a footprint is the same building.",
+                "POINT_",
+            )
+        )
+    )
+    POINT_FLOORS_FIELD = advanced(
+        optional(Field("Building points: floors field", "As for footprints.", "BUILDING_POINTS"))
+    )
+    POINT_AREA_FIELD = advanced(
+        optional(
+            Field(
+                "Building points: footprint field (m²)",
+                "Without it, a point is as large as the buildings nearby.",
+                "BUILDING_POINTS",
+            )
+        )
+    )
     BUS_STOPS = optional(PointLayer("Bus stops", "Each point counts.", "BUS_STOP_"))
     STATIONS = optional(PointLayer("Stations", "Each point counts.", "STATION_"))
     CENTRE = optional(Layer("City centre", "Of several, the nearest counts.", ANY_GEOMETRY))
@@ -45,7 +71,15 @@ class BuiltEnvironment(Tool):
     )
     CATCHMENT = Choice("Catchment", "Widens each zone or point by the distance.", _CATCHMENTS)
     CATCHMENT_DISTANCE = Number("Catchment distance (m)", "From the zone's edge.")
-    DEFAULT_FLOORS = advanced(Number("Default floors", "With neither floors nor height."))
+    DEFAULT_FLOORS = advanced(
+        optional(
+            Number(
+                "Default floors",
+                "For buildings with neither floors nor height. If empty, they take those of "
+                "similar buildings nearby.",
+            )
+        )
+    )
     FLOOR_HEIGHT = advanced(Number("Floor height (m)", "Height per floor."))
     JUNCTION_TOLERANCE = advanced(
         Number("Merge junctions within (m)", "Those of a dual carriageway are one.")
@@ -71,7 +105,7 @@ class BuiltEnvironment(Tool):
             name.lower(): source.read_even_if_empty(
                 *(street_fields(source) if name == "ROADS" else self.named_fields(name))
             )
-            for name in ("ROADS", "BUILDINGS", "LANDUSE", "BUS_STOPS", "STATIONS", "CENTRE")
+            for name in _LAYERS
             if (source := getattr(self, name))
         }
         self.project(zones, *(table for table in layers.values() if len(table)))

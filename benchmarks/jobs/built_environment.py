@@ -230,6 +230,8 @@ def _indicators(inputs: Inputs) -> None:
     peers = {"native chain": native, "GeoPandas": geopandas}
     label = f"{house_count}, {road_count}, {cell_count}"
     _note_native(bench.tool(label, "builtenvironment", parameters | {"OUTPUT": output}, peers))
+    # The peers take one floor where it is unknown, which is less work than our estimate.
+    _native("urbimetry:builtenvironment", output, **parameters, DEFAULT_FLOORS=1)
     _agree(bench, output, ["road_density", "far", "coverage"])
 
 

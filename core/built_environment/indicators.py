@@ -14,18 +14,6 @@ def density(areas: Geometries, features: Geometries | Floats, progress: Progress
     return 1e6 * zone_sums(areas, features, Overlay.by_zone, progress)[0] / shapely.area(areas)
 
 
-def floor_space(
-    areas: Geometries, footprints: Geometries, floors: Floats, progress: Progress
-) -> tuple[Floats, Floats]:
-    """The floor area ratio, and the share of the ground that is covered."""
-
-    def both(inside: Overlay) -> Floats:
-        return np.array([inside.weighted(floors).by_zone(), inside.by_zone()])
-
-    ratio, coverage = zone_sums(areas, footprints, both, progress)[0] / shapely.area(areas)
-    return ratio, np.minimum(coverage, 1)
-
-
 def land_share(areas: Geometries, parcels: Geometries, progress: Progress) -> Floats:
     """Unknown where there are no parcels at all."""
     if not len(parcels):

@@ -5,6 +5,7 @@ INDICATORS = {
     "intersection_density": "Intersections per km²",
     "far": "Floor area ratio",
     "coverage": "Share covered by buildings",
+    "building_density": "Buildings per km²",
     "bus_stop_density": "Bus stops per km²",
     "station_density": "Stations per km²",
     "station_distance": "Distance to a station (m)",

@@ -10,7 +10,6 @@ import shapely
 from ..arguments import checked
 from ..arrays import Floats, Geometries
 from ..errors import InputError, listed
-from ..geometry.duplicates import copies
 from ..networks.streets.catchments import straight_catchments, street_catchments
 from ..networks.streets.graph import StreetGraph, street_graph
 from ..networks.streets.network import StreetNetwork
@@ -20,14 +19,13 @@ from ..networks.streets.tags import StreetTags
 from ..progress import Progress
 from ..tables.frames import TableLike, as_optional_table, as_table
 from ..tables.table import Table
-from ..tables.units import metres
 from ..threads import cancellable
 from ..tool_result import ToolResult
 from ..within import Within
+from .buildings import building_indicators, read_buildings
 from .class_fields import field_types
 from .classes import named_like, typed_classes
-from .floors import floor_counts
-from .indicators import density, floor_space, land_share, nearest_distance
+from .indicators import density, land_share, nearest_distance
 from .zone_amounts import NO_OVERLAP, leave_out, zone_shapes
 
 
@@ -45,18 +43,22 @@ def built_environment(
     *,
     roads: TableLike | None = None,
     buildings: TableLike | None = None,
+    building_points: TableLike | None = None,
     bus_stops: TableLike | None = None,
     stations: TableLike | None = None,
     centre: TableLike | None = None,
     landuse: TableLike | None = None,
     floors_field: str | None = None,
     height_field: str | None = None,
+    area_field: str | None = None,
+    point_floors_field: str | None = None,
+    point_area_field: str | None = None,
     class_field: str | None = None,
     housing_classes: str = "",
     job_classes: str = "",
     catchment: Literal["", "straight", "streets"] = "",
     catchment_distance: Annotated[float, Within(most=50_000, positive=True)] = 800,
-    default_floors: float = 1,
+    default_floors: float | None = None,
     floor_height: Annotated[float, Within(positive=True)] = 3,
     junction_tolerance: Annotated[float, Within(most=200)] = 20,
     join_crossings: bool = False,
@@ -69,19 +71,25 @@ def built_environment(
     Args:
         zones: Polygons or, with a catchment, points.
         roads: Centre lines, for `road_density` (km per km²) and `intersection_density` (per km²).
-        buildings: Footprints, for `far` (floor area ratio) and `coverage`.
+        buildings: Footprints, points or both, for `far` (floor area ratio) and `coverage`.
+            Points add `building_density` (per km²), which is all they give if no area is known.
+        building_points: Further buildings, for where footprints are missing.
         bus_stops: Points, for `bus_stop_density` (per km²).
         stations: Points, for `station_density` (per km²) and `station_distance` (m).
         centre: For `centre_distance` (m). Of several, the nearest counts.
         landuse: Polygons with a class, for `housing_share` and `job_share`.
         floors_field: The buildings' floors.
         height_field: Their height in metres, or with its unit, for those with no floors.
+        area_field: The footprint in m² of those that are points.
+        point_floors_field: The floors of `building_points`.
+        point_area_field: Their footprint in m².
         class_field: The class of each polygon of land use.
         housing_classes: Separated by commas. If empty, the classes whose names say housing.
         job_classes: The same for jobs.
         catchment: Measure within a distance of each zone, "straight" or along the "streets".
         catchment_distance: In metres, from the zone's edge.
-        default_floors: For a building with neither floors nor a height.
+        default_floors: For a building with neither floors nor a height. By default it takes
+            those of similar buildings nearby.
         floor_height: Metres per floor.
         junction_tolerance: Junctions within so many metres are one intersection.
         join_crossings: Lines meet wherever they cross, not only at a vertex.
@@ -98,7 +106,8 @@ def built_environment(
     roads, buildings = _given(roads, "roads", progress), _given(buildings, "buildings", progress)
     stops, stations = _given(bus_stops, "stops", progress), _given(stations, "stations", progress)
     centre, land = _given(centre, "centre", progress), _given(landuse, "land use", progress)
-    if not any((roads, buildings, stops, stations, centre, land)):
+    points = _given(building_points, "building points", progress)
+    if not any((roads, buildings, points, stops, stations, centre, land)):
         raise InputError(
             "Give at least one of ROADS, BUILDINGS, BUS_STOPS, STATIONS, CENTRE and LANDUSE."
         )
@@ -122,14 +131,10 @@ def built_environment(
         if not len(junctions) and not join_crossings:
             progress.warn("No streets meet. If they cross without a vertex, set JOIN_CROSSINGS.")
         found["intersection_density"] = density(areas, junctions, part(0.45, 0.5))
-    if buildings:
-        stated = heights = np.full(len(buildings), np.nan)
-        if floors_field:
-            stated = buildings.numbers(floors_field, allow_empty=True)
-        if height_field:
-            heights = buildings.quantities(height_field, metres)
-        floors = floor_counts(stated, heights, floor_height, default_floors, progress)
-        found["far"], found["coverage"] = _floor_space(areas, buildings, floors, part(0.5, 0.75))
+    if source := buildings or points:
+        built = read_buildings(buildings, floors_field, height_field, area_field, floor_height)
+        built += read_buildings(points, point_floors_field, None, point_area_field, floor_height)
+        found |= building_indicators(areas, built, source, default_floors, part(0.5, 0.75))
     if stops:
         found["bus_stop_density"] = density(areas, _points(stops), part(0.75, 0.8))
         if not np.nansum(found["bus_stop_density"]):
@@ -196,21 +201,6 @@ def _street_graph(roads: Table, join_crossings: bool, progress: Progress) -> Str
     if graph.doubled_metres >= 1:
         progress.note(f"{graph.doubled_metres:,.0f} m of street are drawn twice and count once.")
     return graph
-
-
-def _floor_space(
-    areas: Geometries, buildings: Table, floors: Floats, progress: Progress
-) -> tuple[Floats, Floats]:
-    footprints = buildings.geometries()
-    causes = {
-        "with no polygon": shapely.get_dimensions(footprints) != 2,
-        "that repeat another's footprint": copies(footprints, heights=floors),
-    }
-    rows = leave_out(buildings, causes)
-    far, coverage = floor_space(areas, footprints[rows], floors[rows], progress)
-    if not np.nansum(coverage):
-        raise buildings.error(NO_OVERLAP.format("zones"))
-    return far, coverage
 
 
 def _points(table: Table) -> Floats:

@@ -51,14 +51,14 @@ def test_floors_come_from_the_field_then_the_height_then_the_default():
     result = indicators(log, BUILDINGS=placed(*BUILDINGS), DEFAULT_FLOORS=2, **fields)
     assert result.far.tolist() == pytest.approx([(2.5 + 4 + 2 + 5) / 100, 5 / 100])
     assert result.coverage.tolist() == pytest.approx([0.035, 0.005])
-    assert "1 of 5 buildings have neither floors nor a height" in log.text
+    assert "1 of 4 buildings have neither floors nor a height" in log.text
     assert "1 features of 'input' that repeat another's footprint" in log.text
 
 
 def test_floors_that_no_building_has_are_unknown():
     fields = {"FLOORS_FIELD": "floors", "HEIGHT_FIELD": "height"}
     houses = placed(BUILDINGS[0][:2], {"floors": [1990, 9999], "height": [12, 9999]})
-    assert indicators(BUILDINGS=houses, **fields).far[0] == pytest.approx((4 + 1) / 100)
+    assert indicators(BUILDINGS=houses, **fields).far[0] == pytest.approx((4 + 4) / 100)
 
 
 def test_warehousing_and_non_residential_land_are_no_housing():
