@@ -120,8 +120,9 @@ class TwoStepCluster(Tool):
         from ...reports.zones.clusters import clusters_report
 
         table = self.INPUT.read(*self.named_fields("INPUT"), whole=True)
-        population = self.POPULATION_FIELD or self.INPUT.usual_field(_POPULATION, "the population")
-        settings = self.settings | {"population_field": population}
+        settings = self.settings
+        if not self.POPULATION_FIELD:
+            settings["population_field"] = self.INPUT.usual_field(_POPULATION, "the population")
         result = zones.two_step_cluster(table, progress=self.progress, **settings)
 
         legend = {n: f"{n}: {words}" for n, words in result.profiles.descriptions.items()}
