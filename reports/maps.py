@@ -12,7 +12,8 @@ from ..core.geometry.coordinates import simple_parts
 from ..core.geometry.strays import strays
 from ..core.palette import NO_DATA, RAMPS
 from ..core.tables.geometry import centroids
-from .page import Report, cell
+from ..core.tables.numbers import as_figure
+from .page import Report
 from .plots import short
 
 if TYPE_CHECKING:
@@ -78,9 +79,7 @@ def draw_graduated(axes: "Axes", areas: Geometries, values: Floats) -> list["Pat
     colours = ramp[np.searchsorted(edges[1:-1], np.nan_to_num(values))]
     colours[np.isnan(values)] = to_rgba(NO_DATA)
     draw_areas(axes, areas, colours)
-    labels = [
-        f"{cell(low, _spec(low))} to {cell(high, _spec(high))}" for low, high in pairwise(edges)
-    ]
+    labels = [f"{as_figure(low)} to {as_figure(high)}" for low, high in pairwise(edges)]
     handles = [Patch(color=colour, label=label) for colour, label in zip(ramp, labels, strict=True)]
     if len(known) < len(values):
         handles.append(Patch(color=NO_DATA, label="No data"))
@@ -120,10 +119,6 @@ def label_points(axes: "Axes", xy: Floats, labels: Iterable[object]) -> None:
             fontsize=8,
             bbox=box,
         )
-
-
-def _spec(value: float) -> str:
-    return ",.0f" if abs(value) >= 100 else ".3g"
 
 
 def _paths(polygons: Geometries) -> list[Any]:

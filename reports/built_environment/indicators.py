@@ -6,18 +6,15 @@ from ...core.built_environment.names import INDICATORS
 from ...core.built_environment.zone_indicators import ZoneIndicators
 from ...core.palette import BLUE
 from ..page import Report
+from .spread import spread_table
 
 _PLOTS_ACROSS = 3
-_STATISTICS = {"mean": "Mean", "min": "Lowest", "50%": "Median", "max": "Highest"}
 
 
 def indicator_report(report: Report, result: ZoneIndicators) -> None:
     values = result.zones.rename(columns=INDICATORS)
     report.headline({"Zones": len(values), "Indicators": values.shape[1]})
-    summary = values.describe().T[list(_STATISTICS)].rename(columns=_STATISTICS)
-    summary["Zones with 0"], summary["Unknown"] = (values == 0).sum(), values.isna().sum()
-    formats = dict.fromkeys(_STATISTICS.values(), ",.2f")
-    report.table(summary.rename_axis("Indicator"), "Over all zones", formats)
+    spread_table(report, values, "zones")
 
     rows = -(-values.shape[1] // _PLOTS_ACROSS)
     figure = report.figure("Zones by each indicator", height=1.7 * rows)

@@ -67,7 +67,8 @@ def _finding(table: pd.DataFrame) -> str:
         return f"The best served station is {first['name']}. Give PEOPLE to compare development."
     finding = f"For its service, the most under-built station area is that of {first['name']}."
     if first.gap > 0:
-        finding += f" It would take about {float(f'{first.gap:.2g}'):,.0f} more residents and jobs to match it."
+        people = float(f"{first.gap:.2g}")
+        finding += f" It would take about {people:,.0f} more residents and jobs to match it."
     return finding
 
 
@@ -97,8 +98,8 @@ def _node_place(report: Report, table: pd.DataFrame) -> None:
     kinds.insert(0, "Meaning", list(KINDS.values()))
     report.table(kinds.rename_axis("Kind"), "Kinds of station area")
     report.text(
-        f"In the grey band the scores differ by {BALANCE_BAND} at most. There a station is stressed "
-        f"if their mean is above {HIGH}, and dependent if it is below {LOW}."
+        f"In the grey band the scores differ by {BALANCE_BAND} at most. There a station is "
+        f"stressed if their mean is above {HIGH}, and dependent if it is below {LOW}."
     )
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ....framework.declarations import ParameterSet, Settings
 from ....framework.inputs import LINES, Layer
-from ....framework.networks import gtfs_file, on_plane, one_way_field, read_streets, speed_field
+from ....framework.networks import gtfs_file, one_way_field, read_network, read_streets, speed_field
 from ....framework.parameters import Choice, Integer, Number, Parameter, Text, advanced, optional
 
 if TYPE_CHECKING:
@@ -52,13 +52,7 @@ class NetworkInputs(ParameterSet):
 
     def timetable(self, path: Path | None, *, with_shapes: bool = False) -> TransitNetwork | None:
         """Once `read` has chosen the plane."""
-        from ....core.networks.transit.gtfs import Feed
-
-        if path is None:
-            return None
-        return on_plane(
-            Feed(path, self.job.quiet_progress), self.job.space, with_shapes=with_shapes
-        )
+        return read_network(path, self.job.space, self.job.quiet_progress, with_shapes=with_shapes)
 
 
 class RoutingParameters(Settings):

@@ -114,7 +114,7 @@ def best_sites(
     spacing: float,
     progress: Progress,
 ) -> Integers:
-    """Up to `count` candidates, more than `spacing` apart, with the most value within `distance`."""
+    """Up to `count` candidates, over `spacing` apart, with the most value within `distance`."""
     if not len(candidates):
         return np.zeros(0, int)
     tree, values = KDTree(cells), np.ceil(values / values.sum() * _WHOLE_VALUE)
@@ -153,7 +153,7 @@ def _alone(
 
 
 def _improve(cover: _Cover, doubtful: list[int], count: int, progress: Progress) -> None:
-    """Swap each of these sites for the best candidate, and then the neighbours of any that moved."""
+    """Swap each of these sites for the best candidate, then the neighbours of any that moved."""
     while doubtful:
         progress.check()
         site, before = doubtful.pop(), cover.total

@@ -111,7 +111,7 @@ def station_sites(
     sites = _ranked(chosen, *wanted, reach)
     if len(sites) < count:
         progress.warn(
-            f"Only {len(sites):,} of the {count:,} sites add anything at a SPACING of {spacing:,.0f} m."
+            f"Only {len(sites):,} of the {count:,} sites add anything, {spacing:,.0f} m apart."
         )
     total, served = float(values.sum()), float(values[~unserved].sum())
     sites.insert(3, "share", (served + sites.gain.cumsum()) / total)
@@ -138,7 +138,7 @@ def _read_stations(stations: Table | None, cells: Floats) -> Floats:
     xy = points_of(stations)
     if (nearest := nearest_distance(cells, xy).min()) > _ANOTHER_CITY:
         raise stations.error(
-            f"its nearest station lies {nearest / 1000:,.0f} km from the cells. Check both layers' CRS."
+            f"its nearest station lies {nearest / 1000:,.0f} km from the cells. Check its CRS."
         )
     return xy
 
@@ -156,7 +156,8 @@ def _check_size(cells: Table, xy: Floats, distance: float) -> float:
     pairs = many * np.minimum(near, _DENSE_CELLS).sum()
     check_pairs(pairs, MOST_PAIRS, "pairs of a site and a cell near it", advice)
     if not cells.is_plain_points:
-        width = np.nanmedian(shapely.area(cells.geometries())) ** 0.5
+        shapes = cells.geometry_of(sample_of(np.arange(len(cells)))[0]).geometries()
+        width = np.nanmedian(shapely.area(shapes)) ** 0.5
         if width > distance:
             cells.progress.warn(
                 f"The cells are about {width:,.0f} m wide, and each counts wholly or not at all. "

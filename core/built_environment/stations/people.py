@@ -9,7 +9,7 @@ from ...progress import Progress
 from ...tables.table import Table
 from ..apportioning.reading import read_features
 from ..apportioning.sources import FeatureSource
-from ..class_fields import field_classes
+from ..class_fields import poi_classes
 from ..mix import class_amounts, land_use_mix
 from ..zone_amounts import leave_out
 from .catchments import Catchments
@@ -75,7 +75,7 @@ def pois_in(
     """With a field of classes, also their `mix`."""
     xy = pois.xy()
     classes = (
-        field_classes(pois, class_field, None) if class_field else pd.Categorical(np.zeros(len(xy)))
+        poi_classes(pois, class_field) if class_field else pd.Categorical(np.zeros(len(xy)))
     )
     rows = leave_out(
         pois, {"with no geometry": np.isnan(xy[:, 0]), "with no class": classes.isna()}

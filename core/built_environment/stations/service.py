@@ -23,7 +23,7 @@ def service_of(
     routing: Routing,
     progress: Progress,
 ) -> pd.DataFrame:
-    """A row for each station that is placed: today's by the first network, new ones by the second."""
+    """A row for each placed station: today's by the first network, and new ones by the second."""
     xy, is_new = stations.xy[stations.placed], stations.is_new[stations.placed]
     day = ordinary_weekday(networks[0]) if routing.day is None else routing.day
     progress.note(f"Service is that of {day_text(day)}.")
@@ -61,7 +61,7 @@ def _service(
     if (calls.station < 0).all():
         raise InputError(
             f"No stop of '{network.name}' lies within {stop_distance:,.0f} m of a station: the "
-            f"nearest is {gap.min():,.0f} m away. Choose this city's feed, or check the stations' CRS."
+            f"nearest is {gap.min():,.0f} m away. Choose this city's feed, or check the CRS."
         )
 
     # The stations are those of the trains and trams, if these call at most of them.
