@@ -16,13 +16,14 @@ _METRIC, _WALK = 32618, 800
 def read(path: str) -> Any:
     import geopandas
 
-    return geopandas.read_file(path).to_crs(_METRIC)
+    return geopandas.read_file(path, layer=0).to_crs(_METRIC)
 
 
 def with_tobler(zones: str, tracts: str, output: str) -> None:
     from tobler.area_weighted import area_interpolate
 
-    area_interpolate(read(tracts), read(zones), COUNTS, allocate_total=False).to_file(output)
+    source = read(tracts).fillna(dict.fromkeys(COUNTS, 0))
+    area_interpolate(source, read(zones), COUNTS, allocate_total=False).to_file(output)
 
 
 def station_areas(given: dict[str, Any], output: str) -> None:

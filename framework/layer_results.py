@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     Columns: TypeAlias = Mapping[str, Any] | pd.DataFrame
 
 _OTHER_PROVIDER = re.compile(r"(?!ogr:)\w{3,}:")  # memory:, postgres: and so on; not C:
+_VARIABLE_PART = re.compile(r"<[^>]+>")
 _USUAL_TYPES = {
     Qgis.ProcessingSourceType.VectorPoint: Qgis.WkbType.Point,
     Qgis.ProcessingSourceType.VectorLine: Qgis.WkbType.LineString,
@@ -308,9 +309,10 @@ class VectorResult(LayerResult):
         if name in self._alias_patterns:
             return self._alias_patterns[name]
         for pattern, alias in self._alias_patterns.items():
-            prefix, bracket, placeholder = pattern.partition("<")
-            if bracket and name.startswith(prefix):
-                return alias.replace(bracket + placeholder, name.removeprefix(prefix))
+            if variable := _VARIABLE_PART.search(pattern):
+                prefix, suffix = pattern.split(variable[0])
+                if name.startswith(prefix) and name.endswith(suffix):
+                    return alias.replace(variable[0], name[len(prefix) :].removesuffix(suffix))
         return ""
 
 

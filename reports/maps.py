@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from ..core.arrays import Floats, Geometries
+from ..core.class_breaks import class_edges
 from ..core.geometry.coordinates import simple_parts
 from ..core.geometry.strays import strays
 from ..core.palette import NO_DATA, RAMPS
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 _PIXELS_ACROSS = 1000
 _MOST_OUTLINES = 10_000
 """More polygons are a few pixels each, so they are drawn as an image."""
-_CLASS_COUNT = 6
 _MARGIN = 0.05
 _LEGEND_MARKER_AREA = 30
 _SIDES = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)])
@@ -35,7 +35,7 @@ def map_axes(report: Report, caption: str, xy: Floats, margin: float = 0) -> "Ax
     """An empty map of these points and so many metres round them. Strays set no extent."""
     xy = xy[np.isfinite(xy).all(axis=1)]
     xy = xy[~strays(xy)]
-    margin = max(margin + _MARGIN * np.ptp(xy, axis=0).max(), 1)
+    margin = max(margin + _MARGIN * float(np.ptp(xy, axis=0).max()), 1)
     (west, south), (east, north) = xy.min(axis=0) - margin, xy.max(axis=0) + margin
     height = float(np.clip(6.5 * (north - south) / (east - west), 3, 6.5))
     axes = report.figure(caption, height).subplots()
@@ -70,11 +70,7 @@ def draw_graduated(axes: "Axes", areas: Geometries, values: Floats) -> list["Pat
     from matplotlib.patches import Patch
 
     known = values[np.isfinite(values)]
-    rest = known[known > known.min()] if np.ptp(known) else known  # zero may be most of them
-    inner = {
-        float(f"{q:.2g}") for q in np.quantile(rest, np.arange(1, _CLASS_COUNT) / _CLASS_COUNT)
-    }
-    edges = [known.min(), *sorted(e for e in inner if known.min() < e < known.max()), known.max()]
+    edges = class_edges(known, centred=False)
     ramp = LinearSegmentedColormap.from_list("", RAMPS["blue"])(np.linspace(0, 0.9, len(edges) - 1))
     colours = ramp[np.searchsorted(edges[1:-1], np.nan_to_num(values))]
     colours[np.isnan(values)] = to_rgba(NO_DATA)

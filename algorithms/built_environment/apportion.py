@@ -54,10 +54,13 @@ class Apportion(Tool):
 
     OUTPUT = VectorOutput(
         "Apportioned zones",
-        "The zones, with each count and rate under its own name (a raster's is 'population'), "
-        "and each count per km² as <field>_density.",
+        "The zones, with each count and rate under its own name. A raster's is 'population'.",
         POLYGONS,
-        {"area_km2": "Area (km²)"},
+        {
+            "population": "Population",
+            "<field>_density": "<field> per km²",
+            "area_km2": "Area (km²)",
+        },
     )
     REPORT = ReportOutput("A map, and each total inside and outside the zones.")
 

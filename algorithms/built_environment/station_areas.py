@@ -46,7 +46,9 @@ class StationAreas(Tool):
     GTFS = optional(gtfs_file("GTFS feed", "For the service, and so the node score."))
     ROADS = optional(Layer("Streets", "Centre lines, for walking catchments.", LINES))
     POIS = optional(PointLayer("Points of interest", "Each point counts.", "POI_"))
-    POI_CLASS_FIELD = optional(Field("POI class field", "For their mix, and to leave out benches.", "POIS"))
+    POI_CLASS_FIELD = optional(
+        Field("POI class field", "For their mix, and to leave out benches.", "POIS")
+    )
     NEW_STATIONS = optional(
         PointLayer(
             "New stations",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Floats, Geometries, Integers, Mask
+from ..arrays import Array, Floats, Geometries, Integers, Mask
 from ..progress import Progress
 from ..tables.table import Table
 from .limits import check_values
@@ -19,7 +19,7 @@ def zone_shapes(zones: Table) -> Geometries:
     return shapes
 
 
-def features_of(table: Table) -> tuple[Geometries | Floats, Integers]:
+def features_of(table: Table) -> tuple[Array, Integers]:
     """Rows of x and y if all are points, else geometries; and each one's dimension, or -1."""
     if not table.is_plain_points:
         geometries = table.geometries()

@@ -38,7 +38,7 @@ def station_report(report: Report, result: StationAreas) -> None:
     table = result.catchments.reset_index(drop=True)
     table = table.assign(name=result.locations.names, x=xy[:, 0], y=xy[:, 1])
     table["density"] = table.filter(DENSITIES).sum(axis=1, min_count=1)
-    table = table.take(result.locations.placed).sort_values("rank")
+    table = table.take(result.locations.placed().rows).sort_values("rank")
     today = table[~result.locations.is_new[table.index]]
     figures: dict[str, object] = {"Stations": len(table)}
     for name in today.filter(["residents", "jobs"]):

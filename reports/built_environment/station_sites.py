@@ -1,5 +1,7 @@
 """The report of the sites for new stations."""
 
+from typing import Any
+
 import shapely
 
 from ...core.built_environment.sites.workflow import StationSites
@@ -46,17 +48,18 @@ def _map(report: Report, result: StationSites) -> None:
     axes = map_axes(report, "The sites, by rank, with what they serve", xy, 6 * result.distance)
     shows_cells = result.cells.holds_zones  # points and plots may be people's homes
     handles = draw_graduated(axes, result.cells.geometries(), result.values) if shows_cells else []
+    outlined: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.5, "zorder": 3}
     if len(result.stations):
         axes.scatter(
-            *result.stations.T,
-            9,
-            "black",
-            edgecolors="white",
-            linewidths=0.4,
+            result.stations[:, 0],
+            result.stations[:, 1],
+            s=9,
+            c="black",
             label="Station today",
+            **outlined,
         )
     for circle in shapely.buffer(shapely.points(xy[:_LABELLED]), result.distance):
         axes.plot(*shapely.get_coordinates(circle).T, color=RED, linewidth=0.8)
-    axes.scatter(*xy.T, 30, RED, edgecolors="white", linewidths=0.6, label="Site", zorder=3)
+    axes.scatter(xy[:, 0], xy[:, 1], s=30, c=RED, label="Site", **outlined)
     label_points(axes, xy[:_LABELLED], result.sites["rank"][:_LABELLED])
     add_legend(axes, result.value_field if shows_cells else "", handles)

@@ -44,7 +44,7 @@ CASES = [
             "POI_CLASS_FIELD": "class",
             "GTFS": city / "gtfs.zip",
         },
-        extends={"OUTPUT": "STATIONS", "CATCHMENTS": "STATIONS"},
+        extends={"OUTPUT": "STATIONS"},
     ),
     Case(
         "forecastridership",

@@ -47,6 +47,21 @@ def test_shared_areas_equal_geos(seed):
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
+@given(seeds)
+def test_areas_shared_with_simple_polygons_equal_geos(seed):
+    random = np.random.default_rng(seed)
+    polygons = blobs(random, 3)
+    corners = CORNER + random.uniform(0, 1000, (6, 3, 2)).round(-1)
+    triangles = shapely.polygons(corners)[shapely.is_valid(shapely.polygons(corners))]
+    cells = cells_over(polygons, 250, bool(seed % 2), Progress())
+    for zones, others in ((np.append(cells, triangles), polygons), (triangles, triangles)):
+        found = overlay_polygons(zones, others, Progress())
+        expected = shapely.area(shapely.intersection(zones[:, None], others))
+        np.testing.assert_allclose(
+            found.by_class(np.arange(len(others)), len(others)), expected, 1e-9, 1e-4
+        )
+
+
 def test_sums_taken_in_parts_equal_geos(monkeypatch):
     monkeypatch.setattr(overlay, "_PAIRS_AT_A_TIME", 7)
     random = np.random.default_rng(1)

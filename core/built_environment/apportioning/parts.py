@@ -73,7 +73,7 @@ def _read_mask(mask: Table, weight_field: str | None, progress: Progress) -> tup
     (features, dimensions), weights = features_of(mask), mask.weights(weight_field)
     rows = leave_out(mask, {"with no polygon or point": dimensions != (dimensions == 2).any() * 2})
     if unknown := np.isnan(weights[rows]).sum():
-        usual = np.nanmedian(weights)
+        usual = float(np.nanmedian(weights))
         progress.warn(f"{unknown:,} features of '{mask.name}' take the median weight, {usual:g}.")
         weights = np.nan_to_num(weights, nan=usual)
     rows &= weights > 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Geometries, Mask
+from ...arrays import Array, Floats, Geometries, Mask
 from ...progress import Progress
 from ...rasters import Raster
 from ..raster_overlay import SLIVER_CELLS, Window, cover_sums, in_cell_coordinates
@@ -16,7 +16,8 @@ from .parts import Parts
 class FeatureSource:
     """Polygons or points. The tables have a row for each, with NaN where a value is unknown."""
 
-    features: Geometries | Floats
+    features: Array
+    """Geometries, or rows of x and y."""
     counts: pd.DataFrame
     rates: pd.DataFrame
     rate_weights: Floats | None

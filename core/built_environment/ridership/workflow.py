@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from ...arguments import checked
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...learning.data.examples import Examples
 from ...learning.models.model import Model, as_matrix, category_counts, describe
 from ...progress import Progress
@@ -38,7 +38,7 @@ class RidershipForecast(ToolResult):
     elasticities: pd.Series
     """By field of numbers: the change in riders, in per cent, that goes with 1% more of it."""
     riders: Floats
-    names: pd.Series
+    names: Array
     xy: Floats
 
 

@@ -194,7 +194,7 @@ def _search(cover: _Cover, count: int, progress: Progress) -> None:
 def _promising(cover: _Cover, count: int, rng: np.random.Generator) -> int:
     """One beside a chosen site, or one that covers much by itself."""
     if rng.random() < 0.5:
-        return int(rng.choice(cover.around(rng.choice(cover.sites)).rivals))
+        return int(rng.choice(cover.around(int(rng.choice(cover.sites))).rivals))
     shortlist = min(len(cover.xy), count * max(_SHORTLIST_PER_SITE, len(cover.around(0).rivals)))
     return int(shortlist * rng.random() ** 2)
 

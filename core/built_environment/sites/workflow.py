@@ -13,7 +13,7 @@ from ...arguments import checked
 from ...arrays import Floats
 from ...errors import InputError
 from ...geometry.coordinates import distinct_points
-from ...geometry.pair_limits import MOST_PAIRS, check_pairs, sample_of
+from ...geometry.pair_limits import check_pairs, sample_of
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.table import Table
@@ -27,7 +27,7 @@ from .covering import best_sites
 MOST_CELLS_NEAR = 50_000
 _DENSE_CELLS = 300
 """With more within the distance, the centres are closer together than a site can be judged."""
-_ROUNDING = 0.01
+_ROUNDING = 1e-4
 """Metres. On a grid, many cells lie at just the distance or the spacing."""
 _ANOTHER_CITY = 50_000.0
 
@@ -86,6 +86,7 @@ def station_sites(
     all_values, xy = _read_values(cells, value_field), cells.xy()
     rows = leave_out(cells, {"with no geometry": np.isnan(xy[:, 0])})
     xy, values = xy[rows], np.nan_to_num(all_values[rows])
+    _warn_of_large_cells(cells, distance)
     today = _read_stations(as_optional_table(stations, "stations", progress), xy)
     reach, apart = distance + _ROUNDING, max(spacing - _ROUNDING, 0)
     unserved = (values > 0) & (_metres_to(xy, today) > reach)
@@ -93,12 +94,11 @@ def station_sites(
         raise cells.error("every cell with a value is served already. Choose a shorter DISTANCE.")
 
     candidates = distinct_points(xy)[1]
-    if _check_size(cells, xy[unserved], distance) > _DENSE_CELLS:
+    if _cells_per_site(xy[unserved], distance) > _DENSE_CELLS:
         candidates = thinned(candidates, distance)
     if corridor is not None:
-        candidates = in_corridor(
-            as_table(corridor, "corridor", progress), candidates, distance, progress.part(0, 0)
-        )
+        corridor = as_table(corridor, "corridor", progress)
+        candidates = in_corridor(corridor, candidates, distance, progress.part(0, 0))
     candidates = candidates[_metres_to(candidates, today) > apart]
     wanted = xy[unserved], values[unserved]
     chosen = candidates[best_sites(candidates, *wanted, count, reach, apart, progress.part(0.1, 1))]
@@ -147,37 +147,33 @@ def _metres_to(xy: Floats, stations: Floats) -> Floats:
     return nearest_distance(xy, stations) if len(stations) else np.full(len(xy), np.inf)
 
 
-def _check_size(cells: Table, xy: Floats, distance: float) -> float:
-    """Gives the usual number of cells within the distance of one."""
-    some, many = sample_of(xy)
-    near = KDTree(xy, balanced_tree=False).query_ball_point(some, distance, return_length=True)
+def _cells_per_site(xy: Floats, distance: float) -> float:
+    """On average. Stops if they are too many."""
+    tree, some = KDTree(xy, balanced_tree=False), sample_of(xy)[0]
+    near = tree.query_ball_point(some, distance, return_length=True)
     advice = "Use larger cells, or a shorter DISTANCE."
     check_pairs(near.max(), MOST_CELLS_NEAR, "cells within the distance of one site", advice)
-    pairs = many * np.minimum(near, _DENSE_CELLS).sum()
-    check_pairs(pairs, MOST_PAIRS, "pairs of a site and a cell near it", advice)
-    if not cells.is_plain_points:
-        shapes = cells.geometry_of(sample_of(np.arange(len(cells)))[0]).geometries()
-        width = np.nanmedian(shapely.area(shapes)) ** 0.5
-        if width > distance:
-            cells.progress.warn(
-                f"The cells are about {width:,.0f} m wide, and each counts wholly or not at all. "
-                "For true gains, share the values out to smaller cells with 'Apportion counts'."
-            )
     return float(near.mean())
+
+
+def _warn_of_large_cells(cells: Table, distance: float) -> None:
+    if cells.is_plain_points:
+        return
+    shapes = cells.geometry_of(sample_of(np.arange(len(cells)))[0]).geometries()
+    if (width := np.nanmedian(shapely.area(shapes)) ** 0.5) > distance:
+        cells.progress.warn(
+            f"The cells are about {width:,.0f} m wide, and each counts wholly or not at all. For "
+            "true gains, share the values out to smaller cells with 'Apportion counts to zones'."
+        )
 
 
 def _ranked(sites: Floats, cells: Floats, values: Floats, distance: float) -> pd.DataFrame:
     """In the order in which each adds most to those before it."""
     covered = KDTree(cells, balanced_tree=False).query_ball_point(sites, distance)
-    covers = csr_array(
-        (
-            np.ones(sum(map(len, covered))),
-            np.concatenate(covered),
-            np.cumsum([0, *map(len, covered)]),
-        ),
-        (len(sites), len(cells)),
-    )
-    left, rows = values.copy(), []
+    starts = np.cumsum([0, *map(len, covered)])
+    entries = np.ones(starts[-1]), np.concatenate(covered), starts
+    covers = csr_array(entries, (len(sites), len(cells)))
+    left, rows = values.copy(), list[tuple[object, ...]]()
     while (gains := covers @ left).max() > 0:
         best = gains.argmax()
         rows.append((len(rows) + 1, f"Site {len(rows) + 1}", gains[best], *sites[best]))

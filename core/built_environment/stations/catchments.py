@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from ...arrays import Floats, Geometries, Mask
+from ...errors import InputError
 from ...geometry.pair_limits import check_pairs, sample_of
 from ...networks.routing.settings import Routing
 from ...networks.streets.catchments import Walkshed, straight_catchments, walksheds
 from ...networks.streets.network import StreetNetwork
 from ...progress import Progress
-from ...tables.table import Table
 from ...threads import in_parallel, slices
 
 MOST_WALKS = 200_000_000
@@ -47,14 +47,19 @@ class Catchments:
 
     @classmethod
     def of(
-        cls, xy: Floats, is_new: Mask, roads: Table | None, distance: float, progress: Progress
+        cls,
+        xy: Floats,
+        is_new: Mask,
+        streets: StreetNetwork | None,
+        distance: float,
+        progress: Progress,
     ) -> Self:
         found: list[Walkshed | None] = [None] * len(xy)
-        if roads:
-            found = _along_streets(xy, roads, distance, progress)
+        if streets:
+            found = _along_streets(xy, streets, distance, progress)
         else:
             progress.note(f"With no streets (ROADS), catchments are circles of {distance:,.0f} m.")
-        detour = Routing.detour if roads else 1
+        detour = Routing.detour if streets else 1
         areas = straight_catchments(shapely.points(xy), distance / detour, progress.part(1, 1))
         areas[:] = [own.area if own else circle for own, circle in zip(found, areas, strict=True)]
         return cls(xy, is_new, distance, found, detour, areas)
@@ -113,16 +118,15 @@ class Catchments:
 
 
 def _along_streets(
-    xy: Floats, roads: Table, distance: float, progress: Progress
+    xy: Floats, streets: StreetNetwork, distance: float, progress: Progress
 ) -> list[Walkshed | None]:
-    streets = StreetNetwork.read(roads, "walk", progress.part(0, 0.3))
-    found = walksheds(xy, streets, distance, _BEYOND_THE_STREETS, progress.part(0.3, 1))
+    found = walksheds(xy, streets, distance, _BEYOND_THE_STREETS, progress)
     beyond = found.count(None)
     how_far = (
         f"{beyond:,} of {len(xy):,} stations lie over {_BEYOND_THE_STREETS:g} m from any street"
     )
     if 2 * beyond > len(xy):
-        raise roads.error(f"{how_far}. Check both layers' extent and CRS, or clear ROADS.")
+        raise InputError(f"{how_far} of '{streets.name}'. Check both layers' CRS, or clear ROADS.")
     if beyond:
         radius = distance / Routing.detour
         progress.warn(f"{how_far}, so their catchments are circles of {radius:,.0f} m.")

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Array, Floats, Integers, Mask
 from ...errors import listed
 from ...geometry.coordinates import distinct_points
 from ...geometry.strays import strays
+from ...progress import Progress
 from ...tables.table import Table
-from ..zone_amounts import leave_out
+from ..indicators import nearest_distance
+from ..zone_amounts import leave_out, points_of
 from .names import NAME_FIELDS
 
 MOST_STATIONS = 100_000
@@ -23,14 +25,40 @@ _CENTRE_RADIUS = 3000.0
 class Stations:
     """Today's, and then the new ones."""
 
+    rows: Integers
     xy: Floats
     """NaN for one that cannot be placed."""
-    names: pd.Series
+    names: Array
     is_new: Mask
 
-    @property
-    def placed(self) -> Integers:
-        return np.flatnonzero(np.isfinite(self.xy[:, 0]))
+    def placed(self) -> "Stations":
+        kept = np.isfinite(self.xy[:, 0])
+        return Stations(self.rows[kept], self.xy[kept], self.names[kept], self.is_new[kept])
+
+    def spacings(self) -> Floats:
+        """To the nearest other point with a station. Today's stations do not see the new ones."""
+        today, every = (
+            KDTree(distinct_points(others)[1]).query(self.xy, [2])[0][:, 0]
+            for others in (self.xy[~self.is_new], self.xy)
+        )
+        metres = np.where(self.is_new, every, today)
+        return np.where(np.isfinite(metres), metres, np.nan)
+
+    def centre_distances(
+        self, centre: Table | None, measures: pd.DataFrame, progress: Progress
+    ) -> Floats:
+        """With no centre given, from where today's jobs, or else POIs or stations, are densest."""
+        if centre:
+            return nearest_distance(self.xy, points_of(centre))
+        signs = measures.filter(["jobs", "pois"]).assign(stations=1)[~self.is_new].fillna(0)
+        sign = signs.any().idxmax()
+        point = _densest(self.xy[~self.is_new], signs[sign].to_numpy())
+        metres = np.hypot(*(self.xy - point).T)
+        progress.note(
+            f"With no CENTRE, it is taken to be where the {sign} are densest, near "
+            f"'{self.names[metres.argmin()]}'."
+        )
+        return metres
 
 
 def read_stations(today: Table, new: Table | None, name_field: str | None) -> Stations:
@@ -39,13 +67,13 @@ def read_stations(today: Table, new: Table | None, name_field: str | None) -> St
         xy.append(positions(new))
         own_field = name_field if name_field and new.has(name_field) else None
         names.append(station_names(new, own_field, "New station"))
-    is_new = np.arange(sum(map(len, xy))) >= len(today)
-    stations = Stations(np.vstack(xy), pd.concat(names, ignore_index=True), is_new)
+    rows = np.arange(sum(map(len, xy)))
+    stations = Stations(rows, np.vstack(xy), np.concatenate(names), rows >= len(today))
     place = pd.Series(distinct_points(stations.xy)[0])
     if (together := place.duplicated(keep=False) & (place >= 0)).any():
         today.progress.warn(
-            f"{together.sum():,} stations lie at the very point of another, and so halve its "
-            f"people and repeat its service: {listed(stations.names[together])}."
+            f"{together.sum():,} stations lie at the very point of another, and so share its "
+            f"people and its service: {listed(stations.names[together])}."
         )
     return stations
 
@@ -64,26 +92,17 @@ def positions(stations: Table) -> Floats:
     return np.where(leave_out(stations, causes)[:, None], xy, np.nan)
 
 
-def station_names(stations: Table, field: str | None, otherwise: str) -> pd.Series:
+def station_names(stations: Table, field: str | None, otherwise: str) -> Array:
     """From that field, or one that is named like it. Any others are numbered."""
-    numbered = pd.Series([f"{otherwise} {row + 1}" for row in range(len(stations))], dtype=object)
+    numbered = np.array([f"{otherwise} {row + 1}" for row in range(len(stations))], object)
     field = field or next(filter(stations.has, NAME_FIELDS), None)
     if field is None:
         return numbered
-    names = pd.Series(stations.ids(field, allow_empty=True), dtype=object)
-    return names.where(names.notna(), numbered)
+    names = stations.ids(field, allow_empty=True)
+    return np.where(names.isna(), numbered, names.astype(object))
 
 
-def spacings(xy: Floats, is_new: Mask) -> Floats:
-    """To the nearest other point that has a station. Today's stations do not see the new ones."""
-    today, every = (
-        KDTree(distinct_points(others)[1]).query(xy, [2])[0][:, 0] for others in (xy[~is_new], xy)
-    )
-    metres = np.where(is_new, every, today)
-    return np.where(np.isfinite(metres), metres, np.nan)
-
-
-def likely_centre(xy: Floats, weights: Floats) -> Floats:
+def _densest(xy: Floats, weights: Floats) -> Floats:
     """The middle of the cluster of stations that weighs most."""
     tree = KDTree(xy)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
+from ...progress import Progress
 from .names import KINDS
 
 NODE_INDICATORS = ("departures", "routes", "reach", "bus_departures", "bus_stop_density")
@@ -17,8 +18,15 @@ _HIGHEST_TARGET = 0.9
 _DIGITS = 4
 
 
-def node_place(node: pd.DataFrame, place: pd.DataFrame, area_km2: pd.Series) -> pd.DataFrame:
+def node_place(
+    node: pd.DataFrame, place: pd.DataFrame, area_km2: pd.Series, progress: Progress
+) -> pd.DataFrame:
     """`node`, `place`, `kind`, `gap` and `rank`, from the indicators of each."""
+    if node.columns.empty:
+        progress.warn(
+            "Nothing tells of the stations' service, so there is no node score, kind or gap, and "
+            "the least developed areas rank first. Give GTFS or SERVICE_FIELDS."
+        )
     densities = place.filter(DENSITIES)
     density = densities.sum(axis=1, min_count=max(densities.shape[1], 1))
     scores = pd.DataFrame(

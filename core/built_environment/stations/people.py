@@ -74,9 +74,7 @@ def pois_in(
 ) -> pd.DataFrame:
     """With a field of classes, also their `mix`."""
     xy = pois.xy()
-    classes = (
-        poi_classes(pois, class_field) if class_field else pd.Categorical(np.zeros(len(xy)))
-    )
+    classes = poi_classes(pois, class_field) if class_field else pd.Categorical(np.zeros(len(xy)))
     rows = leave_out(
         pois, {"with no geometry": np.isnan(xy[:, 0]), "with no class": classes.isna()}
     )

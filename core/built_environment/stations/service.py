@@ -23,8 +23,8 @@ def service_of(
     routing: Routing,
     progress: Progress,
 ) -> pd.DataFrame:
-    """A row for each placed station: today's by the first network, and new ones by the second."""
-    xy, is_new = stations.xy[stations.placed], stations.is_new[stations.placed]
+    """A row for each station: today's by the first network, and new ones by the second."""
+    xy, is_new = stations.xy, stations.is_new
     day = ordinary_weekday(networks[0]) if routing.day is None else routing.day
     progress.note(f"Service is that of {day_text(day)}.")
     table = _service(xy[~is_new], networks[0], day, stop_distance, routing, progress.part(0, 0.5))
@@ -36,7 +36,7 @@ def service_of(
                 "The new stations reach no more than each other. If their line is to join the "
                 "network, give it a stop at one of today's stations in 'Transit scenario'."
             )
-    if len(unserved := stations.names[stations.placed[table.departures.isna()]]):
+    if len(unserved := stations.names[table.departures.isna()]):
         progress.warn(
             f"Nothing in the feed calls within {stop_distance:,.0f} m of {len(unserved):,} "
             f"stations, so their service is unknown (NULL): {listed(unserved)}. Raise "

@@ -9,21 +9,20 @@ import pandas as pd
 import shapely
 
 from ...arguments import checked
-from ...arrays import Floats
+from ...arrays import Geometries
 from ...errors import InputError
 from ...networks.routing.settings import Routing
+from ...networks.streets.network import StreetNetwork
 from ...networks.transit.network import TransitNetwork
 from ...progress import Progress
 from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.table import Table
 from ...tool_result import ToolResult
 from ...within import Within
-from ..indicators import nearest_distance
 from ..names import INDICATORS
-from ..zone_amounts import points_of
-from .built_form import BuiltForm
+from .built_form import BuiltForm, street_indicators
 from .catchments import Catchments
-from .locations import Stations, likely_centre, read_stations, spacings
+from .locations import Stations, read_stations
 from .names import MEASURES
 from .node_place import NODE_INDICATORS, PLACE_INDICATORS, node_place
 from .people import people_in, pois_in, read_people
@@ -115,24 +114,23 @@ def station_areas(
     progress = progress or Progress.in_python()
     stations, part = as_table(stations, "stations", progress), progress.part
     new_stations = as_optional_table(new_stations, "new stations", progress)
-    people, pois = (
-        as_optional_table(people, "people", progress),
-        as_optional_table(pois, "POIs", progress),
-    )
+    people = as_optional_table(people, "people", progress)
+    pois = as_optional_table(pois, "POIs", progress)
+    centre = as_optional_table(centre, "centre", progress)
+    roads = as_optional_table(roads, "roads", progress)
     form = BuiltForm.of(
-        {"roads": roads, "buildings": buildings, "bus_stops": bus_stops, "landuse": landuse},
+        {"buildings": buildings, "bus_stops": bus_stops, "landuse": landuse},
         {"floors_field": floors_field, "height_field": height_field, "class_field": class_field},
         progress,
     )
-    if not any((people, pois, form.layers, network, service_fields)):
+    if not any((people, pois, roads, form.layers, network, service_fields)):
         raise InputError("Give at least one of PEOPLE, POIS, GTFS, ROADS, BUILDINGS and LANDUSE.")
     if scenario and not (network and new_stations):
         raise InputError("SCENARIO_GTFS serves NEW_STATIONS, beside today's GTFS. Give both.")
     locations = read_stations(stations, new_stations, name_field)
-    rows = locations.placed
-    xy, is_new = locations.xy[rows], locations.is_new[rows]
+    placed = locations.placed()
     source = read_people(people, residents_field, jobs_field) if people else None
-    own_service = _own_service(stations, new_stations, service_fields).take(rows)
+    own_service = _own_service(stations, new_stations, service_fields).take(placed.rows)
 
     service = pd.DataFrame()
     if network:
@@ -140,36 +138,41 @@ def station_areas(
             date, window=_WINDOW_MINUTES, max_walk=_TRANSFER_METRES, max_minutes=reach_minutes
         )
         networks = network, scenario or network
-        service = service_of(locations, networks, stop_distance, routing, part(0, 0.2))
-    catchments = Catchments.of(xy, is_new, form.layers.get("roads"), distance, part(0.2, 0.5))
+        service = service_of(placed, networks, stop_distance, routing, part(0, 0.2))
+    streets = StreetNetwork.read(roads, "walk", part(0.2, 0.3)) if roads else None
+    catchments = Catchments.of(placed.xy, placed.is_new, streets, distance, part(0.3, 0.5))
     parts = [pd.DataFrame({"area_km2": shapely.area(catchments.areas) / 1e6}), service]
     if people and source:
         parts.append(people_in(catchments, source, people, part(0.5, 0.7)))
     if pois:
         parts.append(pois_in(catchments, pois, poi_class_field, part(0.7, 0.75)))
-    parts.append(form.indicators(catchments, part(0.75, 1)))
-    found = pd.concat(parts, axis=1)
-    found = found.loc[:, ~found.columns.duplicated(keep="last")]  # land use has the better mix
-    found["spacing"] = spacings(xy, is_new)
-    found["centre_distance"] = _centre_distances(locations, found, centre, progress)
-    found = found[[name for name in MEASURES | INDICATORS if name in found]]
+    if streets:
+        parts.append(street_indicators(catchments, streets, part(0.75, 0.85)))
+    parts.append(form.indicators(catchments.areas, part(0.85, 1)))
+    measures = {
+        name: values for each in parts for name, values in each.items()
+    }  # the last mix wins
+    measures["spacing"] = placed.spacings()
+    measures["centre_distance"] = placed.centre_distances(centre, pd.DataFrame(measures), progress)
+    found = pd.DataFrame(measures).filter(list(MEASURES | INDICATORS)).set_axis(placed.rows)
 
-    node = pd.concat([found.filter(NODE_INDICATORS), own_service.set_axis(found.index)], axis=1)
+    node = pd.concat([found.filter(NODE_INDICATORS), own_service], axis=1)
     place = found.filter(PLACE_INDICATORS)
-    if node.columns.empty:
-        progress.warn(
-            "Nothing tells of the stations' service, so there is no node score, kind or gap, and "
-            "the least developed areas rank first. Give GTFS or SERVICE_FIELDS."
-        )
-    found = found.join(node_place(node, place, found.area_km2)).assign(geometry=catchments.areas)
-    found = found.set_axis(rows).reindex(range(len(locations.xy)))
-    found["geometry"] = found.geometry.where(found.geometry.notna(), None)
-    if new_stations:
-        found.insert(0, "is_new", locations.is_new.astype(int))
-        found.insert(0, "label", locations.names)
-    else:
-        found = stations.per_row(found)
+    found = found.join(node_place(node, place, found.area_km2, progress))
+    found = _for_every_row(found, catchments.areas, locations)
+    found = found if new_stations else stations.per_row(found)
     return StationAreas(found.drop(columns="geometry"), found, locations, list(node), list(place))
+
+
+def _for_every_row(found: pd.DataFrame, areas: Geometries, stations: Stations) -> pd.DataFrame:
+    """Also for the stations that could not be placed. New ones have no fields but these."""
+    geometry = np.full(len(stations.rows), None)
+    geometry[found.index] = areas
+    found = found.reindex(stations.rows).assign(geometry=geometry)
+    if stations.is_new.any():
+        found.insert(0, "is_new", stations.is_new.astype(int))
+        found.insert(0, "label", stations.names)
+    return found
 
 
 def _own_service(today: Table, new: Table | None, fields: Sequence[str]) -> pd.DataFrame:
@@ -180,22 +183,3 @@ def _own_service(today: Table, new: Table | None, fields: Sequence[str]) -> pd.D
         return pd.DataFrame(columns, range(len(table)))
 
     return pd.concat(map(of, filter(None, (today, new))), ignore_index=True)
-
-
-def _centre_distances(
-    locations: Stations, found: pd.DataFrame, centre: TableLike | None, progress: Progress
-) -> Floats:
-    xy, is_old = locations.xy[locations.placed], ~locations.is_new[locations.placed]
-    if centre is not None:
-        return nearest_distance(xy, points_of(as_table(centre, "centre", progress)))
-    sign = next(
-        (name for name in ("jobs", "pois") if found.filter([name])[is_old].any(axis=None)), ""
-    )
-    weights = found[sign].fillna(0).to_numpy() if sign else np.ones(len(xy))
-    point = likely_centre(xy[is_old], weights[is_old])
-    metres = np.hypot(*(xy - point).T)
-    progress.note(
-        f"With no CENTRE, it is taken to be where the {sign or 'stations'} are densest, near "
-        f"'{locations.names[locations.placed[metres.argmin()]]}'."
-    )
-    return metres
