@@ -17,7 +17,7 @@ _WEAK_R2 = 0.3
 _TITLES = MEASURES | INDICATORS
 _SCHEMES = {
     "random": f"At random, in {RANDOM_FOLDS} folds",
-    "regions": f"Each of {REGIONS} regions",
+    "regions": f"By region, in {REGIONS} folds",
 }
 _SCORES = {
     "r2": "R²",
@@ -48,8 +48,10 @@ def ridership_report(report: Report, result: RidershipForecast) -> None:
     report.text(_finding(forecast, result.model.target, scores.error))
     if scores.r2 < _WEAK_R2:
         report.caution("These fields explain little of the riders, so a forecast says little too.")
-    elif scores.r2 <= scores.plain_r2:
-        report.caution("The model does no better than the plain rule.")
+    for scheme in result.scores.index[result.scores.r2 <= result.scores.plain_r2]:
+        report.caution(
+            f"Held out {_SCHEMES[scheme].lower()}, it does no better than the plain rule."
+        )
     if table.x.notna().all():
         _map(report, forecast, counted)
     if len(forecast):
@@ -119,6 +121,12 @@ def _accuracy(report: Report, result: RidershipForecast, counted: pd.DataFrame) 
     scores = result.scores.dropna(axis=1).rename(index=_SCHEMES, columns=_SCORES)
     formats = {title: ".2f" if "r2" in name else ".0%" for name, title in _SCORES.items()}
     report.table(scores.rename_axis("Held out"), "Accuracy. R² is that of log riders", formats)
+
+    share = counted.predicted.sum() / counted.riders.sum()
+    report.text(
+        "A prediction is a median, and riders are skewed upwards, so a sum of many tends to be "
+        f"low. Those of the counted stations add up to {share:.0%} of their riders."
+    )
 
     axes = report.figure("Counted against predicted riders", 4).subplots()
     ends = counted.riders.min(), counted.riders.max()
