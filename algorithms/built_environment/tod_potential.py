@@ -4,7 +4,7 @@ from ...core import built_environment
 from ...core.built_environment.tod.names import LEARNERS
 from ...framework.inputs import POLYGONS, Expression, Fields, Layer, Layers, PointLayer
 from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
-from ...framework.parameters import Choice, Integer, Number, advanced, optional, seed
+from ...framework.parameters import Choice, Integer, Number, Switch, advanced, optional, seed
 from ...framework.studies import HONG_KONG
 from ...framework.tool import Tool
 
@@ -33,13 +33,16 @@ class TodPotential(Tool):
     """Finds areas that are built like station areas and have no station.
 
     Models learn what sets the cells with a station apart, from many balanced draws of the other
-    cells. Each cell's potential comes from models that left its block of the city out. Above 0.5,
-    a cell is more like a station cell than like the rest; it is not the probability of a station.
+    cells. They see each cell's fields, and the POI count and densities around it, smoothed over
+    500 and 1,500 m. Each cell's potential comes from models that left its block of the city out.
+    Above 0.5, a cell is more like a station cell than like the rest; it is not the probability of
+    a station.
 
         candidate = potential above the threshold, and no station within the service distance
 
-    Candidates that touch form areas, ranked by their highest potential, each with the fields that
-    raise it most. Distance to a station is never a predictor, even if it is chosen.
+    Candidates that touch are cut into areas that one station could serve, around their best
+    cells. Each has a rank, and the fields that raise it most. Distance to a station is never a
+    predictor, even if it is chosen.
     """
 
     title = "TOD potential"
@@ -64,6 +67,12 @@ class TodPotential(Tool):
     OTHER_GRIDS = advanced(
         Layers("Other cell sizes", "Cells with the same fields, to compare.", required=False)
     )
+    AREA_RADIUS = advanced(
+        Number("Radius of a candidate area (m)", "From its best cell. 0 is no limit.")
+    )
+    SURROUNDINGS = advanced(
+        Switch("Look beyond the cell", "At poi_count, far and every _density field around it.")
+    )
     LEARNER = advanced(Choice("Learner", "The blend is safest with few stations.", LEARNERS))
     DRAWS = advanced(Integer("Draws", "Of cells with no station."))
     OTHERS_PER_STATION = advanced(
@@ -75,8 +84,11 @@ class TodPotential(Tool):
     AREAS = VectorOutput("Candidate areas", "Best first.", POLYGONS, _AREA_FIELDS, "unless skipped")
     MODEL = ModelOutput("For predict, on another city's cells of the same size and fields.")
     REPORT = ReportOutput("Scores beside baselines and the study's, and the ranked areas.")
-    AUC = NumberOutput("AUC", "Of the potential, over all cells.")
-    BASELINE_AUC = NumberOutput("Baseline AUC", "Of the bare POI count, or the best single field.")
+    AUC = NumberOutput("AUC", "Of the potential, over the cells that hold a POI.")
+    BASELINE_AUC = NumberOutput(
+        "Baseline AUC", "Of the bare POI count, or the best single field, over the same cells."
+    )
+    ALL_CELLS_AUC = NumberOutput("AUC over all cells", "Empty cells, being easy, raise it.")
 
     def execute(self) -> None:
         from ...layers.styles import Graduated
@@ -93,6 +105,7 @@ class TodPotential(Tool):
 
         self.AUC.set(result.assessment.auc.value)
         self.BASELINE_AUC.set(result.assessment.baseline_auc)
+        self.ALL_CELLS_AUC.set(result.assessment.all_cells_auc)
         style = Graduated("potential", "red", (0, 0.2, 0.35, 0.5, 0.65, 0.8, 1))
         self.OUTPUT.extend(cells, result.cells, style)
         if self.MODEL.wanted:

@@ -61,10 +61,11 @@ def _score(bench: Bench, label: str, runs: list[dict[str, Any]]) -> None:
 
     row = bench.call(f"`todpotential`: {label}", score_all)
     ours, plain = (np.array([found[name] for found in results]) for name in ("AUC", "BASELINE_AUC"))
-    gains = ours - plain
+    gains, all_cells = ours - plain, np.mean([found["ALL_CELLS_AUC"] for found in results])
     row.note = (
         f"Mean AUC {ours.mean():.3f}, POI count {plain.mean():.3f}; difference from "
-        f"{gains.min():+.3f} to {gains.max():+.3f}, ahead in {(gains > 0).sum()}"
+        f"{gains.min():+.3f} to {gains.max():+.3f}, ahead in {(gains > 0).sum()}. "
+        f"Over all cells {all_cells:.3f}"
     )
 
 

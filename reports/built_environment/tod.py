@@ -1,12 +1,19 @@
 """The report of the TOD potential."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from ...core.built_environment.names import INDICATORS
+from ...core.built_environment.tod.cells import TodCells
+from ...core.built_environment.tod.features import COUNT_FIELD
 from ...core.built_environment.tod.learners import TodSettings
 from ...core.built_environment.tod.names import LEARNERS
 from ...core.built_environment.tod.scores import TodAssessment, TodComparison, ranking_scores
 from ...core.built_environment.tod.workflow import TodPotential
+from ...core.learning.evaluation.scores import auc
 from ..learning.curves import draw_roc
 from ..page import Report
 from ..plots import bars
@@ -17,23 +24,41 @@ _HONG_KONG_FOREST = (0.891, 0.810, 0.773, 0.791, 0.916)
 
 def tod_report(report: Report, potential: TodPotential) -> None:
     result, comparison, areas = potential.assessment, potential.comparison, potential.areas
+    low, high = result.auc.low, result.auc.high
     report.headline(
         {
             "Candidate areas": len(areas),
             "Cells with a station": int(result.cells.has_station.sum()),
-            f"AUC (95%: {result.auc.low:.2f} to {result.auc.high:.2f})": result.auc.value,
-            f"AUC of {result.baseline_name}": result.baseline_auc,
+            f"AUC over {result.judged_cells} (95%: {low:.2f} to {high:.2f})": result.auc.value,
+            f"AUC of {result.best_baseline}": result.baseline_aucs[result.best_baseline],
         }
     )
     for doubt in result.doubts:
         report.caution(doubt)
-    _areas(report, areas, potential.effects)
+    _areas(report, areas, potential.effects, _titles(result.cells))
+    _gain(report, result)
     _scores(report, result, comparison, potential.settings, potential.threshold)
     if comparison.other_grids:
         _cell_sizes(report, [result, *comparison.other_grids])
 
 
-def _areas(report: Report, areas: pd.DataFrame, effects: pd.DataFrame) -> None:
+def _titles(cells: TodCells) -> dict[str, str]:
+    """The model's variables in a reader's words, and without their units."""
+    known = {COUNT_FIELD: "POIs", "mix": "Land-use mix"} | INDICATORS
+    titles = {
+        name: known[name.lower()].partition(" (")[0].removesuffix(" per km²")
+        if name.lower() in known
+        else re.sub("(?i)^tfidf_", "POI class: ", name)
+        for name in cells.features
+    }
+    return titles | {
+        each.name: replace(each, field=titles[each.field]).name for each in cells.surroundings
+    }
+
+
+def _areas(
+    report: Report, areas: pd.DataFrame, effects: pd.DataFrame, titles: dict[str, str]
+) -> None:
     report.section("Candidate areas")
     if areas.empty:
         report.text("No cell beyond the service distance has a potential above the threshold.")
@@ -42,11 +67,29 @@ def _areas(report: Report, areas: pd.DataFrame, effects: pd.DataFrame) -> None:
     table = best[["rank", "potential", "area_km2", "station_distance"]].set_axis(
         ["Rank", "Highest potential", "Area (km²)", "To a station (m)"], axis=1
     )
-    drivers = best.filter(like="driver_").apply(lambda names: ", ".join(names.dropna()), axis=1)
+    drivers = best.filter(like="driver_").apply(
+        lambda names: "; ".join(names.dropna().map(titles)), axis=1
+    )
     formats = {"Highest potential": ".2f", "Area (km²)": ".2f", "To a station (m)": ",.0f"}
     report.table(table.assign(Drivers=drivers), f"The best {len(best)} areas", formats)
-    importance = effects.abs().mean().nlargest(_FIELDS_SHOWN)
+    importance = effects.abs().mean().nlargest(_FIELDS_SHOWN).rename(titles)
     bars(report, importance, "What moves the areas' scores", "Mean size of SHAP value", spec=".3f")
+
+
+def _gain(report: Report, result: TodAssessment) -> None:
+    judged, best = result.cells.judged, result.best_baseline
+    report.section("What the model adds")
+    text = (
+        f"The best ranking that needs no model is by {best}. Over {result.judged_cells}, the "
+        f"map's AUC differs from it by {result.gain:+.3f}."
+    )
+    ranks = pd.DataFrame(result.baselines)[judged].rank()
+    ours = pd.Series(result.potential)[judged].rank()
+    if alike := [
+        f"{ranks[name].corr(ours):.2f} with {name}" for name in ranks if ranks[name].nunique() > 1
+    ]:
+        text += f" Its rank correlation is {'; '.join(alike)}. At 1 it would be the same map."
+    report.text(text)
 
 
 def _scores(
@@ -56,24 +99,33 @@ def _scores(
     settings: TodSettings,
     threshold: float,
 ) -> None:
-    has_station, potential = result.cells.has_station, result.potential
+    judged = result.cells.judged
+    has_station = result.cells.has_station[judged]
     report.section("How well it finds stations that it has not seen")
     report.text(
         f"Every score comes from models that left the cell's block out ({settings.folds} folds, "
-        f"{settings.draws} draws). AUC is the probability that a station cell outranks another. It "
-        f"differs from that of {result.baseline_name} by {result.gain:+.3f}. Precision is low, as "
-        f"only {has_station.mean():.1%} of the {len(has_station):,} cells have a station."
+        f"{settings.draws} draws). AUC is the probability that a station cell outranks another. "
+        f"Precision is low, as only {has_station.mean():.1%} of the {len(has_station):,} cells "
+        "scored have a station."
     )
-    ours, baseline = f"This map: {LEARNERS[settings.learner]}", f"Ranking by {result.baseline_name}"
-    maps = {ours: potential}
+    maps = {f"This map: {LEARNERS[settings.learner]}": result.potential}
     maps |= {LEARNERS[learner]: scores for learner, scores in comparison.rivals.items()}
-    rows = {name: ranking_scores(has_station, scores, threshold) for name, scores in maps.items()}
-    rows[baseline] = ranking_scores(has_station, result.baseline, np.nan)
-    table = pd.DataFrame(rows).T.rename_axis("Method")
-    report.table(table, "Over all cells", dict.fromkeys(table.columns, ".3f"))
-    curves = {
-        name: (has_station, scores) for name, scores in (maps | {baseline: result.baseline}).items()
+    plain = {name[0].upper() + name[1:]: scores for name, scores in result.baselines.items()}
+    rows = {
+        name: ranking_scores(has_station, scores[judged], threshold if name in maps else np.nan)
+        for name, scores in (maps | plain).items()
     }
+    table = pd.DataFrame(rows).T.rename_axis("Method")
+    if not judged.all():
+        report.text(
+            f"The {(~judged).sum():,} cells with no POI are easy to rank, and count only in the "
+            f"last column. {result.cells.has_station[~judged].sum():,} of them have a station."
+        )
+        table["AUC over all cells"] = [
+            auc(result.cells.has_station, scores) for scores in (maps | plain).values()
+        ]
+    report.table(table, f"Over {result.judged_cells}", dict.fromkeys(table.columns, ".3f"))
+    curves = {name: (has_station, scores[judged]) for name, scores in (maps | plain).items()}
     draw_roc(report.figure("Stations found, against other cells picked", 3.6).subplots(), curves)
 
     report.text(
@@ -95,7 +147,7 @@ def _cell_sizes(report: Report, results: list[TodAssessment]) -> None:
     rows = [
         {
             "Cell size (m)": round(result.cells.size),
-            "Cells": len(result.baseline),
+            "Cells": len(result.potential),
             "With a station": int(result.cells.has_station.sum()),
             "AUC (95% interval)": f"{result.auc:.3f}",
             "Baseline AUC": result.baseline_auc,

@@ -9,10 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from support import METRIC, Log, frame, layer, run
-from urbimetry.core.built_environment.tod.cells import TodCells
+from urbimetry.core.built_environment import tod_potential
+from urbimetry.core.built_environment.tod.cells import TodCells, map_order
 from urbimetry.core.built_environment.tod.learners import StationLearner, TodSettings
 from urbimetry.core.built_environment.tod.potential import held_out_potential
 from urbimetry.core.built_environment.tod.scores import _block_aucs
+from urbimetry.core.learning import Model
 from urbimetry.core.progress import Progress
 
 pytestmark = pytest.mark.exhaustive
@@ -35,6 +37,12 @@ def town(**more):
 
 def stations(where=SERVED):
     return layer({"name": [f"s{n}" for n in range(where.sum())]}, XY[where], name="stations")
+
+
+def busy_town(counts, shapes=SQUARES, served=SERVED, **settings):
+    cells = pd.DataFrame({"poi_count": counts, "geometry": shapes})
+    points = pd.DataFrame({"geometry": shapely.centroid(shapes[served])})
+    return tod_potential(cells, points, draws=3, progress=Progress(), **settings)
 
 
 def tod(log=None, **settings):
@@ -61,7 +69,7 @@ def test_no_cell_is_scored_by_a_model_that_saw_it():
     random = np.random.default_rng(1)
     noise = pd.DataFrame(random.random((SIDE**2, 30))).add_prefix("x")
     has_station = random.random(SIDE**2) < 0.15
-    cells = TodCells(SQUARES, noise, has_station, None, None, None)
+    cells = TodCells(SQUARES, noise, [], has_station, np.ones(SIDE**2, bool), None, None, None)
     potential = held_out_potential(cells, TodSettings("blend", 3, 1, 1), Progress())
     assert roc_auc_score(has_station, potential) < 0.6
 
@@ -69,9 +77,7 @@ def test_no_cell_is_scored_by_a_model_that_saw_it():
 def test_resampled_aucs_equal_scikit_learn():
     random = np.random.default_rng(2)
     score, draws = random.integers(0, 9, SIDE**2) + 2 * SERVED, random.integers(1, 4, (3, SIDE))
-    found = _block_aucs(
-        TodCells(SQUARES, pd.DataFrame(), SERVED, None, None, None), score, ROW, draws
-    )
+    found = _block_aucs(SERVED, score, ROW, draws)
     assert found == pytest.approx(
         [roc_auc_score(SERVED, score, sample_weight=d[ROW]) for d in draws]
     )
@@ -151,11 +157,77 @@ def test_too_few_stations_are_refused_or_doubted():
     assert "Only 6 cells have a station: too few to trust the map" in log.text
 
 
-def test_the_model_scores_another_town_through_predict(tmp_path):
-    model = tod(MODEL=tmp_path / "tod.urbimodel")["MODEL"]
+def test_a_model_of_the_cell_alone_scores_a_plain_table(tmp_path):
+    model = tod(MODEL=tmp_path / "tod.urbimodel", SURROUNDINGS=False)["MODEL"]
     other = layer({"tfidf_a": [0.5, 0.5], "far": [0.2, 3.5]})
     low, high = frame(run("predict", INPUT=other, MODEL=model, OUTPUT="memory:")["OUTPUT"]).p_1
     assert low < 0.3 < 0.7 < high
+
+
+def test_predict_and_explain_derive_the_surroundings_that_training_did(tmp_path):
+    counts = np.random.default_rng(5).poisson(2 + 20 * SERVED)
+    result, path = busy_town(counts), tmp_path / "tod.urbimodel"
+    result.model.save(path)
+    x = result.assessment.cells.features.to_numpy()[np.argsort(map_order(SQUARES))]
+    expected = result.model.predict(x, Progress())[:, 1]
+
+    def predicted(cells):
+        return frame(run("predict", INPUT=cells, MODEL=path, OUTPUT="memory:")["OUTPUT"])
+
+    backwards = layer({"poi_count": counts[::-1]}, SQUARES[::-1])
+    found = predicted(backwards)
+    assert found.p_1[::-1].tolist() == pytest.approx(expected)
+    assert not found.out_of_range.any()
+    elsewhere = shapely.transform(SQUARES, lambda xy: xy + np.array([33_333, -77_777]))
+    moved = predicted(layer({"poi_count": counts}, elsewhere)).p_1
+    assert np.abs(moved - expected).mean() < 0.01
+    drivers = frame(run("explainmodel", INPUT=backwards, MODEL=path, DRAWS=2)["OUTPUT"])
+    assert drivers.filter(like="shap_").sum(axis=1).tolist() == pytest.approx(found.p_1.tolist())
+    with pytest.raises(QgsProcessingException, match="no polygons.*SURROUNDINGS off"):
+        predicted(layer({"poi_count": counts}))
+    assert Model.load(path).field_names == ["poi_count"]
+
+
+def test_a_quiet_cell_among_busy_ones_outranks_one_in_the_fields():
+    """Stations stand in the busy west, on cells that are no busier than any other."""
+    counts = np.where((COLUMN < 11) & ~SERVED & ((ROW + COLUMN) % 2 == 0), 30, 2)
+    west, east = 10 * SIDE + 3, 10 * SIDE + 17
+    potential = busy_town(counts).cells.potential
+    assert counts[west] == counts[east]
+    assert potential[west] > potential[east] + 0.2
+
+
+def test_aucs_are_over_the_cells_that_hold_a_poi():
+    counts = np.random.default_rng(6).poisson(1 + SERVED) * (COLUMN < 12)
+    results = tod(INPUT=layer({"poi_count": counts}, SQUARES))
+    potential, held = frame(results["OUTPUT"]).potential, counts > 0
+    assert results["AUC"] == pytest.approx(roc_auc_score(SERVED[held], potential[held]))
+    assert results["BASELINE_AUC"] == pytest.approx(roc_auc_score(SERVED[held], counts[held]))
+    assert results["ALL_CELLS_AUC"] == pytest.approx(roc_auc_score(SERVED, potential))
+
+
+def test_no_model_learns_from_a_sliver_with_a_station():
+    empty_edge, empty_inside, cut = 19, 5 * SIDE + 15, 10 * SIDE + 19
+    counts, shapes, served = 3 + 20 * SERVED, SQUARES.copy(), SERVED.copy()
+    counts[[empty_edge, empty_inside]] = 0
+    shapes[cut] = shapely.box(*XY[cut] - 200, *XY[cut] + (-180, 200))
+    served[[empty_edge, empty_inside, cut, 0]] = True
+    result = busy_town(counts, shapes, served)
+    cells = result.assessment.cells
+    assert set(cells.shapes[~cells.is_example]) == {shapes[empty_edge], shapes[cut]}
+    assert result.cells.has_station.tolist() == served.tolist()
+    assert result.cells.potential.notna().all()
+
+
+def test_a_long_stretch_of_candidates_is_cut_into_areas_around_its_peaks():
+    counts = 1 + 30 * SERVED + (COLUMN >= 15) * (30 + ROW)
+    result = busy_town(counts, threshold=0.3)
+    assert busy_town(counts, threshold=0.3, area_radius=0).areas.area_km2.max() > 8
+    assert result.areas.cells.sum() == result.cells.candidate.sum()
+    assert result.areas.area_km2.max() < 2.1
+    assert result.areas.potential.is_monotonic_decreasing
+    for _, area in result.cells.groupby("area_rank"):
+        assert np.linalg.norm(XY[area.index] - XY[area.potential.idxmax()], axis=1).max() <= 800
 
 
 def test_the_report_compares_learners_and_cell_sizes(city, tmp_path):
@@ -164,22 +236,42 @@ def test_the_report_compares_learners_and_cell_sizes(city, tmp_path):
     grids = {"INPUT": city.result("poitfidf")["OUTPUT"], "OTHER_GRIDS": [coarse]}
     report = tod(**grids, STATIONS=city / "stations.gpkg", DRAWS=1, REPORT=tmp_path / "r.html")
     page = Path(report["REPORT"]).read_text(encoding="utf-8")
-    for text in ("Random forest", "Decision tree", "XGBoost", "POI count", ">400<", ">600<"):
+    for text in ("Random forest", "Decision tree", "XGBoost", "smoothed over 500 m", ">400<", ">600<"):
         assert text in page
 
 
-def test_vancouver_scores_above_the_poi_count_on_the_default_grid(data):
-    def source(name):
-        return f"{data}/city_vancouver/layers.gpkg|layername={name}"
+def real_city(data, name, class_field, size, boundary=None, roads=None):
+    """The inputs of the tool, on the grid that `poitfidf` makes."""
+    layers = f"{data}/{name}/layers.gpkg|layername="
+    pois = {"INPUT": layers + "pois", "CLASS_FIELD": class_field}
+    cells = run("poitfidf", **pois, CELL_SIZE=size, BOUNDARY=boundary and layers + boundary)
+    cells = run("landusemix", ZONES=cells["OUTPUT"], **pois)
+    if roads:
+        cells = run("builtenvironment", ZONES=cells["OUTPUT"], ROADS=f"{data}/{roads}")
+    return {"INPUT": cells["OUTPUT"], "STATIONS": layers + "stations"}
 
-    pois = {"INPUT": source("pois"), "CLASS_FIELD": "category"}
-    cells = run("poitfidf", **pois, CELL_SIZE=400, BOUNDARY=source("zones"))["OUTPUT"]
-    cells = run("landusemix", ZONES=cells, **pois)["OUTPUT"]
-    cells = run("builtenvironment", ZONES=cells, ROADS=source("streets"))["OUTPUT"]
-    runs = [
-        run("todpotential", INPUT=cells, STATIONS=source("stations"), SEED=n) for n in range(1, 6)
-    ]
-    assert np.mean([result["AUC"] for result in runs]) > runs[0]["BASELINE_AUC"]
-    assert runs[0]["BASELINE_AUC"] == pytest.approx(0.865, abs=0.001)
-    alone = run("todpotential", INPUT=cells, STATIONS=source("stations"), FEATURES=["poi_count"])
-    assert alone["AUC"] == pytest.approx(0.856, abs=0.003)  # what holding blocks out costs
+
+def test_shanghai_reaches_a_logit_at_several_scales(data):
+    found = run("todpotential", **real_city(data, "city_shanghai", "file", 600))
+    assert found["ALL_CELLS_AUC"] > 0.946
+    assert found["AUC"] > 0.775
+    assert found["BASELINE_AUC"] == pytest.approx(0.734, abs=0.001)
+
+
+def test_new_york_gains_from_the_surroundings(data):
+    roads = "access_new_york/streets.gpkg.zip"
+    city = real_city(data, "ridership_new_york", "fclass", 600, "tracts", roads)
+    found = run("todpotential", **city)
+    assert found["ALL_CELLS_AUC"] > 0.867
+    assert found["AUC"] > found["BASELINE_AUC"] + 0.03
+
+
+def test_vancouver_scores_above_the_poi_count_on_the_default_grid(data):
+    roads = "city_vancouver/layers.gpkg|layername=streets"
+    city = real_city(data, "city_vancouver", "category", 400, "zones", roads)
+    runs = pd.DataFrame([run("todpotential", **city, SEED=n) for n in range(1, 6)])
+    assert runs.BASELINE_AUC[0] == pytest.approx(0.767, abs=0.001)
+    assert runs.AUC.mean() > runs.BASELINE_AUC[0]
+    assert runs.ALL_CELLS_AUC.mean() > 0.865  # the count's
+    alone = run("todpotential", **city, FEATURES=["poi_count"], SURROUNDINGS=False)
+    assert alone["ALL_CELLS_AUC"] == pytest.approx(0.856, abs=0.003)  # the cost of holding out

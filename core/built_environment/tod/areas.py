@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.spatial import KDTree
 
-from ...arrays import Floats, Geometries, Mask
+from ...arrays import Floats, Geometries, Integers, Mask
 from ...geometry.pair_limits import MOST_NEIGHBOURS, check_pairs, pair_count
 from ...geometry.pairs import linked_groups
 from ...learning.explanation.shap_values import shap_values
@@ -15,8 +16,8 @@ from ...progress import Progress
 from .cells import TodCells
 
 _DRIVERS = 3
-_CELLS_EXPLAINED = 3
-"""An area's drivers are those of its best few cells."""
+_SCALE_ERROR = 0.01
+"""Of a map projection. Cells of a grid lie at just the radius, and must not fall either way."""
 _TOUCHING_METRES = 1
 
 
@@ -29,8 +30,10 @@ class CandidateAreas:
     """The rank of each candidate's area, by cell, from the highest potential down."""
 
 
-def ranked_areas(cells: TodCells, potential: Floats, candidate: Mask) -> CandidateAreas:
-    """Candidates that touch are one area. Areas rank by their highest potential."""
+def ranked_areas(
+    cells: TodCells, potential: Floats, candidate: Mask, radius: float
+) -> CandidateAreas:
+    """Stretches of candidates that touch, cut into areas around their peaks, the highest first."""
     rows, shapes = np.flatnonzero(candidate), cells.shapes
     rows = rows[np.argsort(-potential[rows], kind="stable")]
     pairs = pair_count(shapes[rows], shapes[rows], _TOUCHING_METRES) / 2
@@ -39,6 +42,8 @@ def ranked_areas(cells: TodCells, potential: Floats, candidate: Mask) -> Candida
     )
     touching = shapely.STRtree(shapes[rows]).query(shapes[rows], "dwithin", _TOUCHING_METRES)
     group = linked_groups(len(rows), *touching)
+    if radius:
+        group = _peaks(cells.centres[rows], group, radius)
     members = pd.DataFrame(
         {
             "rank": pd.factorize(group)[0] + 1,
@@ -56,20 +61,31 @@ def ranked_areas(cells: TodCells, potential: Floats, candidate: Mask) -> Candida
         area_km2=("km2", "sum"),
         station_distance=("distance", "first"),
     )
-    unions = (shapely.union_all(shapes[area.index]) for _, area in by_area)
+    unions = (shapely.union_all(shapes[rows[area]]) for area in by_area.indices.values())
     merged = [shapely.multipolygons(shapely.get_parts(union)) for union in unions]
     return CandidateAreas(table.reset_index(), np.array(merged, object), members["rank"])
+
+
+def _peaks(centres: Floats, stretch: Integers, radius: float) -> Integers:
+    """Each cell's peak. In turn, the best cell left takes those of its stretch that are near."""
+    tree, peak_of = KDTree(centres), np.full(len(centres), -1)
+    reach = radius * (1 + _SCALE_ERROR)
+    for peak in range(len(centres)):
+        if peak_of[peak] < 0:
+            near = np.array(tree.query_ball_point(centres[peak], reach))
+            peak_of[near[(peak_of[near] < 0) & (stretch[near] == stretch[peak])]] = peak
+    return peak_of
 
 
 def field_effects(
     areas: CandidateAreas, cells: TodCells, model: Model, progress: Progress
 ) -> pd.DataFrame:
-    """For each area and field, the mean SHAP value."""
-    best = areas.members.groupby(areas.members).head(_CELLS_EXPLAINED)
+    """For each area and field, the SHAP value in its best cell."""
+    best = areas.members.drop_duplicates()
     x = cells.learner.examples.x[best.index]
     draws = int(np.clip(120 // x.shape[1], 6, 12))  # each costs four predictions for every field
     values = shap_values(model, x, progress, draws=draws).values if len(x) else x
-    return pd.DataFrame(values, columns=model.names).groupby(best.to_numpy()).mean()
+    return pd.DataFrame(values, best.to_numpy(), model.names)
 
 
 def with_drivers(areas: CandidateAreas, effects: pd.DataFrame) -> pd.DataFrame:

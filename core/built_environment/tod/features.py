@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...arrays import Floats, Mask
 from ...errors import listed
+from ...learning.models.surroundings import Surroundings
 from ...progress import Progress
 
 COUNT_FIELD = "poi_count"
@@ -15,6 +16,9 @@ _USUAL = (
     *("far", "coverage", "housing_share", "job_share"),
 )
 _SHAPEFILE_LENGTH = 10
+_SIGMAS = (500, 1500)
+"""Metres: the walk to a station, and its district."""
+_DENSITY = re.compile(r"far|.*_density|road_densi|intersecti")
 _BARRED = re.compile(
     r"(station_(di|de).*|has_statio.*|potential|candidate|area_rank|(source_)?fid)(_\d+)?"
 )
@@ -25,6 +29,16 @@ def usual_features(names: Sequence[str]) -> list[str]:
     """Bus stops are not among them: routes are drawn to stations, so stops follow from them."""
     usual = {*_USUAL, *(name[:_SHAPEFILE_LENGTH] for name in _USUAL)}
     return [name for name in names if name.lower() in usual or name.lower().startswith("tfidf_")]
+
+
+def surroundings_of(features: pd.DataFrame) -> list[Surroundings]:
+    """Of the fields that say how much there is. Those that say what kind stay with their cell."""
+    return [
+        Surroundings(name, sigma, is_count)
+        for name in features.select_dtypes("number")
+        if (is_count := name.lower() == COUNT_FIELD) or _DENSITY.fullmatch(name.lower())
+        for sigma in _SIGMAS
+    ]
 
 
 def is_class_field(name: str) -> bool:

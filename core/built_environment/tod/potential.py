@@ -32,7 +32,7 @@ def held_out_potential(cells: TodCells, settings: TodSettings, progress: Progres
     def score_fold(task: tuple[int, int]) -> tuple[Mask, Floats]:
         held = (deals[task[0]] == task[1])[blocks]
         random = np.random.default_rng([settings.seed, *task])
-        model = learner.fit(np.flatnonzero(~held), settings, random, progress)
+        model = learner.fit(np.flatnonzero(cells.is_example & ~held), settings, random, progress)
         return held, model.predict(x[held])[:, 1]
 
     total = np.zeros(len(y))
@@ -44,14 +44,20 @@ def held_out_potential(cells: TodCells, settings: TodSettings, progress: Progres
 
 def final_model(cells: TodCells, settings: TodSettings, progress: Progress) -> Model:
     """From all the cells, for another city."""
-    learner, rows = cells.learner, np.arange(len(cells.shapes))
+    learner, rows = cells.learner, np.flatnonzero(cells.is_example)
 
     def fit(draw: int) -> Predictor:
         return learner.fit(rows, settings, np.random.default_rng([settings.seed, draw]), progress)
 
     model = averaged(list(_fits(fit, range(settings.draws), cells, progress)))
     return Model(
-        "TOD potential", "has_station", ["0", "1"], learner.variables, model, whole_classes=True
+        "TOD potential",
+        "has_station",
+        ["0", "1"],
+        learner.variables,
+        model,
+        whole_classes=True,
+        surroundings=cells.surroundings,
     )
 
 

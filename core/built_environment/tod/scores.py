@@ -12,6 +12,7 @@ from ...learning.learners.trainer import fit
 from ...libraries import load_problem
 from ...progress import Progress
 from ...threads import cancellable, in_parallel
+from .baselines import baselines
 from .cells import TodCells
 from .learners import TodSettings
 from .potential import held_out_potential
@@ -39,12 +40,26 @@ class AucEstimate:
 class TodAssessment:
     cells: TodCells
     potential: Floats
-    baseline_name: str
-    baseline: Floats
-    """The POI count or, without one, the single field that ranks the stations best."""
+    baselines: dict[str, Floats]
     auc: AucEstimate
-    baseline_auc: float
+    """Over the judged cells, as are `baseline_aucs` and `gain`."""
+    baseline_aucs: dict[str, float]
+    best_baseline: str
     gain: AucEstimate
+    """In AUC, over the best baseline."""
+
+    @property
+    def baseline_auc(self) -> float:
+        """Of the bare POI count or, without one, of the field that ranks the stations best."""
+        return next(iter(self.baseline_aucs.values()))
+
+    @property
+    def all_cells_auc(self) -> float:
+        return auc(self.cells.has_station, self.potential)
+
+    @property
+    def judged_cells(self) -> str:
+        return "all cells" if self.cells.judged.all() else "cells with a POI"
 
     @property
     def doubts(self) -> list[str]:
@@ -58,14 +73,15 @@ class TodAssessment:
             found.append("The map does not clearly find stations better than chance.")
         elif not self.gain.low > 0:
             found.append(
-                f"The map is not clearly better than ranking cells by {self.baseline_name}."
+                f"The map is not clearly better than ranking cells by {self.best_baseline}."
             )
         return found
 
     def tell(self, progress: Progress) -> None:
+        others = "; ".join(f"{name} {value:.3f}" for name, value in self.baseline_aucs.items())
         progress.note(
-            f"AUC over cells held out by spatial block: {self.auc:.3f}. "
-            f"For {self.baseline_name}: {self.baseline_auc:.3f}."
+            f"AUC over {self.judged_cells}, held out by spatial block: {self.auc:.3f}. "
+            f"With no model: {others}."
         )
         for doubt in self.doubts:
             progress.warn(doubt)
@@ -81,22 +97,27 @@ class TodComparison:
 
 def assess(cells: TodCells, settings: TodSettings, progress: Progress) -> TodAssessment:
     """Intervals come from drawing whole blocks again, because neighbouring cells are alike."""
-    potential, has_station = held_out_potential(cells, settings, progress), cells.has_station
-    baseline_name, baseline = _baseline_score(cells)
-    blocks = cells.blocks(2 * settings.folds)
+    potential = held_out_potential(cells, settings, progress.part(0, 0.95))
+    plain, judged = baselines(cells, progress.part(0.95, 1)), cells.judged
+    has_station, blocks = cells.has_station[judged], cells.blocks(2 * settings.folds)[judged]
+    plain_aucs = {name: auc(has_station, score[judged]) for name, score in plain.items()}
+    best = max(plain_aucs, key=plain_aucs.__getitem__)
+
     count = blocks.max() + 1
     draws = np.random.default_rng(settings.seed).multinomial(count, [1 / count] * count, _RESAMPLES)
     draws = np.vstack([np.ones(count), draws[draws[:, blocks[has_station]].any(axis=1)]])
-    ours, theirs = (_block_aucs(cells, score, blocks, draws) for score in (potential, baseline))
+    ours, theirs = (
+        _block_aucs(has_station, score[judged], blocks, draws) for score in (potential, plain[best])
+    )
     estimate, gain = (
         AucEstimate(values[0], *np.nanquantile(values[1:], (0.025, 0.975)))
         for values in (ours, ours - theirs)
     )
-    return TodAssessment(cells, potential, baseline_name, baseline, estimate, theirs[0], gain)
+    return TodAssessment(cells, potential, plain, estimate, plain_aucs, best, gain)
 
 
 def ranking_scores(has_station: Mask, score: Floats, threshold: float) -> dict[str, float]:
-    """Over all cells, at the real share of stations. A NaN threshold picks no cell."""
+    """At the real share of stations. A NaN threshold picks no cell."""
     picked = score > threshold
     hits = (picked & has_station).sum() if picked.any() else np.nan
     return {
@@ -132,7 +153,8 @@ def _study_scores(
 ) -> pd.DataFrame:
     """As the study scores: 3.6 other cells to a station, split 70/30 at random. Mean of ten."""
     examples = cells.learner.examples
-    stations, others = np.flatnonzero(cells.has_station), np.flatnonzero(~cells.has_station)
+    stations = np.flatnonzero(cells.has_station & cells.is_example)
+    others = np.flatnonzero(~cells.has_station)
 
     def one_draw(repeat: int) -> pd.DataFrame:
         drawn = np.random.default_rng([seed, repeat]).permutation(others)
@@ -152,9 +174,9 @@ def _study_scores(
     return repeats.groupby(level=0, sort=False).mean()
 
 
-def _block_aucs(cells: TodCells, score: Floats, blocks: Integers, draws: Array) -> Floats:
+def _block_aucs(has_station: Mask, score: Floats, blocks: Integers, draws: Array) -> Floats:
     """The AUC for each row of `draws`, which says how many times each block counts."""
-    count, has_station = draws.shape[1], cells.has_station
+    count = draws.shape[1]
     wins = np.zeros((count, count))
     for block in range(count):
         others = np.sort(score[(blocks == block) & ~has_station])
@@ -162,13 +184,3 @@ def _block_aucs(cells: TodCells, score: Floats, blocks: Integers, draws: Array) 
         wins[:, block] = np.bincount(blocks[has_station], below / 2, count)
     stations, others = (draws @ np.bincount(blocks, side) for side in (has_station, ~has_station))
     return ((draws @ wins) * draws).sum(axis=1) / np.where(others > 0, stations * others, np.nan)
-
-
-def _baseline_score(cells: TodCells) -> tuple[str, Floats]:
-    if cells.poi_count is not None:
-        return "the POI count", np.nan_to_num(cells.poi_count)
-    numbers = cells.features.select_dtypes("number").fillna(0)
-    scores = {f"the field '{name}'": values.to_numpy() for name, values in numbers.items()}
-    scores |= {f"{name}, lowest first": -values for name, values in scores.items()}
-    scores["chance"] = np.zeros(len(numbers))
-    return max(scores.items(), key=lambda entry: auc(cells.has_station, entry[1]))

@@ -37,7 +37,7 @@ class TodPotential(ToolResult):
     cells: pd.DataFrame
     """For each cell: `has_station`, `potential`, `candidate` and `area_rank`."""
     assessment: TodAssessment
-    """The held-out `auc` with its interval, and the `baseline_auc` of the bare POI count."""
+    """The held-out `auc` over cells with a POI, `all_cells_auc`, and the `baseline_aucs`."""
     settings: TodSettings
     threshold: float
     _candidates: CandidateAreas
@@ -52,7 +52,7 @@ class TodPotential(ToolResult):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """For each area and field, the mean SHAP value."""
+        """For each area and field, the SHAP value in its best cell."""
         model, progress = self.model, self._progress.part(0.45, 0.5)
         with one_blas_thread():
             return field_effects(self._candidates, self.assessment.cells, model, progress)
@@ -80,6 +80,8 @@ def tod_potential(
     features: Sequence[str] = (),
     threshold: Annotated[float, Within(most=1)] = 0.5,
     service_distance: float = 800,
+    area_radius: Annotated[float, Within(most=10_000)] = 800,
+    surroundings: bool = True,
     learner: Literal["blend", "forest", "tree", "xgboost"] = "blend",
     draws: Annotated[int, Within(least=1, most=500)] = 20,
     others_per_station: Annotated[float, Within(least=0.5, most=100)] = 1,
@@ -100,6 +102,8 @@ def tod_potential(
         features: The cells' fields to learn from. By default the usual indicators.
         threshold: The potential that a candidate exceeds.
         service_distance: Metres from a cell's centre, in a straight line.
+        area_radius: Metres from a candidate area's best cell to its others. 0 is no limit.
+        surroundings: Also learn from the POI count and the densities around each cell.
         learner: "blend" is a logit and a forest, and is safest with few stations.
         draws: How many balanced samples of the cells with no station are drawn.
         others_per_station: The cells with no station in a draw, for each that has one.
@@ -120,12 +124,14 @@ def tod_potential(
     grids = [table, *(as_table(grid, "other grid", progress) for grid in other_grids)]
     settings = TodSettings(learner, draws, others_per_station, seed)
     with one_blas_thread():
-        (rows, main), *others = (_read_grid(grid, features, stations, excluded) for grid in grids)
+        (rows, main), *others = (
+            _read_grid(grid, features, surroundings, stations, excluded) for grid in grids
+        )
         assessment = assess(main, settings, progress.part(0.05, 0.4))
     assessment.tell(progress)
 
     candidate = (assessment.potential > threshold) & main.unserved(service_distance)
-    areas = ranked_areas(main, assessment.potential, candidate)
+    areas = ranked_areas(main, assessment.potential, candidate, area_radius)
     columns = {
         "has_station": pd.Series(main.has_station, dtype="Int64"),
         "potential": assessment.potential,
@@ -140,7 +146,7 @@ def tod_potential(
 
 
 def _read_grid(
-    table: Table, names: Sequence[str], stations: Table, excluded: Mask
+    table: Table, names: Sequence[str], surroundings: bool, stations: Table, excluded: Mask
 ) -> tuple[Integers, TodCells]:
     """The usable rows of the table, and their cells."""
     features, shapes, xy = _features(table, names), table.geometries(), stations.xy()
@@ -158,8 +164,9 @@ def _read_grid(
         table.numbers(count_field)[rows] if count_field else None,
         xy[located],
         ~excluded[located],
+        surroundings,
         (table.name, stations.name),
-        table.progress,
+        table.progress.part(0, 0.05),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from ...arrays import Floats, Integers, Mask
 from ...errors import InputError, listed
@@ -12,8 +13,13 @@ from ...tables.categories import match_labels
 from ...tables.names import find_name
 from ...tables.table import Table
 from ..models.model import Model, Variable, as_matrix, note_gaps
+from ..models.surroundings import measure_surroundings
 
 FieldMap = Sequence[Sequence[str]]
+NEEDS_POLYGONS = (
+    "The model looks at the cells around each cell. Give the cells as polygons, or fit it again "
+    "with SURROUNDINGS off."
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class ModelInputs:
 
 def names_here(model: Model, field_map: FieldMap) -> dict[str, str]:
     """What each field of the model, its segment field included, is called in the user's data."""
-    names = {name: name for name in filter(None, [*model.names, model.segment_field])}
+    names = {name: name for name in filter(None, [*model.field_names, model.segment_field])}
     for in_model, here in field_map:
         found = find_name(in_model, list(names))
         if found is None:
@@ -51,7 +57,10 @@ def read_for_model(table: Table, model: Model, field_map: FieldMap) -> ModelInpu
             return table.labels(name, allow_empty=True, known=variable.categories)
         return table.numbers(name, allow_empty=True, known=(variable.low, variable.high))
 
-    frame = pd.DataFrame({each.name: read(each) for each in model.variables}, copy=False)
+    fields = [each for each in model.variables if each.name in model.field_names]
+    frame = pd.DataFrame({each.name: read(each) for each in fields}, copy=False)
+    if model.surroundings:
+        frame = frame.join(_surroundings(table, model, frame))[model.names]
     x, given = as_matrix(model.variables, frame), frame.notna().to_numpy()
     if not given.any():
         raise table.error(
@@ -67,7 +76,7 @@ def read_for_model(table: Table, model: Model, field_map: FieldMap) -> ModelInpu
                 "that the model does not know. They count as unknown.",
                 private=f"They are {unknown}.",
             )
-        elif not given[:, column].any():
+        elif name in names and not given[:, column].any():
             table.progress.warn(f"Layer '{table.name}', field '{names[name]}' is empty (NULL).")
     usable = table.progress.usable("rows", {"with no explanatory value at all": ~given.any(axis=1)})
     note_gaps(frame if usable.all() else frame[usable], table.progress)
@@ -83,5 +92,11 @@ def read_for_model(table: Table, model: Model, field_map: FieldMap) -> ModelInpu
             )
     unfamiliar = model.outside(x) | unseen
     for column, name in enumerate(model.names):
-        unfamiliar[:, column] |= table.coded.get(names[name], False)
+        unfamiliar[:, column] |= table.coded.get(names.get(name, name), False)
     return ModelInputs(x, segments, unfamiliar, usable)
+
+
+def _surroundings(table: Table, model: Model, fields: pd.DataFrame) -> pd.DataFrame:
+    if not table.has_geometry or not (shapely.area(zones := table.geometries()) > 0).any():
+        raise table.error(f"it has no polygons. {NEEDS_POLYGONS}")
+    return measure_surroundings(model.surroundings, fields, zones, table.progress.part(0, 0.2))

@@ -12,12 +12,14 @@ from ...rasters import Raster
 from ...tables.categories import match_labels
 from ...tables.names import find_name
 from ..models.model import Model
-from .model_inputs import FieldMap, names_here
+from .model_inputs import NEEDS_POLYGONS, FieldMap, names_here
 
 Band = tuple[Raster, int]
 
 
 def find_bands(model: Model, rasters: Sequence[Raster], field_map: FieldMap) -> dict[str, Band]:
+    if model.surroundings:
+        raise InputError(f"This model takes no rasters. {NEEDS_POLYGONS}")
     offered = [
         (raster.band_name(band), (raster, band)) for raster in rasters for band in raster.bands
     ]

@@ -116,7 +116,7 @@ def explain_model(
     table, names = as_table(table, "table", progress), names_here(model, field_map)
     segment_field = segment_field or names.get(model.segment_field)
     inputs = read_for_model(table, model, field_map)
-    paired = _paired(pair_fields, [names[name] for name in model.names])
+    paired = _paired(pair_fields, [names.get(name, name) for name in model.names])
     used, x = inputs.usable, inputs.x[inputs.usable]
     check_draws(model, x, draws)
     labels = table.labels(segment_field, allow_empty=True)[used] if segment_field else None

@@ -18,6 +18,7 @@ from ..data.examples import MOST_CATEGORIES
 from .ensembles import Blend, Stack
 from .links import Predictor, require
 from .networks import KernelMachine, Network
+from .surroundings import Surroundings
 from .trees import TreeEnsemble
 
 FORMS = (TreeEnsemble, Network, KernelMachine, Blend, Stack)
@@ -60,12 +61,17 @@ class Model(Saved):
     segment_predictors: list[Predictor] = field(default_factory=list)
     whole_classes: bool = False
     """The target's field held integers, so predicted classes are written as integers."""
+    surroundings: list[Surroundings] = field(default_factory=list)
+    """The variables that are derived from the zones around each row, and not read."""
 
     def __post_init__(self) -> None:
         require(len(self.segments) == len(self.segment_predictors), "segments")
         require(all(isinstance(variable, Variable) for variable in self.variables), "fields")
         texts = ([self.learner], [self.target], [self.segment_field], self.segments, self.names)
         require(all(map(_are_names, (*texts, self.classes))), "names")
+        read, derived = set(self.field_names), {each.name for each in self.surroundings}
+        sources = {each.field for each in self.surroundings}
+        require(derived <= {*self.names} and sources <= read - {*self.categorical}, "surroundings")
         require(not self.whole_classes or [*map(int, self.classes)], "classes")
         for predictor in (self.predictor, *self.segment_predictors):
             require(isinstance(predictor, FORMS), "parts")
@@ -75,6 +81,12 @@ class Model(Saved):
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
+
+    @property
+    def field_names(self) -> list[str]:
+        """The variables that a table must have."""
+        derived = {each.name for each in self.surroundings}
+        return [name for name in self.names if name not in derived]
 
     @property
     def categorical(self) -> list[str]:
