@@ -69,6 +69,8 @@ class Graduated:
     """Let points and lines grow with the value."""
     reverse: bool = False
     """Turn the ramp round, so that a diverging one has red for losses."""
+    outlined: bool = False
+    """Set neighbouring polygons of one colour apart."""
 
     def renderer(
         self, kind: Qgis.GeometryType, name: str, values: pa.ChunkedArray
@@ -83,6 +85,9 @@ class Graduated:
             level = index / (len(edges) - 2) if len(edges) > 2 else 0.5
             size = 0.6 + 2.2 * level**2 if self.sized else 1.0
             symbol = _symbol(kind, ramp.color(palest + (1 - palest) * level), size)
+            if self.outlined:
+                symbol.symbolLayer(0).setStrokeColor(QColor("white"))
+                symbol.symbolLayer(0).setStrokeWidth(0.4)
             label = _figure(low) if low == high else f"{_figure(low)} to {_figure(high)}"
             ranges.append(QgsRendererRange(float(low), float(high), symbol, label))
         column = QgsExpression.quotedColumnRef(name)

@@ -111,7 +111,7 @@ class TodPotential(Tool):
         if self.MODEL.wanted:
             self.MODEL.write(result.model)
         if self.AREAS.wanted:
-            self.AREAS.write(result.areas, Graduated("potential", "purple"))
+            self.AREAS.write(result.areas, Graduated("potential", "purple", outlined=True))
         self.REPORT.write(tod_report, result)
 
     def _excluded(self, stations: "LayerTable") -> "Mask":

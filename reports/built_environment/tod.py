@@ -35,6 +35,11 @@ def tod_report(report: Report, potential: TodPotential) -> None:
     )
     for doubt in result.doubts:
         report.caution(doubt)
+    if (share := (result.potential[result.cells.judged] > potential.threshold).mean()) > 0.5:
+        report.caution(
+            f"{share:.0%} of the {result.judged_cells.removeprefix('all ')} pass the threshold, so "
+            "passing it says little. Go by the areas' rank, or raise the threshold."
+        )
     _areas(report, areas, potential.effects, _titles(result.cells))
     _gain(report, result)
     _scores(report, result, comparison, potential.settings, potential.threshold)
@@ -68,12 +73,12 @@ def _areas(
         ["Rank", "Highest potential", "Area (km²)", "To a station (m)"], axis=1
     )
     drivers = best.filter(like="driver_").apply(
-        lambda names: "; ".join(names.dropna().map(titles)), axis=1
+        lambda names: "; ".join(names.dropna().map(titles)).replace(" m)", "\u00a0m)"), axis=1
     )
     formats = {"Highest potential": ".2f", "Area (km²)": ".2f", "To a station (m)": ",.0f"}
     report.table(table.assign(Drivers=drivers), f"The best {len(best)} areas", formats)
     importance = effects.abs().mean().nlargest(_FIELDS_SHOWN).rename(titles)
-    bars(report, importance, "What moves the areas' scores", "Mean size of SHAP value", spec=".3f")
+    bars(report, importance, "What moves the areas' scores", "Mean size of effect", spec=".3f")
 
 
 def _gain(report: Report, result: TodAssessment) -> None:

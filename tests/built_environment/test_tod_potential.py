@@ -11,10 +11,13 @@ from sklearn.metrics import roc_auc_score
 from support import METRIC, Log, frame, layer, run
 from urbimetry.core.built_environment import tod_potential
 from urbimetry.core.built_environment.tod.cells import TodCells, map_order
+from urbimetry.core.built_environment.tod.drivers import logit_effects
 from urbimetry.core.built_environment.tod.learners import StationLearner, TodSettings
 from urbimetry.core.built_environment.tod.potential import held_out_potential
 from urbimetry.core.built_environment.tod.scores import _block_aucs
 from urbimetry.core.learning import Model
+from urbimetry.core.learning.models.encoding import Encoding
+from urbimetry.core.learning.models.networks import Network
 from urbimetry.core.progress import Progress
 
 pytestmark = pytest.mark.exhaustive
@@ -115,6 +118,14 @@ def test_the_logit_equals_scikit_learns():
     np.testing.assert_allclose(
         ours.predict(learner.examples.x), theirs.predict_proba(inputs), atol=2e-3
     )
+
+
+def test_a_logits_effects_share_out_the_change_in_its_probability():
+    """Log odds of 2a - b, at a = 1 and b = 1, from a mean cell at 0."""
+    lines = Encoding([np.zeros(1)] * 2, [np.ones(1)] * 2, [])
+    logit = Network(lines, [np.array([[2.0], [-1.0]])], [np.zeros(1)], "logistic")
+    effects = logit_effects(logit, np.array([[1.0, 1.0], [0.0, 0.0]]), np.zeros(2))
+    np.testing.assert_allclose(effects, [[2 * 0.23106, -0.23106], [0, 0]], atol=1e-5)
 
 
 @pytest.mark.parametrize("learner", range(4))

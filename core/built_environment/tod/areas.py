@@ -1,4 +1,4 @@
-"""Candidate cells merged into ranked areas, with what drives each."""
+"""Candidate cells merged into ranked areas that one station could serve."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,8 @@ from scipy.spatial import KDTree
 from ...arrays import Floats, Geometries, Integers, Mask
 from ...geometry.pair_limits import MOST_NEIGHBOURS, check_pairs, pair_count
 from ...geometry.pairs import linked_groups
-from ...learning.explanation.shap_values import shap_values
-from ...learning.models.model import Model
-from ...progress import Progress
 from .cells import TodCells
 
-_DRIVERS = 3
 _SCALE_ERROR = 0.01
 """Of a map projection. Cells of a grid lie at just the radius, and must not fall either way."""
 _TOUCHING_METRES = 1
@@ -75,23 +71,3 @@ def _peaks(centres: Floats, stretch: Integers, radius: float) -> Integers:
             near = np.array(tree.query_ball_point(centres[peak], reach))
             peak_of[near[(peak_of[near] < 0) & (stretch[near] == stretch[peak])]] = peak
     return peak_of
-
-
-def field_effects(
-    areas: CandidateAreas, cells: TodCells, model: Model, progress: Progress
-) -> pd.DataFrame:
-    """For each area and field, the SHAP value in its best cell."""
-    best = areas.members.drop_duplicates()
-    x = cells.learner.examples.x[best.index]
-    draws = int(np.clip(120 // x.shape[1], 6, 12))  # each costs four predictions for every field
-    values = shap_values(model, x, progress, draws=draws).values if len(x) else x
-    return pd.DataFrame(values, best.to_numpy(), model.names)
-
-
-def with_drivers(areas: CandidateAreas, effects: pd.DataFrame) -> pd.DataFrame:
-    """The areas' table, with the fields that raise each area most."""
-    order = np.argsort(-effects.to_numpy(), axis=1, kind="stable")
-    raising = np.take_along_axis(effects.to_numpy(), order, axis=1) > 0
-    names = pd.DataFrame(effects.columns.to_numpy(object)[order]).where(raising)
-    names = names.reindex(columns=range(_DRIVERS)).astype("string")
-    return areas.table.join(names.rename(columns=lambda rank: f"driver_{rank + 1}"))

@@ -78,7 +78,7 @@ class StationLearner:
         """The posterior mode. With few stations it stays near the prior, which is the POI count."""
         counts = len(stations), len(others)
         weights = np.repeat([1, settings.others_per_station * counts[0] / counts[1]], counts)
-        inputs, (prior_mean, prior_sd) = self._inputs[np.append(stations, others)], self._prior
+        inputs, (prior_mean, prior_sd) = self.inputs[np.append(stations, others)], self._prior
         sign, offset = np.repeat([1, -1], counts), inputs @ prior_mean
         # scikit-learn's logit takes no prior mean. Scaled so, the Hessian is near the identity.
         scale = np.append(weights.sum() / 6 + prior_sd**-2, weights.sum() / 4) ** -0.5
@@ -103,7 +103,8 @@ class StationLearner:
         return Encoding.of(self.examples, by_rank=True)
 
     @cached_property
-    def _inputs(self) -> Floats:
+    def inputs(self) -> Floats:
+        """Those of the logit, for every cell."""
         return np.ascontiguousarray(self._encoding.apply(self.examples.x))
 
     @cached_property

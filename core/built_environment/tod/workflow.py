@@ -22,8 +22,9 @@ from ...tool_result import ToolResult
 from ...within import Within
 from ..limits import MOST_FIELDS, check_values
 from ..zone_amounts import leave_out
-from .areas import CandidateAreas, field_effects, ranked_areas, with_drivers
+from .areas import CandidateAreas, ranked_areas
 from .cells import TodCells, map_order
+from .drivers import field_effects, with_drivers
 from .features import COUNT_FIELD, usual_features
 from .learners import TodSettings
 from .potential import final_model
@@ -52,7 +53,7 @@ class TodPotential(ToolResult):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """For each area and field, the SHAP value in its best cell."""
+        """For each area and field, how far the field moves the score of the area's best cell."""
         model, progress = self.model, self._progress.part(0.45, 0.5)
         with one_blas_thread():
             return field_effects(self._candidates, self.assessment.cells, model, progress)
