@@ -124,7 +124,7 @@ def _scores(
     if not judged.all():
         report.text(
             f"The {(~judged).sum():,} cells with no POI are easy to rank, and count only in the "
-            f"last column. {result.cells.has_station[~judged].sum():,} of them have a station."
+            f"last column. Station cells among them: {result.cells.has_station[~judged].sum():,}."
         )
         table["AUC over all cells"] = [
             auc(result.cells.has_station, scores) for scores in (maps | plain).values()

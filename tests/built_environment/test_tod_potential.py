@@ -247,7 +247,14 @@ def test_the_report_compares_learners_and_cell_sizes(city, tmp_path):
     grids = {"INPUT": city.result("poitfidf")["OUTPUT"], "OTHER_GRIDS": [coarse]}
     report = tod(**grids, STATIONS=city / "stations.gpkg", DRAWS=1, REPORT=tmp_path / "r.html")
     page = Path(report["REPORT"]).read_text(encoding="utf-8")
-    for text in ("Random forest", "Decision tree", "XGBoost", "smoothed over 500 m", ">400<", ">600<"):
+    for text in (
+        "Random forest",
+        "Decision tree",
+        "XGBoost",
+        "smoothed over 500 m",
+        ">400<",
+        ">600<",
+    ):
         assert text in page
 
 
