@@ -1,6 +1,7 @@
 """The straight edges of polygons, as arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -42,10 +43,23 @@ class Edges:
 
     def between(self, owners: Integers, west: Floats, east: Floats) -> tuple[Integers, Integers]:
         """The edges of each of these owners that reach into its span of x, and its position."""
-        first, end = np.searchsorted(self.owner, [owners, owners + 1])
-        row, edge = expand_ranges(first, end - first)
+        order, line_west, line_reach, width = self._in_line
+        # A metre's margin, as the line has fewer digits to spare than x has.
+        first = np.searchsorted(line_reach, owners * width + west - 1)
+        end = np.searchsorted(line_west, owners * width + east + 1)
+        row, at = expand_ranges(first, end - first)
+        edge = order[at]
         reaches = (self.west[edge] < east[row]) & (self.east[edge] > west[row])
         return edge[reaches], row[reaches]
+
+    @cached_property
+    def _in_line(self) -> tuple[Integers, Floats, Floats, float]:
+        """With the polygons side by side, this far apart: the edges from west to east, where each
+        starts, and how far those up to it reach."""
+        width = float(self.east.max() - self.west.min()) + 4
+        west, east = (self.owner * width + x for x in (self.west, self.east))
+        order = np.argsort(west, kind="stable")
+        return order, west[order], np.maximum.accumulate(east[order]), width
 
 
 def _rings(polygons: Geometries) -> tuple[Floats, Integers, Integers, Mask]:
