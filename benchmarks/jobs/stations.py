@@ -20,15 +20,15 @@ _COPIES_APART, _COPIES_ACROSS = 60_000, 4
 class NewYork:
     bench: Bench
 
-    def layer(self, name: str) -> str:
+    def original(self, name: str) -> Any:
         import geopandas
 
         if name == "streets":
-            table = geopandas.read_file(self.bench.data("access_new_york/streets.gpkg.zip"))
-        else:
-            table = geopandas.read_file(
-                self.bench.data("ridership_new_york/layers.gpkg"), layer=name
-            )
+            return geopandas.read_file(self.bench.data("access_new_york/streets.gpkg.zip"))
+        return geopandas.read_file(self.bench.data("ridership_new_york/layers.gpkg"), layer=name)
+
+    def layer(self, name: str, table: Any = None) -> str:
+        table = self.original(name) if table is None else table
         if self.bench.scale > 1:
             table = table.to_crs(32618)
             shifts = (np.divmod(n, _COPIES_ACROSS) for n in range(round(self.bench.scale)))
@@ -46,9 +46,10 @@ class NewYork:
     def cells(self, metres: int) -> tuple[str, int]:
         import geopandas
 
-        shapes = cells_over(peers.read(self.tracts).geometry.to_numpy(), metres, False, Progress())
-        geopandas.GeoSeries(shapes, crs=32618).to_file(path := self.bench.path("cells.gpkg"))
-        return path, len(shapes)
+        land = self.original("tracts").to_crs(32618).geometry.to_numpy()
+        shapes = cells_over(land, metres, False, Progress())
+        path = self.layer("cells", geopandas.GeoDataFrame(geometry=shapes, crs=32618))
+        return path, round(len(shapes) * self.bench.scale)
 
     def station_inputs(self) -> dict[str, Any]:
         return {

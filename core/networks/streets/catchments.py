@@ -39,7 +39,7 @@ class Walkshed:
     """The land within a walk of a point."""
 
     area: shapely.Geometry
-    street_points: Floats
+    street_points: KDTree
     metres: Floats
     """The walk to each of those."""
 
@@ -49,7 +49,7 @@ class Walkshed:
         inside, walks = shapely.intersects_xy(self.area, xy), np.full(len(xy), np.inf)
         shapely.destroy_prepared(self.area)
         # Two, as a street is traced from both its ends, and only one of them is the short way.
-        gap, nearest = KDTree(self.street_points).query(xy[inside], 2)
+        gap, nearest = self.street_points.query(xy[inside], 2)
         walks[inside] = (np.append(self.metres, np.inf)[nearest] + gap).min(axis=1)
         return walks
 
@@ -77,7 +77,8 @@ def walksheds(
     pace = _walking_pace(points, streets, metres, reach)
 
     def walkshed(point: shapely.Geometry, traced: Floats, spare: Floats) -> Walkshed:
-        return Walkshed(_with_zone(traced, point, streets), traced, metres - spare)
+        tree = KDTree(traced, balanced_tree=False, compact_nodes=False)
+        return Walkshed(_with_zone(traced, point, streets), tree, metres - spare)
 
     return list(_from_streets_reached(points, streets, pace, [metres], walkshed, progress)[:, 0])
 

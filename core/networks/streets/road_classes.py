@@ -70,10 +70,11 @@ def road_classes(tags: StreetTags) -> RoadClasses:
             f"lines of '{streets.name}' of an unknown kind, {listed(names.distinct(unknown))}",
         )
     # A line with no class is a street that someone added, unless it came with the others.
-    is_other = _has_any(tags, ("railway", "waterway"))
-    if are_osm:
-        is_other = _has_any(tags, OTHER_LINE_FIELDS) | tags.has_packed_tags
-    table.loc[is_other & ~names.is_given, ["car", "bicycle", "walk", "is_street"]] = False
+    if not names.is_given.all():
+        is_other = _has_any(tags, ("railway", "waterway"))
+        if are_osm:
+            is_other = _has_any(tags, OTHER_LINE_FIELDS) | tags.has_packed_tags
+        table.loc[is_other & ~names.is_given, ["car", "bicycle", "walk", "is_street"]] = False
     return RoadClasses(table.assign(name=names.values), are_osm)
 
 
