@@ -87,14 +87,16 @@ def overlay_polygons(zones: Geometries, polygons: Geometries, progress: Progress
 
 def overlay_lines(zones: Geometries, lines: Geometries, progress: Progress) -> Overlay:
     """A line along a shared edge counts in both zones, as in QGIS's own tools."""
-    tree, lengths = shapely.STRtree(lines), shapely.length(lines)
+    tree = cancellable(lambda: shapely.STRtree(lines), progress.part(0, 0))
+    lengths = shapely.length(lines)
 
     def measure(part: slice) -> tuple[Integers, Integers, Floats]:
         areas = shapely.buffer(zones[part], _EDGE_METRES, join_style="mitre")
         shapely.prepare(areas)
-        zone, line = tree.query(areas, "intersects")
-        inside = lengths[line]
-        cut = ~shapely.contains_properly(areas[zone], lines[line])
+        zone, line = tree.query(areas)
+        is_within = shapely.contains_properly(areas[zone], lines[line])
+        inside, cut = lengths[line] * is_within, np.flatnonzero(~is_within)
+        cut = cut[shapely.intersects(areas[zone[cut]], lines[line[cut]])]
         inside[cut] = shapely.length(shapely.intersection(areas[zone[cut]], lines[line[cut]]))
         return zone + part.start, line, np.where(inside > 100 * _EDGE_METRES, inside, 0)
 

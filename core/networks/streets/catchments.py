@@ -13,7 +13,7 @@ from ...geometry.coordinates import points_along
 from ...geometry.pair_limits import MOST_PAIRS, check_pairs, pair_count
 from ...progress import Progress
 from ...ranges import expand_ranges
-from ...threads import in_parallel, slices
+from ...threads import cancellable, in_parallel, slices
 from .dijkstra import Search, TimedGraph, timed_graph
 from .land import land_near, point_spacing
 from .network import StreetNetwork
@@ -65,7 +65,7 @@ def street_catchments(
     zones: Geometries, streets: StreetNetwork, metres: float, progress: Progress
 ) -> Geometries:
     """Each zone and the land near the streets within a walk of it; None for a point with none."""
-    pace = _walking_pace(zones, streets, metres, reach=metres)
+    pace = _walking_pace(zones, streets, metres, metres, progress)
     return service_areas(zones, streets, pace, [metres], progress)[:, 0]
 
 
@@ -74,7 +74,7 @@ def walksheds(
 ) -> list[Walkshed | None]:
     """None for a point further than `reach` from any street."""
     points = shapely.points(xy)
-    pace = _walking_pace(points, streets, metres, reach)
+    pace = _walking_pace(points, streets, metres, reach, progress)
 
     def walkshed(point: shapely.Geometry, traced: Floats, spare: Floats) -> Walkshed:
         tree = KDTree(traced, balanced_tree=False, compact_nodes=False)
@@ -99,9 +99,13 @@ def service_areas(
     )
 
 
-def _walking_pace(zones: Geometries, streets: StreetNetwork, metres: float, reach: float) -> Pace:
+def _walking_pace(
+    zones: Geometries, streets: StreetNetwork, metres: float, reach: float, progress: Progress
+) -> Pace:
     advice = "Choose a shorter distance, or run the zones in parts."
-    pairs = pair_count(zones, streets.graph.segments, metres)
+    pairs = cancellable(
+        lambda: pair_count(zones, streets.graph.segments, metres), progress.part(0, 0)
+    )
     check_pairs(pairs, MOST_PAIRS, "pairs of a zone and a street near it", advice)
     return Pace(np.ones(len(streets.graph.start)), 1, reach)
 
@@ -116,9 +120,9 @@ def _from_streets_reached(
 ) -> Array:
     """By zone and limit: what `make` gives for the zone and its `_traced` streets, or None."""
     tasks = _tasks(zones)
-    owner, gates = _gates(zones, streets)
+    owner, gates = cancellable(lambda: _gates(zones, streets), progress.part(0, 0))
     snaps = streets.snap(gates, pace.reach, progress.part(0, 0.1))
-    pieces = cut_at(streets.graph, snaps)
+    pieces = cancellable(lambda: cut_at(streets.graph, snaps), progress.part(0.1, 0.1))
     costs, allowed = pieces.metres * pace.on_streets[pieces.segment], streets.allowed
     ends = pieces.start, pieces.end
     graph = timed_graph(len(pieces.nodes), ends, allowed[:, pieces.segment], costs, pieces.metres)
