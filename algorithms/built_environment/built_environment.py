@@ -8,6 +8,7 @@ from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Choice, Number, Switch, Text, advanced, optional
 from ...framework.studies import HONG_KONG, NANJING
 from ...framework.tool import Tool
+from .shared.buildings import usual_floors_field
 
 _CATCHMENTS = {"": "The zone itself", "straight": "Straight", "streets": "Along the streets"}
 _LAYERS = ("ROADS", "BUILDINGS", "BUILDING_POINTS", "LANDUSE", "BUS_STOPS", "STATIONS", "CENTRE")
@@ -35,7 +36,7 @@ class BuiltEnvironment(Tool):
     ZONES = Layer("Zones", "Polygons or, with a catchment, points.", ANY_GEOMETRY)
     ROADS = optional(Layer("Streets", "Centre lines, split at junctions or not.", LINES))
     BUILDINGS = optional(Layer("Buildings", "Footprints, or points.", ANY_GEOMETRY))
-    FLOORS_FIELD = optional(Field("Floors field", "Fractions stand as they are.", "BUILDINGS"))
+    FLOORS_FIELD = optional(Field("Floors field", "If empty, one named like floors.", "BUILDINGS"))
     HEIGHT_FIELD = optional(Field("Height field (m)", "Where floors are missing.", "BUILDINGS"))
     AREA_FIELD = optional(Field("Footprint field (m²)", "For buildings as points.", "BUILDINGS"))
     BUILDING_POINTS = advanced(
@@ -101,16 +102,20 @@ class BuiltEnvironment(Tool):
         from ...reports.built_environment.indicators import indicator_report
 
         zones = self.ZONES.read(whole=True)
+        settings, fields = self.settings, {name: self.named_fields(name) for name in _LAYERS}
+        if not (self.FLOORS_FIELD or self.HEIGHT_FIELD or self.DEFAULT_FLOORS):
+            settings["floors_field"] = usual_floors_field(self.BUILDINGS)
+            fields["BUILDINGS"].append(settings["floors_field"])
         layers: dict[str, Any] = {
             name.lower(): source.read_even_if_empty(
-                *(street_fields(source) if name == "ROADS" else self.named_fields(name))
+                *(street_fields(source) if name == "ROADS" else fields[name])
             )
             for name in _LAYERS
             if (source := getattr(self, name))
         }
         self.project(zones, *(table for table in layers.values() if len(table)))
         result = built_environment.built_environment(
-            zones, **layers, progress=self.progress, **self.settings
+            zones, **layers, progress=self.progress, **settings
         )
 
         style = Graduated("far" if "far" in result.zones else result.zones.columns[0])

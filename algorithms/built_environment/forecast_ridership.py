@@ -1,4 +1,5 @@
 from ...core import built_environment
+from ...core.palette import GREY, RED
 from ...framework.inputs import ANY_GEOMETRY, Field, Fields, PointLayer
 from ...framework.outputs import ModelOutput, NumberOutput, ReportOutput, VectorOutput
 from ...framework.parameters import advanced, optional, seed
@@ -50,7 +51,7 @@ class ForecastRidership(Tool):
     BASELINE_R2 = NumberOutput("Baseline R²", "Of the plain rule, on the random folds.")
 
     def execute(self) -> None:
-        from ...layers.styles import Graduated
+        from ...layers.styles import Categories, Graduated
         from ...reports.built_environment.ridership import ridership_report
 
         stations = self.INPUT.read(*self.named_fields("INPUT"), whole=True)
@@ -64,7 +65,10 @@ class ForecastRidership(Tool):
         self.R2.set(scores.r2["random"])
         self.REGION_R2.set(scores.r2["regions"])
         self.BASELINE_R2.set(scores.plain_r2["random"])
-        self.OUTPUT.extend(stations, result.stations, Graduated("predicted", sized=True))
+        by_kind = Categories("is_forecast", {0: "Counted", 1: "Forecast"}, {0: GREY, 1: RED})
+        has_forecasts = result.stations.is_forecast.any()
+        style = by_kind if has_forecasts else Graduated("predicted", sized=True)
+        self.OUTPUT.extend(stations, result.stations, style)
         if self.MODEL.wanted:
             self.MODEL.write(result.model)
         self.REPORT.write(ridership_report, result)

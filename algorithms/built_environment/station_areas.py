@@ -8,6 +8,7 @@ from ...framework.networks import gtfs_file, read_network, street_fields
 from ...framework.outputs import ReportOutput, VectorOutput
 from ...framework.parameters import Number, Text, advanced, optional
 from ...framework.tool import Tool
+from .shared.buildings import usual_floors_field
 
 if TYPE_CHECKING:
     from ...core.built_environment import StationAreas as Result
@@ -69,7 +70,9 @@ class StationAreas(Tool):
         optional(Field("Name field", "If empty, one such as 'name'.", "STATIONS"))
     )
     BUILDINGS = advanced(optional(Layer("Buildings", "For the floor area ratio.", ANY_GEOMETRY)))
-    FLOORS_FIELD = advanced(optional(Field("Floors field", "Of each building.", "BUILDINGS")))
+    FLOORS_FIELD = advanced(
+        optional(Field("Floors field", "If empty, one named like floors.", "BUILDINGS"))
+    )
     HEIGHT_FIELD = advanced(optional(Field("Height field (m)", "Or its height.", "BUILDINGS")))
     LANDUSE = advanced(optional(Layer("Land use", "For its mix, in place of the POIs'.", POLYGONS)))
     CLASS_FIELD = advanced(optional(Field("Land-use class field", "Of each polygon.", "LANDUSE")))
@@ -100,10 +103,12 @@ class StationAreas(Tool):
 
         stations = self.STATIONS.read(*self.named_fields("STATIONS"), whole=True)
         new = self.NEW_STATIONS.read(whole=True) if self.NEW_STATIONS else None
+        settings, fields = self.settings, {name: self.named_fields(name) for name in _LAYERS}
+        if not (self.FLOORS_FIELD or self.HEIGHT_FIELD):
+            settings["floors_field"] = usual_floors_field(self.BUILDINGS)
+            fields["BUILDINGS"].append(settings["floors_field"])
         layers: dict[str, Any] = {
-            name.lower(): source.read(
-                *(street_fields(source) if name == "ROADS" else self.named_fields(name))
-            )
+            name.lower(): source.read(*(street_fields(source) if name == "ROADS" else fields[name]))
             for name in _LAYERS
             if (source := getattr(self, name))
         }
@@ -111,7 +116,7 @@ class StationAreas(Tool):
         for name, path in {"network": self.GTFS, "scenario": self.SCENARIO_GTFS}.items():
             layers[name] = read_network(path, space, self.progress.part(0, 0))
         result = built_environment.station_areas(
-            stations, new, **layers, progress=self.progress, **self.settings
+            stations, new, **layers, progress=self.progress, **settings
         )
         self._write(stations, result)
         self.REPORT.write(station_report, result)

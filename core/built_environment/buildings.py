@@ -16,6 +16,7 @@ from .indicators import density
 from .neighbours import from_neighbours
 from .zone_amounts import NO_OVERLAP, leave_out
 
+_LEAST_COVERED = 0.75
 _MOST_ESTIMATED = 0.5
 """The share of a zone's buildings whose footprint may be an estimate."""
 
@@ -87,7 +88,20 @@ def building_indicators(
         found = {"far": far, "coverage": coverage} | found
     if not any(np.nansum(values) for name, values in found.items() if name != "far"):
         raise source.error(NO_OVERLAP.format("zones"))
+    _warn_of_zones_beyond(zones, buildings, source)
     return found
+
+
+def _warn_of_zones_beyond(zones: Geometries, buildings: Buildings, source: Table) -> None:
+    """Going by bounding boxes, as an extract is cut along one."""
+    bounds, extent = shapely.bounds(zones), shapely.total_bounds(buildings.shapes).reshape(2, 2)
+    sides = bounds[:, 2:] - bounds[:, :2]
+    covered = bounds[:, 2:].clip(*extent) - bounds[:, :2].clip(*extent)
+    if beyond := (covered.prod(axis=1) < _LEAST_COVERED * sides.prod(axis=1)).sum():
+        source.progress.warn(
+            f"{beyond:,} zones reach well beyond the extent of '{source.name}'. If buildings stand "
+            "there too, their figures are too low."
+        )
 
 
 def _centres(shapes: Geometries) -> Floats:

@@ -1,5 +1,6 @@
 """The straight edges of polygons, as arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,10 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers, Mask
-from ..ranges import expand_ranges
+from ..ranges import batches, expand_ranges
+from .coordinates import simple_parts
+
+_MARGIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -36,27 +40,40 @@ class Edges:
     def height(self, edges: Integers, x: Floats) -> Floats:
         return self.west_y[edges] + self.slope[edges] * (x - self.west[edges])
 
-    def gap(self, upper: Integers, lower: Integers, x: Floats) -> Floats:
-        """The difference of two heights, with none of its digits lost to a large northing."""
-        rises = [self.slope[edges] * (x - self.west[edges]) for edges in (upper, lower)]
-        return (self.west_y[upper] - self.west_y[lower]) + (rises[0] - rises[1])
+    def signed_area_between(self, one: Integers, other: Integers) -> Floats:
+        """Over the x that each two edges share, times both their signs."""
+        west, other_west = self.west[one], self.west[other]
+        left = np.maximum(west, other_west)
+        width = np.minimum(self.east[one], self.east[other]) - left
+        slope, other_slope = self.slope[one], self.slope[other]
+        # The heights are subtracted first, so that a large northing costs no digits.
+        start = self.west_y[one] - self.west_y[other]
+        start += slope * (left - west) - other_slope * (left - other_west)
+        end = start + (slope - other_slope) * width
+        # Edges that cross enclose two triangles, and others a trapezium.
+        gaps = np.abs(start) + np.abs(end)
+        np.divide(start**2 + end**2, gaps, out=gaps, where=start * end < 0)
+        return self.sign[one] * self.sign[other] * width * gaps / 2
 
-    def between(self, owners: Integers, west: Floats, east: Floats) -> tuple[Integers, Integers]:
-        """The edges of each of these owners that reach into its span of x, and its position."""
+    def between(
+        self, owners: Integers, west: Floats, east: Floats, batch_size: int
+    ) -> Iterator[tuple[Integers, Integers]]:
+        """Each owner's position, with each of its edges that reaches into its span of x."""
         order, line_west, line_reach, width = self._in_line
-        # A metre's margin, as the line has fewer digits to spare than x has.
-        first = np.searchsorted(line_reach, owners * width + west - 1)
-        end = np.searchsorted(line_west, owners * width + east + 1)
-        row, at = expand_ranges(first, end - first)
-        edge = order[at]
-        reaches = (self.west[edge] < east[row]) & (self.east[edge] > west[row])
-        return edge[reaches], row[reaches]
+        # With a margin, as the line has fewer digits to spare than x has.
+        first = np.searchsorted(line_reach, owners * width + west - _MARGIN)
+        count = np.searchsorted(line_west, owners * width + east + _MARGIN) - first
+        for part in batches(count, batch_size):
+            row, at = expand_ranges(first[part], count[part])
+            row, edge = row + part.start, order[at]
+            reaches = (self.west[edge] < east[row]) & (self.east[edge] > west[row])
+            yield row[reaches], edge[reaches]
 
     @cached_property
     def _in_line(self) -> tuple[Integers, Floats, Floats, float]:
         """With the polygons side by side, this far apart: the edges from west to east, where each
         starts, and how far those up to it reach."""
-        width = float(self.east.max() - self.west.min()) + 4
+        width = float(self.east.max() - self.west.min()) + 4 * _MARGIN
         west, east = (self.owner * width + x for x in (self.west, self.east))
         order = np.argsort(west, kind="stable")
         return order, west[order], np.maximum.accumulate(east[order]), width
@@ -68,7 +85,7 @@ def _rings(polygons: Geometries) -> tuple[Floats, Integers, Integers, Mask]:
     plain = (shapely.get_type_id(polygons) == shapely.GeometryType.POLYGON) & (
         shapely.get_num_interior_rings(polygons) == 0
     )
-    parts, owner = shapely.get_parts(polygons[~plain], return_index=True)
+    parts, owner = simple_parts(polygons[~plain])
     rings, part = shapely.get_rings(parts, return_index=True)
     owner = np.append(np.flatnonzero(plain), np.flatnonzero(~plain)[owner[part]])
     is_shell = np.append(plain[plain], np.diff(part, prepend=-1) > 0)

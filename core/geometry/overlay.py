@@ -13,7 +13,7 @@ from ..threads import cancellable, in_parallel, slices
 from .duplicates import copies
 from .pair_limits import MOST_NEIGHBOURS, MOST_PAIRS, check_pairs, pair_count
 from .pairs import PointsInBoxes
-from .shared_area import shared_areas
+from .shared_area import shared_areas, snapped_overlay
 
 _FEATURES_PER_TASK = 10_000
 _ZONES_PER_TASK = 100
@@ -162,7 +162,9 @@ def without_overlaps(polygons: Geometries, codes: Integers, progress: Progress) 
         rows, rivals = small[own] - part.start, large[own]
         while len(rows):  # one rival of each polygon at a time
             turn = group_starts(rows)
-            trimmed[rows[turn]] = shapely.difference(trimmed[rows[turn]], polygons[rivals[turn]])
+            trimmed[rows[turn]] = snapped_overlay(
+                shapely.difference, trimmed[rows[turn]], polygons[rivals[turn]]
+            )
             left = ~turn & ~shapely.is_empty(trimmed[rows])
             rows, rivals = rows[left], rivals[left]
         return trimmed

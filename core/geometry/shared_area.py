@@ -1,21 +1,26 @@
-"""The area that pairs of polygons share."""
+"""The area that pairs of polygons share.
+
+It is summed from their edges. GEOS's intersection is slower, and can come out empty where edges
+nearly coincide, as do those of a tract and of a district that was dissolved from tracts.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Integers
 from ..progress import Progress
-from ..ranges import batches, expand_ranges, group_starts, sums_by
-from ..threads import in_parallel, slices
+from ..ranges import batches, group_starts, sums_by
+from ..threads import in_parallel
 from .edges import Edges
 
 SLIVER_AREA = 1e-4
 """Square metres. Less is rounding error, as between polygons that only touch."""
+_SNAP_GRID = 1e-7  # metres
+_POLYGON_TYPES = shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON
 _PAIRS_PER_TASK = 5000
-_PAIRS_PER_CHECK = 500
-_EDGE_PAIRS_AT_A_TIME = 1_000_000
-_MOST_SIMPLE_VERTICES = 24
-"""Of one polygon of a pair, for their edges to be paired faster than GEOS cuts them."""
+_EDGE_PAIRS_AT_A_TIME = 200_000
 
 
 def shared_areas(
@@ -45,46 +50,46 @@ def shared_areas(
         cut = cut[shapely.intersects(outer[cut], inner[cut])]
         cut = cut[~shapely.touches(outer[cut], inner[cut])]
         shapely.destroy_prepared(outer)
-        vertices = shapely.get_num_coordinates([outer[cut], inner[cut]])
-        is_simple = vertices.min(axis=0) <= _MOST_SIMPLE_VERTICES
-        simple, intricate = task[cut[is_simple]], cut[~is_simple]
-        for part in batches(vertices.prod(axis=0)[is_simple], _EDGE_PAIRS_AT_A_TIME):
-            progress.check()
-            rows = simple[part]
-            areas[rows] = _by_edges(
-                polygons, larger[rows], smaller[rows], low[rows, 0], high[rows, 0]
-            )
-        for part in slices(len(intricate), _PAIRS_PER_CHECK):
-            progress.check()
-            rows = intricate[part]
-            areas[task[rows]] = shapely.area(shapely.intersection(outer[rows], inner[rows]))
+        if len(rows := task[cut]):
+            span = low[rows, 0], high[rows, 0]
+            areas[rows] = _by_edges(polygons, smaller[rows], larger[rows], span, progress)
 
     in_parallel(measure, tasks, progress)
     return np.where(areas > SLIVER_AREA, areas, 0)
 
 
+def snapped_overlay(
+    operation: Callable[..., Geometries], one: Geometries, other: Geometries
+) -> Geometries:
+    """`shapely.intersection` or `difference` of polygons, for where the outline is needed too.
+
+    Rounding to a fine grid keeps GEOS right where edges nearly coincide.
+    """
+    found = operation(one, other, grid_size=_SNAP_GRID)
+    # Slivers collapse into lines, which a buffer of no width drops.
+    has_lines = ~np.isin(shapely.get_type_id(found), _POLYGON_TYPES)
+    found[has_lines] = shapely.buffer(found[has_lines], 0)
+    return found
+
+
 def _by_edges(
-    polygons: Geometries, first: Integers, second: Integers, west: Floats, east: Floats
+    polygons: Geometries,
+    first: Integers,
+    second: Integers,
+    span: tuple[Floats, Floats],
+    progress: Progress,
 ) -> Floats:
-    """The shared area without its outline, which is what GEOS spends its time on.
+    """`span` is the west and east of what each pair may share.
 
     A polygon is a signed sum of the strips below its edges. So, over each edge of one polygon and
     each of the other: shared area = -½ Σ sign × sign × the area between the two edges.
     """
     used, owners = np.unique(np.append(first, second), return_inverse=True)
-    edges = Edges.of(polygons[used])
-    (one, pair), (others, their_pair) = (edges.between(o, west, east) for o in np.split(owners, 2))
-    counts = np.bincount(their_pair, minlength=len(first))
-    row, at = expand_ranges((counts.cumsum() - counts)[pair], counts[pair])
-    one, other = one[row], others[at]
-    left = np.maximum(edges.west[one], edges.west[other])
-    right = np.minimum(edges.east[one], edges.east[other])
-    over = np.flatnonzero(left < right)
-    one, other, left, right = one[over], other[over], left[over], right[over]
-
-    start, end = (edges.gap(one, other, x) for x in (left, right))
-    spread = np.abs(start) + np.abs(end)
-    # Edges that cross enclose two triangles, and others a trapezium.
-    mean_gap = np.divide(start**2 + end**2, spread, out=spread.copy(), where=start * end < 0) / 2
-    between = edges.sign[one] * edges.sign[other] * (right - left) * mean_gap
-    return -sums_by(pair[row[over]], between, len(first)) / 2
+    edges, (first, second) = Edges.of(polygons[used]), np.split(owners, 2)
+    areas = np.zeros(len(first))
+    for pair, own in edges.between(first, *span, _EDGE_PAIRS_AT_A_TIME):
+        spans = edges.west[own], edges.east[own]
+        for row, other in edges.between(second[pair], *spans, _EDGE_PAIRS_AT_A_TIME):
+            progress.check()
+            areas -= sums_by(pair[row], edges.signed_area_between(own[row], other), len(areas)) / 2
+    return areas

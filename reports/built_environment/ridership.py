@@ -12,7 +12,7 @@ from ..maps import add_legend, label_points, map_axes
 from ..page import Report, cell
 from ..plots import bars
 
-_LABELLED, _MISSES_LISTED = 12, 10
+_LABELLED, _LISTED, _MISSES_LISTED = 12, 30, 10
 _WEAK_R2 = 0.3
 _TITLES = MEASURES | INDICATORS
 _SCHEMES = {
@@ -44,6 +44,8 @@ def ridership_report(report: Report, result: RidershipForecast) -> None:
     }
     if result.plain_fields:
         figures["R² of the plain rule"] = f"{scores.plain_r2:.2f}"
+    if "regions" in result.scores.index:
+        figures["R² in a region with no counts"] = f"{result.scores.r2['regions']:.2f}"
     report.headline(figures)
     report.text(_finding(forecast, result.model.target, scores.error))
     if scores.r2 < _WEAK_R2:
@@ -55,8 +57,14 @@ def ridership_report(report: Report, result: RidershipForecast) -> None:
     if table.x.notna().all():
         _map(report, forecast, counted)
     if len(forecast):
-        shown = _rounded(forecast).assign(Unusual=forecast.unusual).dropna(axis=1, how="all")
-        report.table(shown, f"Forecast {result.model.target}, with 80% intervals")
+        first = forecast.head(_LISTED)
+        shown = _rounded(first).assign(Unusual=first.unusual).dropna(axis=1, how="all")
+        shown.index = pd.RangeIndex(1, len(shown) + 1, name="No.")
+        report.table(shown, f"The {len(shown)} busiest forecast stations, with 80% intervals")
+        report.text(
+            "A forecast holds only for a station of the counted ones' kind. A model of a metro "
+            "says nothing of a tram stop or a suburban railway."
+        )
     _accuracy(report, result, counted)
     if len(result.elasticities):
         _elasticities(report, result.elasticities)
@@ -68,8 +76,8 @@ def _finding(forecast: pd.DataFrame, target: str, error: float) -> str:
         return f"Every station has a count, so none is forecast. {accuracy}"
     name, predicted, low, high = map(cell, _rounded(forecast).iloc[0])
     return (
-        f"The busiest forecast station is {name}, with about {predicted} in '{target}' (80%: "
-        f"{low} to {high}). {accuracy}"
+        f"The busiest forecast station is {name}, with about {predicted} riders (80%: "
+        f"{low} to {high}) over the period of '{target}'. {accuracy}"
     )
 
 
@@ -84,7 +92,9 @@ def _rounded(rows: pd.DataFrame) -> pd.DataFrame:
 def _map(report: Report, forecast: pd.DataFrame, counted: pd.DataFrame) -> None:
     both = pd.concat([counted, forecast])
     axes = map_axes(
-        report, "Stations, with a circle's area for its riders", both[["x", "y"]].to_numpy()
+        report,
+        "Stations, with a circle's area for its riders and numbers as in the table",
+        both[["x", "y"]].to_numpy(),
     )
     scale = np.clip(7000 / len(both), 2, 60) / both.predicted.mean()
     scale = min(scale, 400 / counted.riders.max())
@@ -107,7 +117,7 @@ def _map(report: Report, forecast: pd.DataFrame, counted: pd.DataFrame) -> None:
             label="Forecast",
         )
         first = forecast.head(_LABELLED)
-        label_points(axes, first[["x", "y"]].to_numpy(), first.name)
+        label_points(axes, first[["x", "y"]].to_numpy(), range(1, len(first) + 1))
     add_legend(axes, "Riders")
 
 

@@ -51,7 +51,7 @@ def station_report(report: Report, result: StationAreas) -> None:
     if len(table) < _FEW_STATIONS:
         report.caution("Scores compare the stations with each other, and so few say little.")
     _map(report, table)
-    _stations(report, table.head(_LISTED), "The most under-built station areas")
+    _stations(report, table.head(_LISTED), "The station areas with most room to grow")
     if len(today) < len(table):
         _stations(report, table.drop(today.index), "New stations")
     if has_kinds:

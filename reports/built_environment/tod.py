@@ -14,7 +14,10 @@ from ...core.built_environment.tod.names import LEARNERS
 from ...core.built_environment.tod.scores import TodAssessment, TodComparison, ranking_scores
 from ...core.built_environment.tod.workflow import TodPotential
 from ...core.learning.evaluation.scores import auc
+from ...core.palette import RED
+from ...core.tables.geometry import centroids
 from ..learning.curves import draw_roc
+from ..maps import add_legend, draw_graduated, label_points, map_axes
 from ..page import Report
 from ..plots import bars
 
@@ -40,11 +43,25 @@ def tod_report(report: Report, potential: TodPotential) -> None:
             f"{share:.0%} of the {result.judged_cells.removeprefix('all ')} pass the threshold, so "
             "passing it says little. Go by the areas' rank, or raise the threshold."
         )
+    _map(report, result, areas)
     _areas(report, areas, potential.effects, _titles(result.cells))
     _gain(report, result)
     _scores(report, result, comparison, potential.settings, potential.threshold)
     if comparison.other_grids:
         _cell_sizes(report, [result, *comparison.other_grids])
+
+
+def _map(report: Report, result: TodAssessment, areas: pd.DataFrame) -> None:
+    cells, best = result.cells, areas.head(_AREAS_SHOWN)
+    axes = map_axes(report, "The potential, and the best areas by rank", cells.centres, cells.size)
+    classes = draw_graduated(axes, cells.shapes, result.potential)
+    x, y = cells.centres[cells.has_station].T
+    axes.scatter(x, y, 9, "black", edgecolors="white", linewidths=0.5, label="Cell with a station")
+    if len(best):
+        xy = centroids(best.geometry.to_numpy())
+        axes.scatter(xy[:, 0], xy[:, 1], 25, RED, edgecolors="white", label="Candidate area")
+        label_points(axes, xy, best["rank"])
+    add_legend(axes, "TOD potential", classes)
 
 
 def _titles(cells: TodCells) -> dict[str, str]:

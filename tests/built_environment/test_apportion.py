@@ -89,6 +89,12 @@ def test_a_raster_counts_by_the_part_of_each_cell(unit, per_cell, tmp_path):
     np.testing.assert_allclose(found.population, per_cell * np.array([70, 30, 0, np.nan]))
 
 
+def test_densities_taken_for_counts_are_doubted(tmp_path):
+    path, log = raster(tmp_path / "d.tif", np.full((9, 9), 9000, "f4"), 100, (X, Y + 900)), Log()
+    shared_out(boxes((0, 500)), log, RASTER=path)
+    assert "900,000 people per km², more than any city has" in log.text
+
+
 def test_a_raster_with_a_mask(tmp_path):
     path = raster(tmp_path / "people.tif", np.array([[80, 20]], "f4"), 1000, (X, Y + 1000))
     buildings = layer({"id": [1, 2]}, boxes((0, 300), (800, 900), height=100))
@@ -128,6 +134,18 @@ def test_any_two_tilings_keep_the_total(seed):
     found = apportion(tiling(), source, fields=["people"], progress=Progress())
     assert found.zones.people.sum() == pytest.approx(source.people.sum())
     assert found.totals.outside.people == 0
+
+
+def test_boroughs_that_were_dissolved_from_the_source_get_all_their_people(data):
+    import processing
+
+    areas = f"{data}/ridership_london/layers.gpkg|layername=lsoas"
+    areas = processing.run("native:fixgeometries", {"INPUT": areas, "OUTPUT": "memory:"})["OUTPUT"]
+    dissolve = {"INPUT": areas, "FIELD": ["LAD11NM"], "OUTPUT": "memory:"}
+    boroughs = processing.run("native:dissolve", dissolve)["OUTPUT"]
+    found = frame(run("apportion", ZONES=boroughs, INPUT=areas, FIELDS=["USUALRES"])["OUTPUT"])
+    expected = frame(areas).groupby("LAD11NM").USUALRES.sum()[found.LAD11NM]
+    np.testing.assert_allclose(found.USUALRES_2, expected, atol=1)
 
 
 def test_london_equals_an_overlay_of_every_pair(data):

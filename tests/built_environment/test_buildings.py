@@ -77,6 +77,12 @@ def test_default_floors_overrule_the_estimate():
     assert indicators(**inputs, DEFAULT_FLOORS=1).far[0] == pytest.approx(0.07)
 
 
+def test_a_field_named_floors_is_taken_and_zones_beyond_the_buildings_are_doubted():
+    houses = placed(shapely.box([0, 900], [0, 900], [100, 1000], [100, 1000]), Floors=[6, 2])
+    assert indicators(log := Log(), BUILDINGS=houses).far[0] == pytest.approx(0.08)
+    assert "1 zones reach well beyond the extent" in log.text
+
+
 def test_points_with_no_area_give_their_density_alone(tmp_path):
     log, points = Log(), placed(shapely.points([(5, 5), (5, 5), (9, 9), (1500, 9)]))
     found = indicators(log, BUILDINGS=points, REPORT=tmp_path / "r.html")

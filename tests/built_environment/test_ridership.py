@@ -8,6 +8,7 @@ from support import Log, frame, layer, run
 from support.transit import CORNER
 from urbimetry.core.built_environment import forecast_ridership
 from urbimetry.core.progress import Progress
+from urbimetry.sample.city import CRS
 
 FEATURES = ["population", "trains"]
 
@@ -68,6 +69,24 @@ def test_a_saved_model_forecasts_the_same_and_unusual_stations_are_named(tmp_pat
     assert "1 forecast station(s) lack some of trains" in log.text
 
 
+def test_an_unknown_input_widens_the_interval():
+    table = planted(200)
+    table.loc[:1, ["riders", *FEATURES]] = [[np.nan, 8000, 150], [np.nan, np.nan, 150]]
+    found = forecast(table).stations
+    known, unknown = np.log(found.high / found.low)[:2]
+    assert unknown / known == pytest.approx(np.hypot(0.3, 0.8 * 0.6) / 0.3, rel=0.2)
+
+
+def test_only_the_last_run_of_station_areas_counts(city):
+    stops = frame(city / "bus_stops.gpkg")
+    areas = layer({"riders": 100 + stops.index}, stops.geometry, CRS)
+    people = {"PEOPLE": city / "zones.gpkg", "RESIDENTS_FIELD": "residents"}
+    for more in ({"JOBS_FIELD": "jobs"}, {"DISTANCE": 400}):
+        areas = run("stationareas", STATIONS=areas, **people, **more)["OUTPUT"]
+    run("forecastridership", log := Log(), INPUT=areas, RIDERS_FIELD="riders")
+    assert "from residents_2, residents_within_2, spacing_2, centre_distance_2." in log.text
+
+
 def test_a_table_with_no_positions_is_scored_by_random_folds_alone(tmp_path):
     table = layer(planted(60).drop(columns=["x", "y"]))
     fields = {"RIDERS_FIELD": "riders", "FEATURES": FEATURES, "REPORT": tmp_path / "report.html"}
@@ -81,6 +100,7 @@ def test_a_table_with_no_positions_is_scored_by_random_folds_alone(tmp_path):
     [
         (lambda t: t.riders[:14], FEATURES, "only 14 stations have riders.*at least 15"),
         (lambda t: t.riders - 20_000, FEATURES, "cannot be negative"),
+        (lambda t: np.nan, FEATURES, "the ids did not match"),
         (lambda t: 100, FEATURES, "the same riders"),
         (lambda t: t.riders, [], "lacks the fields of 'Station areas'"),
     ],

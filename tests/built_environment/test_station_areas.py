@@ -78,6 +78,14 @@ def test_a_station_beyond_the_streets_gets_a_circle_and_no_street_figures():
     assert "1 of 2 stations lie over 300 m from any street" in log.text
 
 
+def test_several_points_for_one_station_are_doubted():
+    stations = places([(0, 0), (90, 0), (3000, 0), (3100, 0)], **{"Stop Name": list("AAAB")})
+    measured(stations, even_land(), log := Log())
+    assert (
+        "2 stations lie at the very point of another, or beside one of their name: 'A'." in log.text
+    )
+
+
 def test_a_station_beyond_the_census_has_unknown_people():
     found = measured([(0, 0), (20_500, 0), (30_000, 0)], even_land())
     assert found.residents.isna().tolist() == found["rank"].isna().tolist() == [False, True, True]

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 
 from ...arrays import Array, Floats, Geometries, Integers
 from ...geometry.overlay import Overlay, overlay_points, without_overlaps, zone_sums
-from ...geometry.shared_area import SLIVER_AREA
+from ...geometry.shared_area import SLIVER_AREA, snapped_overlay
 from ...progress import Progress
 from ...ranges import sums_by
 from ...tables.table import Table
@@ -97,7 +97,9 @@ def _cut_by(
         source, polygon = tree.query(areas, "intersects")
         pieces = polygons[polygon]
         crossing = ~shapely.contains_properly(areas[source], pieces)
-        pieces[crossing] = shapely.intersection(areas[source[crossing]], pieces[crossing])
+        pieces[crossing] = snapped_overlay(
+            shapely.intersection, areas[source[crossing]], pieces[crossing]
+        )
         kept = shapely.area(pieces) > SLIVER_AREA
         return pieces[kept], part.start + source[kept], polygon[kept]
 

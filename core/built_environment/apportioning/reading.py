@@ -23,6 +23,7 @@ from .sources import FeatureSource, RasterSource, Source
 RasterUnit = Literal["cell", "km2", "hectare"]
 RASTER_FIELD = "population"
 MOST_MASKED_CELLS = 5_000_000
+_DENSEST_CITY = 100_000  # people per km²
 _HECTARES = {"km2": 100, "hectare": 1}
 _NAMED_LIKE_A_RATE = re.compile(
     r"density|percent|pct|%|median|(?<![a-z])(mean|avg|average|rate|ratio|share|per)(?![a-z])"
@@ -49,14 +50,22 @@ def read_features(
     rows, index = leave_out(table, causes), range(len(table))
     amounts = pd.DataFrame({name: table.numbers(field) for name, field in counts.items()}, index)
     for name, field in counts.items():
-        where = table.column(field).where
         if unknown := amounts[name][rows].isna().sum():
-            table.progress.warn(f"{where}: {unknown:,} unknown values add nothing.")
-        if _NAMED_LIKE_A_RATE.search(folded(field)):
-            table.progress.warn(f"{where}: it is named like a rate, but is added up as a count.")
+            table.progress.warn(
+                f"{table.column(field).where}: {unknown:,} unknown values add nothing."
+            )
+        warn_if_named_like_a_rate(table, field)
     means = pd.DataFrame({name: table.numbers(name) for name in rates}, index)
     weights = table.weights(rate_weight_field)[rows] if rate_weight_field else None
     return FeatureSource(features[rows], amounts[rows], means[rows], weights, [])
+
+
+def warn_if_named_like_a_rate(table: Table, field: str) -> None:
+    if _NAMED_LIKE_A_RATE.search(folded(field)):
+        table.progress.warn(
+            f"{table.column(field).where}: it is named like a rate or a density, but is added up "
+            "as a count."
+        )
 
 
 def read_raster(raster: Raster, unit: RasterUnit) -> RasterSource:
@@ -66,8 +75,15 @@ def read_raster(raster: Raster, unit: RasterUnit) -> RasterSource:
             f"it holds {lowest:g}, but a count cannot be negative. If that stands for nodata, "
             "write it in MISSING_VALUES."
         )
+    hectares = raster.cell_sizes().hectares
     if unit != "cell":
-        counts = counts * (raster.cell_sizes().hectares[:, None] / _HECTARES[unit])
+        counts = counts * (hectares[:, None] / _HECTARES[unit])
+    settled_km2 = (counts > 0).sum(axis=1) @ hectares / _HECTARES["km2"]
+    if (total := np.nansum(counts, dtype=float)) > _DENSEST_CITY * settled_km2:
+        raster.progress.warn(
+            f"Layer '{raster.name}' gives {total / settled_km2:,.0f} people per km², more than any "
+            "city has. If it holds densities, say so in RASTER_UNIT."
+        )
     return RasterSource(raster, RASTER_FIELD, counts)
 
 

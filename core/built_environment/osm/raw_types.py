@@ -47,7 +47,8 @@ def osm_classes(
         done += f" Not counted, as they are no destinations: {commonest(is_left_out)}."
     where = table.column(field).where
     table.progress.note(
-        f"{where} holds OpenStreetMap types. {done} To keep every type, turn GROUP_OSM_TYPES off."
+        f"{where} holds OpenStreetMap types. {done} Where a tool has GROUP_OSM_TYPES, "
+        "turning it off keeps every type."
     )
     if not is_known.all():
         table.progress.warn(

@@ -17,7 +17,7 @@ LAYERS = ("pois", "roads", "buildings", "landuse", "stations", "bus_stops")
 COLUMNS = ("layer", "key", "values", "class")
 BARE_TYPES = "fclass"
 """The key of the rows that serve only layers of raw types, such as Geofabrik's. It is no tag."""
-_SHIPPED_TABLE = Path(__file__).parents[3] / "resources" / "osm_tags.csv"
+SHIPPED_TABLE = Path(__file__).parents[3] / "resources" / "osm_tags.csv"
 _LEADING_NUMBER = re.compile(r"\s*(\d{1,9}(?:[.,]\d+)?)", re.ASCII)
 
 
@@ -38,7 +38,7 @@ class TagRule:
 
 
 def shipped_rules() -> list[TagRule]:
-    table = pd.read_csv(_SHIPPED_TABLE, dtype=str, keep_default_na=False)
+    table = pd.read_csv(SHIPPED_TABLE, dtype=str, keep_default_na=False)
     return tag_rules(table, "The shipped tag table")
 
 

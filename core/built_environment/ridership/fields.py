@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -61,9 +62,13 @@ def plain_inputs(stations: Table, features: Sequence[str], counted: Mask) -> pd.
 
 
 def _written_as(stations: Table, name: str) -> str | None:
-    """Of a field and its numbered twins, the last is the one that `station_areas` wrote."""
-    twins = [each for each in stations.field_names if re.fullmatch(rf"{name}(_\d)?", folded(each))]
-    return twins[-1] if twins else find_cut_name(name, stations.field_names)
+    """What the last run of `station_areas` called a field: it numbers any that was there."""
+    names = stations.field_names
+    plain = [re.sub(r"_\d+$", "", folded(each)) for each in names]
+    run_ends = [end for end, pair in enumerate(pairwise(plain), 2) if pair == ("gap", "rank")]
+    start = run_ends[-2] if len(run_ends) > 1 else 0
+    twins = [names[place] for place in range(start, len(names)) if plain[place] == name]
+    return twins[-1] if twins else find_cut_name(name, names[start:])
 
 
 def _varies(values: pd.Series) -> bool:

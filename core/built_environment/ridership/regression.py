@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import BayesianRidge
 
-from ...arrays import Floats
+from ...arrays import Array, Floats
 from ...learning.data.examples import Examples
 from ...learning.models.encoding import Encoding
 from ...learning.models.ensembles import Exponentiated, Stack
@@ -25,6 +25,18 @@ _LOG_OFFSET = 0.1
 
 
 @dataclass(frozen=True)
+class Terms:
+    """A row for each station."""
+
+    values: Floats
+    variances: Floats
+    """Of the first values, which are guesses where their input is unknown."""
+
+    def __getitem__(self, rows: Array) -> "Terms":
+        return Terms(self.values[rows], self.variances[rows])
+
+
+@dataclass(frozen=True)
 class Basis:
     """The terms of the regression. They rest on no count, so all folds can share them."""
 
@@ -38,10 +50,11 @@ class Basis:
         kernel = Nystroem(gamma=0.5 / encoding.width, n_components=centres, random_state=1)
         return cls(encoding, kernel.fit(encoding.apply(examples.x)))
 
-    def terms(self, x: Floats) -> Floats:
-        inputs = self.encoding.apply(x)
+    def terms(self, x: Floats) -> Terms:
+        inputs, width = self.encoding.apply(x), self.encoding.width
         smooth = _KERNEL_WEIGHT * self.kernel.transform(inputs)
-        return np.hstack([inputs / self.encoding.width**0.5, smooth])
+        unknown = np.isnan(x)[:, self.encoding.owners]
+        return Terms(np.hstack([inputs / width**0.5, smooth]), unknown / width)
 
     def predictor(self, fitted: BayesianRidge) -> Exponentiated:
         """In the plain form that a model file holds."""
@@ -55,15 +68,15 @@ class Basis:
         return Exponentiated(Stack([linear, smooth], np.ones(2), np.array([fitted.intercept_])))
 
 
-def fit(terms: Floats, log_riders: Floats) -> BayesianRidge:
-    return BayesianRidge().fit(terms, log_riders)
+def fit(terms: Terms, log_riders: Floats) -> BayesianRidge:
+    return BayesianRidge().fit(terms.values, log_riders)
 
 
-def predict(fitted: BayesianRidge, terms: Floats) -> tuple[Floats, Floats]:
-    """Log riders, and their standard deviation, which is larger for an unusual station."""
-    centred = terms - fitted.X_offset_
+def predict(fitted: BayesianRidge, terms: Terms) -> tuple[Floats, Floats]:
+    """Log riders and their standard deviation, which unusual or unknown inputs raise."""
+    centred, slopes = terms.values - fitted.X_offset_, fitted.coef_[: terms.variances.shape[1]]
     variance = (centred @ fitted.sigma_ * centred).sum(axis=1) + 1 / fitted.alpha_
-    return fitted.predict(terms), np.sqrt(variance)
+    return fitted.predict(terms.values), np.sqrt(variance + terms.variances @ slopes**2)
 
 
 def _log_encoding(examples: Examples) -> Encoding:

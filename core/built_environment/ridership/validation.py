@@ -11,7 +11,7 @@ from ...geometry.coordinates import distinct_points
 from ...learning.data.folds import assign_folds
 from ...progress import Progress
 from ...threads import in_parallel
-from .regression import fit, predict
+from .regression import Terms, fit, predict
 
 COVERAGE = 0.8
 RANDOM_FOLDS, REGIONS = 10, 5
@@ -30,7 +30,7 @@ class HeldOut:
 
     @classmethod
     def of(
-        cls, terms: Floats, plain: Floats, observed: Floats, folds: Integers, progress: Progress
+        cls, terms: Terms, plain: Floats, observed: Floats, folds: Integers, progress: Progress
     ) -> "HeldOut":
         found = np.full((3, len(observed)), np.nan)
 
@@ -60,8 +60,8 @@ class HeldOut:
         folds, fold = np.unique(self.folds, return_inverse=True)
         return np.array([self.limits(np.flatnonzero(self.folds != each)) for each in folds])[fold]
 
-    def scores(self) -> dict[str, float]:
-        low, high = self.own_limits().T
+    def scores(self, limits: Floats) -> dict[str, float]:
+        low, high = limits.T
         misses = [self.observed - each for each in (self.predicted, self.plain)]
         r2, plain_r2 = (1 - np.mean(miss**2) / self.observed.var() for miss in misses)
         error, plain_error = (np.median(np.abs(np.expm1(-miss))) for miss in misses)
@@ -73,6 +73,11 @@ class HeldOut:
             "plain_error": plain_error,
             "coverage": coverage,
         }
+
+
+def widest(limits: Floats, others: Floats) -> Floats:
+    """Both are a lower and an upper limit, or rows of them."""
+    return np.where([True, False], np.minimum(limits, others), np.maximum(limits, others))
 
 
 def random_folds(xy: Floats, seed: int) -> Integers:

@@ -19,7 +19,7 @@ from ...tool_result import ToolResult
 from ..stations.locations import positions, station_names
 from .fields import plain_inputs, read_inputs
 from .regression import Basis, fit, predict
-from .validation import HeldOut, random_folds, regions
+from .validation import HeldOut, random_folds, regions, widest
 
 FEWEST_COUNTED, FEW_COUNTED = 15, 50
 _USUAL_GAPS = 0.95
@@ -106,10 +106,13 @@ def forecast_ridership(
     table["residual"] = np.where(counted, riders - table.predicted, np.nan)
     table["is_forecast"] = pd.array(is_forecast, "Int32")
     table["unusual"] = _unusual(model, x, is_forecast, progress)
-    scores = pd.DataFrame({name: each.scores() for name, each in held_out.items()}).T
+    usual = held_out["random"].own_limits()
+    scores = {
+        name: each.scores(widest(usual, each.own_limits())) for name, each in held_out.items()
+    }
     return RidershipForecast(
         stations.per_row(table.where(pd.Series(usable), axis=0)),
-        scores,
+        pd.DataFrame(scores).T,
         model,
         list(plain),
         _elasticities(model, x[rows]),
@@ -120,7 +123,13 @@ def forecast_ridership(
 
 
 def _read_riders(stations: Table, field: str) -> Floats:
-    riders = stations.numbers(field)
+    riders = stations.numbers(field, allow_empty=True)
+    if np.isnan(riders).all():
+        raise stations.error(
+            "it is empty at every station. If it was joined, the ids did not match, as 0500 and "
+            "500 do not.",
+            field,
+        )
     if (riders < 0).any():
         raise stations.error(
             f"it holds {np.nanmin(riders):g}, but riders cannot be negative.", field
@@ -155,8 +164,7 @@ def _intervals(
         tree = KDTree(xy[counted])
         usual = np.quantile(tree.query(xy[counted], [2])[0], _USUAL_GAPS)
         is_far = tree.query(np.nan_to_num(xy))[0] > usual
-        low, high = np.column_stack([random.limits(), held_out["regions"].limits()])
-        limits[is_far] = low.min(), high.max()
+        limits[is_far] = widest(random.limits(), held_out["regions"].limits())
     logs[counted], deviations[counted] = random.predicted, random.deviation
     limits[counted] = random.own_limits()
     low, high = np.exp(logs + deviations * limits.T)

@@ -19,6 +19,7 @@ from ...tables.frames import TableLike, as_optional_table, as_table
 from ...tables.table import Table
 from ...tool_result import ToolResult
 from ...within import Within
+from ..apportioning.reading import warn_if_named_like_a_rate
 from ..indicators import nearest_distance
 from ..zone_amounts import leave_out, points_of
 from .candidates import in_corridor, thinned
@@ -125,6 +126,7 @@ def _read_values(cells: Table, field: str) -> Floats:
     where = cells.column(field).where
     if not (values > 0).any():
         raise cells.error("no value is above 0. Choose another field.", field)
+    warn_if_named_like_a_rate(cells, field)
     if unknown := np.isnan(values).sum():
         cells.progress.note(f"{where}: {unknown:,} unknown values add nothing.")
     if negative := (values < 0).sum():

@@ -18,6 +18,7 @@ from .names import NAME_FIELDS
 
 MOST_STATIONS = 100_000
 _ANOTHER_REGION = 100_000.0  # metres; an airport may lie far from all other stations
+_ONE_STATION = 300.0
 _CENTRE_RADIUS = 3000.0
 
 
@@ -69,13 +70,19 @@ def read_stations(today: Table, new: Table | None, name_field: str | None) -> St
         names.append(station_names(new, own_field, "New station"))
     rows = np.arange(sum(map(len, xy)))
     stations = Stations(rows, np.vstack(xy), np.concatenate(names), rows >= len(today))
-    place = pd.Series(distinct_points(stations.xy)[0])
-    if (together := place.duplicated(keep=False) & (place >= 0)).any():
-        today.progress.warn(
-            f"{together.sum():,} stations lie at the very point of another, and so share its "
-            f"people and its service: {listed(stations.names[together])}."
-        )
+    _warn_of_twins(stations.placed(), today.progress)
     return stations
+
+
+def _warn_of_twins(stations: Stations, progress: Progress) -> None:
+    gap, nearest = (each[:, 0] for each in KDTree(stations.xy).query(stations.xy, [2]))
+    is_namesake = np.append(stations.names, None)[nearest] == stations.names
+    if (twins := (gap == 0) | (is_namesake & (gap < _ONE_STATION))).any():
+        progress.warn(
+            f"{twins.sum():,} stations lie at the very point of another, or beside one of their "
+            f"name: {listed(pd.unique(stations.names[twins]))}. Each gets a part of the people, so "
+            "give one point for each station."
+        )
 
 
 def positions(stations: Table) -> Floats:

@@ -36,5 +36,5 @@ KINDS = {
     "dependent": "little of either",
 }
 KIND_COLOURS = dict(zip(KINDS, (RED, SKY, INDIGO, GREEN, ORANGE), strict=True))
-NAME_FIELDS = ("label", "name", "station", "station_name", "stop_name")
+NAME_FIELDS = ("label", "name", "station", "station_name", "station name", "stop_name", "stop name")
 """Where a layer usually has its stations' names."""

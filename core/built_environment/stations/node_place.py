@@ -28,6 +28,8 @@ def node_place(
             "the least developed areas rank first. Give GTFS or SERVICE_FIELDS."
         )
     densities = place.filter(DENSITIES)
+    if list(densities) == ["resident_density"]:
+        progress.warn("With no JOBS_FIELD, business districts will seem under-built.")
     density = densities.sum(axis=1, min_count=max(densities.shape[1], 1))
     scores = pd.DataFrame(
         {"node": _score(node), "place": _score(place.drop(columns=densities.columns))}

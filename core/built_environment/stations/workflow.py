@@ -85,14 +85,18 @@ def station_areas(
         people: Polygons or points with counts.
         pois: Points of interest.
         roads: Centre lines. Without them catchments are circles.
-        buildings: As for `built_environment`, and so are `bus_stops` and `landuse`.
+        buildings: Footprints or points, for `far` and `coverage`.
+        bus_stops: Points, for `bus_stop_density`.
+        landuse: Polygons with a class, for `mix`, `housing_share` and `job_share`.
         centre: Of the city. If None, where jobs, POIs or stations are densest.
         network: From `read_gtfs`.
         scenario: The whole network with the new stations' lines, for their service.
         name_field: The stations' names. If None, a column such as `name`.
-        residents_field: In `people`, as is `jobs_field`.
+        residents_field: In `people`.
+        jobs_field: The same.
         poi_class_field: For the `mix` of POIs, where there is no land use.
-        floors_field: Of the buildings, as is `height_field`.
+        floors_field: Of the buildings.
+        height_field: In metres, for those with no floors.
         class_field: Of the land use.
         service_fields: The stations' own measures of service, in which more is better.
         distance: The longest walk, in metres.
