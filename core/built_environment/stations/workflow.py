@@ -107,9 +107,8 @@ def station_areas(
     Example:
         >>> stations = pd.DataFrame({"x": [1000, 1600], "y": 1000, "trains": [300, 100]})
         >>> homes = pd.DataFrame({"x": [1300, 2000], "y": 1000, "people": [400, 900]})
-        >>> found = station_areas(
-        ...     stations, people=homes, residents_field="people", service_fields=["trains"]
-        ... )
+        >>> fields = {"residents_field": "people", "service_fields": ["trains"]}
+        >>> found = station_areas(stations, people=homes, **fields)
         >>> found.stations[["residents", "node", "place", "kind", "gap", "rank"]].round(2)
            residents  node  place              kind    gap  rank
         0      200.0  0.75   0.25   unbalanced node  900.0     1
