@@ -76,7 +76,7 @@ def read_stations(today: Table, new: Table | None, name_field: str | None) -> St
 
 def _warn_of_twins(stations: Stations, progress: Progress) -> None:
     gap, nearest = (each[:, 0] for each in KDTree(stations.xy).query(stations.xy, [2]))
-    is_namesake = np.append(stations.names, None)[nearest] == stations.names
+    is_namesake = np.append(stations.names, "")[nearest] == stations.names
     if (twins := (gap == 0) | (is_namesake & (gap < _ONE_STATION))).any():
         progress.warn(
             f"{twins.sum():,} stations lie at the very point of another, or beside one of their "
