@@ -16,7 +16,8 @@ from .errors import InputError
 Model = TypeVar("Model")
 
 FORMAT_VERSION = 2
-"""2 gave a trained model its `surroundings`. One of format 1 has none."""
+"""2 gave a trained model its `surroundings`, `weight_field` and `group_field`. One of format 1 has
+none."""
 MOST_BYTES = 4 * 2**30
 _DOCUMENT = "model.json"
 _classes: dict[str, type] = {}

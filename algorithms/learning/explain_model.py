@@ -17,6 +17,7 @@ from .shared.parameters import field_map
 _VARIABLE = {"variable": "Field", "segment": "Segment (empty for all rows)"}
 _POINT = _VARIABLE | {"value": "Field's value", "category": "Field's category"}
 _EFFECT = {"effect": "Mean prediction"}
+_INTERVAL = {"low": "Interval from", "high": "Interval to"}
 
 
 class ExplainModel(Tool):
@@ -28,7 +29,11 @@ class ExplainModel(Tool):
     sampled by the shap library for the other learners. Its unit is the target's or, for a class,
     its probability; boosted trees work in log odds, or with more than two classes in the score
     before the softmax. Partial dependence is the mean prediction if every feature had one value of
-    a field. A threshold is the value at which a field's SHAP values change sign.
+    a field.
+
+    A threshold is where a field's curve bends: a step, an onset, a plateau, a knee, a peak or a
+    trough. The SHAP values must show it, and so must the observed target, beyond chance. A straight
+    line has none.
 
     All of these describe the model. They show no cause, and are only as good as its scores.
     """
@@ -37,11 +42,17 @@ class ExplainModel(Tool):
     studies = (NANJING, JINAN, HONG_KONG)
     keywords = "shap, partial dependence, pdp, threshold, importance, nonlinear, interpret"
 
-    INPUT = Layer("Features", "With the model's fields; as a rule, the layer that trained it.")
+    INPUT = Layer(
+        "Features",
+        "With the model's fields and, for thresholds, its target: as a rule, its training layer.",
+    )
     MODEL = File("Model file", "As saved by a tool that trains one.", MODEL_FILES)
     CLASS = Text("Class to explain", "If empty, the second of two, or the likeliest of more.")
     SEGMENT_FIELD = optional(
         Field("Segment field", "Its segments are compared. If empty, the model's own, if any.")
+    )
+    WEIGHT_FIELD = optional(
+        Field("Weight field", "Survey weights. If empty, those that trained the model, if any.")
     )
     FIELD_MAP = field_map()
     PAIR_FIELDS = advanced(
@@ -65,15 +76,21 @@ class ExplainModel(Tool):
         },
     )
     DEPENDENCE = VectorOutput(
-        "Partial dependence", "A curve per field.", TABLE, _POINT | _EFFECT, "unless skipped"
+        "Partial dependence",
+        "A curve per field. Categories, and fields of few values, have 95% intervals.",
+        TABLE,
+        _POINT | _EFFECT | {"rows": "Rows at this value", **_INTERVAL},
+        "unless skipped",
     )
     THRESHOLDS = VectorOutput(
         "Thresholds",
-        "Any value in the interval parts the two signs at least 95% as well.",
+        "Where a curve bends, with a 95% confidence interval.",
         TABLE,
         _VARIABLE
-        | {"value": "Threshold", "low": "Interval from", "high": "Interval to"}
-        | {"below": "Mean effect below", "above": "Mean effect above", "abrupt": "Is a step"},
+        | {"value": "Threshold", **_INTERVAL}
+        | {"below": "Mean effect below", "above": "Mean effect above", "abrupt": "Is a step"}
+        | {"kind": "Kind of bend", "jump": "Height of the step"}
+        | {"slope_below": "Slope below", "slope_above": "Slope above"},
         "unless skipped",
     )
     IMPORTANCE = VectorOutput(
@@ -101,7 +118,7 @@ class ExplainModel(Tool):
 
         model = learning.Model.load(self.MODEL)
         fields = names_here(model, self.FIELD_MAP).values()
-        table = self.INPUT.read(*fields, self.SEGMENT_FIELD, whole=True)
+        table = self.INPUT.read(*fields, self.SEGMENT_FIELD, self.WEIGHT_FIELD, whole=True)
         result = learning.explain_model(
             table, model, explained_class=self.CLASS, progress=self.progress, **self.settings
         )

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.colors import Colormap
 
+FEW_ROWS = 30
 _MOST_DOTS = 1500
 _MOST_CATEGORIES = 10
 _INK = "#222222"
@@ -74,7 +75,7 @@ def shap_dependence(
     panels = _panels(report, caption, len(variables), f"SHAP value ({unit})")
     for axes, variable, values, effect in zip(panels, variables, x.T, effects.T, strict=True):
         if variable.categories:
-            shown = _show_categories(axes, variable, pd.Series(values).value_counts().index)
+            shown = _show_categories(axes, variable, pd.Series(values).value_counts())
             jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(values))
             values = pd.Series(values).map(shown).to_numpy(float) + jitter
         elif np.isfinite(values).any():  # a few far values would squeeze the rest
@@ -98,25 +99,39 @@ def dependence_curves(
     segments = list(dict.fromkeys(c.segment for c in curves if c.segment is not ALL_ROWS))
     colours, overall = _segment_colours(segments), _INK if segments else BLUE
     caption = "Partial dependence: the mean prediction if every row had this value"
-    panels = _panels(report, caption, len(indices), label, one_scale=True)
+    has_counts = any(np.isfinite(curve.supports[0].effective).any() for curve in curves)
+    height = 2.7 if has_counts else 2
+    panels = _panels(report, caption, len(indices), label, one_scale=True, row_height=height)
     for axes, index in zip(panels, indices, strict=True):
         variable, own = variables[index], [c for c in curves if c.variables[0] == index]
+        counts = pd.Series(own[0].supports[0].rows, own[0].grids[0])
+        shown = None
         if variable.categories:
-            furthest = np.argsort(-np.abs(own[0].effect - np.median(own[0].effect)))
-            shown = _show_categories(axes, variable, own[0].grids[0][furthest])
-        for curve in own:
-            values = pd.Series(curve.grids[0])
-            axes.plot(
-                values.map(shown) if variable.categories else values,
-                curve.effect,
-                "o" if variable.categories else "o-" if len(values) < 10 else "-",
-                color=overall if curve.segment is ALL_ROWS else colours[curve.segment],
-                linewidth=1.5,
-                markersize=4,
-            )
+            shown = _show_categories(axes, variable, counts, with_counts=True)
+        elif np.isfinite(own[0].supports[0].effective).all():
+            labels = [f"{value:,g} ({count:,})" for value, count in counts.items()]
+            shown = dict(zip(counts.index, counts.index, strict=True))
+            axes.set_xticks(counts.index, labels, rotation=90 * (len(labels) > 3), fontsize=8)
+        spacing = np.diff(sorted(shown.values())).min() if shown and len(shown) > 1 else 1
+        for place, curve in enumerate(own):
+            colour = overall if curve.segment is ALL_ROWS else colours[curve.segment]
+            values = curve.grids[0]
+            if shown:  # side by side, so that no bar hides another
+                shift = 0.6 * spacing * ((place + 0.5) / len(own) - 0.5)
+                values = pd.Series(values).map(shown).to_numpy(float) + shift
+                _draw_levels(axes, values, curve, colour)
+            if not variable.categories:
+                axes.plot(values, curve.effect, color=colour, linewidth=1.5)
         axes.set_xlabel(short(variable.name))
     if segments:
         _legend(panels[0], {"All rows": overall} | colours)
+
+
+def _draw_levels(axes: "Axes", places: Floats, curve: Dependence, colour: str) -> None:
+    drawn = ~np.isnan(places)
+    faces = np.where(curve.supports[0].rows[drawn] < FEW_ROWS, "white", colour).tolist()
+    axes.vlines(places[drawn], curve.low[drawn], curve.high[drawn], colour, linewidth=1, alpha=0.7)
+    axes.scatter(places[drawn], curve.effect[drawn], 18, faces, edgecolors=colour, zorder=3)
 
 
 def dependence_surfaces(
@@ -150,11 +165,16 @@ def dependence_surfaces(
 
 
 def _panels(
-    report: Report, caption: str, count: int, label: str = "", one_scale: bool = False
+    report: Report,
+    caption: str,
+    count: int,
+    label: str = "",
+    one_scale: bool = False,
+    row_height: float = 2,
 ) -> list["Axes"]:
     columns = min(count, 2 if count == 4 else 3)
     rows = -(-count // columns)
-    figure = report.figure(caption, height=0.5 + 2 * rows)
+    figure = report.figure(caption, height=0.5 + row_height * rows)
     grid = figure.subplots(rows, columns, sharey=one_scale, squeeze=False).ravel()
     for axes in grid[count:]:
         axes.remove()
@@ -165,10 +185,14 @@ def _panels(
     return list(grid[:count])
 
 
-def _show_categories(axes: "Axes", variable: Variable, codes: Floats) -> dict[float, int]:
-    """Label the axis with the first few codes, and return the position of each."""
-    shown = sorted(codes[:_MOST_CATEGORIES])
+def _show_categories(
+    axes: "Axes", variable: Variable, counts: pd.Series, *, with_counts: bool = False
+) -> dict[float, int]:
+    """Label the axis with the commonest codes, and return the position of each."""
+    shown = sorted(counts.nlargest(_MOST_CATEGORIES).index)
     names = [variable.categories[int(code)][:14] for code in shown]
+    if with_counts:
+        names = [f"{name} ({counts[code]:,})" for name, code in zip(names, shown, strict=True)]
     slant, end = (45, "right") if sum(map(len, names)) > 24 else (0, "center")
     axes.set_xticks(range(len(shown)), names, rotation=slant, ha=end)
     axes.set_xlim(-0.6, len(shown) - 0.4)

@@ -1,22 +1,30 @@
 """The report that explains a model: what drives it, in which direction, and past what value."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from ...core.learning.explanation.effects import Explanation
+from ...core.learning.explanation.effects import ALL_ROWS, Dependence, Explanation
 from ...core.learning.explanation.workflow import ModelExplanation
 from ...core.learning.names import learner_title
 from ..page import Report, cell
 from ..plots import bars, short
-from .effect_plots import beeswarm, dependence_curves, dependence_surfaces, shap_dependence
+from .effect_plots import (
+    FEW_ROWS,
+    beeswarm,
+    dependence_curves,
+    dependence_surfaces,
+    shap_dependence,
+)
 
 MOST_PANELS = 9
 _MOST_BANDS = 15
 
 
 def explanation_report(report: Report, explained: ModelExplanation) -> None:
-    result, curves, surfaces = explained.effects, explained.curves(MOST_PANELS), explained.surfaces
-    by_class = explained.importance_by_class()
+    result, by_class = explained.effects, explained.importance_by_class()
+    curves, surfaces = _public(explained.curves(MOST_PANELS)), _public(explained.surfaces)
     model, shap = result.model, result.shap
     subject = short(model.target)
     unit, outcome = subject, f"Predicted {subject}"
@@ -31,6 +39,7 @@ def explanation_report(report: Report, explained: ModelExplanation) -> None:
             "Rows explained": len(result.x),
             "Main driver": short(model.names[result.ranking[0]]),
             "SHAP values": "Exact" if shap.exact else "Sampled",
+            "Weights": short(result.observed.weight_field or "None"),
         }
     )
     report.text(
@@ -49,37 +58,59 @@ def explanation_report(report: Report, explained: ModelExplanation) -> None:
     beeswarm(report, variables, result.x[:, top], shap.values[:, top], unit)
 
     report.section("Thresholds")
-    threshold_table(report, result.thresholds, unit)
+    _thresholds(report, result, unit)
     top, marked = top[:MOST_PANELS], result.thresholds
     marked = marked[marked["segment"].notna()] if result.segments else marked
     x, effects = result.x[:, top], shap.values[:, top]
+    public = {curve.variables[0]: curve.grids[0] for curve in curves if curve.segment is ALL_ROWS}
+    for column, index in enumerate(top):
+        if model.variables[index].categories:
+            x[~np.isin(x[:, column], public.get(index, ())), column] = np.nan
     shap_dependence(report, variables[:MOST_PANELS], x, effects, unit, marked, result.segments)
 
-    if shown := [curve for curve in curves if curve.variables[0] in top]:
+    if curves:
         report.section("Partial dependence")
-        dependence_curves(report, model.variables, shown, outcome)
+        if any(np.isfinite(curve.low).any() for curve in curves):
+            report.text(
+                "A bar is the 95% interval that the rows with that value allow. Their number is in "
+                f"brackets, and a hollow dot rests on fewer than {FEW_ROWS}."
+            )
+        dependence_curves(report, model.variables, curves, outcome)
     if surfaces:
         dependence_surfaces(report, model.variables, surfaces[:MOST_PANELS], outcome)
 
 
-def threshold_table(report: Report, thresholds: pd.DataFrame, unit: str) -> None:
-    """`thresholds` is as `Explanation.thresholds`."""
+def _public(found: list[Dependence]) -> list[Dependence]:
+    return [shown for each in found if (shown := each.public()).effect.size]
+
+
+def _thresholds(report: Report, result: Explanation, unit: str) -> None:
+    thresholds = result.thresholds
+    if result.model.is_linear:
+        report.text("A linear model has no thresholds. To look for some, train boosted trees.")
+        return
+    if not result.has_outcomes:
+        report.text(f"None was sought: too few rows have an observed {short(result.model.target)}.")
+        return
+    scale = ", in log odds," if result.model.classes else ""
     if thresholds.empty:
-        report.text("No important number has an effect that clearly changes sign.")
+        report.text(
+            f"The data show no important number to leave a straight line{scale} by more than "
+            "chance. Do not read thresholds off the plots: a model can draw steps in mere noise."
+        )
         return
     report.text(
-        "A threshold is the value at which a variable's effect changes sign. At a step, most of "
-        "the change comes right there; a gradual effect only passes through zero. Any value in the "
-        "interval parts the two signs at least 95% as well: it is no confidence interval."
+        f"A threshold is where a curve leaves a straight line{scale} in the model and in the "
+        "observed data alike. Any other bend in the plots may be noise, or belong to a variable "
+        "that goes with it. Quote the interval: a smooth curve has no one point at which it turns."
     )
     table = pd.DataFrame(
         {
             "Variable": thresholds["variable"].map(short),
             "Segment": thresholds["segment"].fillna("All rows").map(short),
-            "Turns": np.where(thresholds["above"] > thresholds["below"], "Positive", "Negative"),
-            "Above": thresholds["value"].map(cell),
-            "Interval": thresholds["low"].map(cell) + " to " + thresholds["high"].map(cell),
-            "Change": np.where(thresholds["abrupt"], "Step", "Gradual"),
+            "Bend": [_reading(row) for row in thresholds.itertuples()],
+            "At": thresholds["value"].map(cell),
+            "95% interval": thresholds["low"].map(cell) + " to " + thresholds["high"].map(cell),
             "Effect below": thresholds["below"],
             "Effect above": thresholds["above"],
         }
@@ -90,8 +121,22 @@ def threshold_table(report: Report, thresholds: pd.DataFrame, unit: str) -> None
     )
 
 
+def _reading(threshold: Any) -> str:
+    before, after = (
+        "rises" if slope > 0 else "falls"
+        for slope in (threshold.slope_below, threshold.slope_above)
+    )
+    steeper = abs(threshold.slope_above) > abs(threshold.slope_below)
+    return {
+        "step": f"Step {'up' if threshold.jump > 0 else 'down'}",
+        "onset": f"Onset: flat, then {after}",
+        "plateau": f"Plateau: {before}, then flat",
+        "knee": f"Knee: then {after} {'faster' if steeper else 'more slowly'}",
+    }.get(threshold.kind, f"{threshold.kind.title()}: {before}, then {after}")
+
+
 def _importance(report: Report, result: Explanation, unit: str) -> None:
-    sizes = pd.Series(result.shap.importance, result.model.names).iloc[result.ranking]
+    sizes = pd.Series(result.sizes, result.model.names).iloc[result.ranking]
     bars(
         report,
         sizes,

@@ -67,11 +67,11 @@ def test_planted_thresholds_are_recovered(commuters, step):
     assert found.abrupt
 
 
-def test_no_step_is_found_where_none_was_planted(commuters):
+def test_no_bend_is_found_where_none_was_planted(commuters):
     found = commuters["THRESHOLDS"].dropna(subset="segment")
-    steps = {(row.variable, row.segment) for row in found.itertuples() if row.abrupt}
-    assert steps == {(step.field, step.segment) for step in survey.PLANTED_STEPS}
-    assert not set(found.variable) & set(survey.WITHOUT_EFFECT)
+    bends = {(row.variable, row.segment) for row in found.itertuples()}
+    assert bends == {(step.field, step.segment) for step in survey.PLANTED_STEPS}
+    assert set(commuters["THRESHOLDS"].variable) == {step.field for step in survey.PLANTED_STEPS}
 
 
 @pytest.mark.parametrize("segment", survey.MINUTES_PER_KM)

@@ -34,10 +34,13 @@ class ModelInputs:
 
 
 def names_here(model: Model, field_map: FieldMap) -> dict[str, str]:
-    """What each field of the model, its segment field included, is called in the user's data."""
+    """What each field of the model, its segment field included, is called in the user's data.
+
+    The target is among them only if the map names it.
+    """
     names = {name: name for name in filter(None, [*model.field_names, model.segment_field])}
     for in_model, here in field_map:
-        found = find_name(in_model, list(names))
+        found = find_name(in_model, [*dict.fromkeys([*names, model.target])])
         if found is None:
             raise InputError(
                 f"The field map (FIELD_MAP) names '{in_model}', which the model does not use. "

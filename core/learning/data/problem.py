@@ -24,6 +24,8 @@ class Problem:
     folds: Folds
     rows: Integers
     """Each example's row in the table."""
+    weight_field: str = ""
+    group_field: str = ""
     segment_field: str = ""
     segments: list[str] = field(default_factory=list)
     segment_of_row: Integers = field(default_factory=lambda: np.empty(0, int))
@@ -41,7 +43,14 @@ class Problem:
     ) -> Model:
         segments = (self.segment_field, self.segments) if by_segment else ("", [])
         described = (learner, self.target, self.classes, self.variables, predictor)
-        return Model(*described, *segments, list(by_segment), self.whole_classes)
+        return Model(
+            *described,
+            *segments,
+            list(by_segment),
+            self.whole_classes,
+            weight_field=self.weight_field,
+            group_field=self.group_field,
+        )
 
 
 def order_by_values(columns: Sequence[Array]) -> Integers:

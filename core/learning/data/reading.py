@@ -57,7 +57,7 @@ def read_problem(
     frame = frame if groups.people is None else without_rare(table, frame, groups.people)
     note_what_is_unknown(table, frame)
     y, classes = coded_target(target, groups.people, plan.folds, table.progress)
-    variables = describe(frame, groups.people)
+    variables = describe(frame, groups.people, weights[rows])
     x, counts = as_matrix(variables, frame), category_counts(variables)
     examples = Examples(
         x, y, len(classes), weights[rows], None, counts, groups.people, groups.choices
@@ -71,7 +71,15 @@ def read_problem(
     integers = pa.types.is_integer(table.column(fields.target).values.type)
     whole_classes = integers and bool(classes) and RARE not in classes
     problem = Problem(
-        fields.target, classes, whole_classes, variables, examples, folds, rows[order]
+        fields.target,
+        classes,
+        whole_classes,
+        variables,
+        examples,
+        folds,
+        rows[order],
+        weight_field=fields.weight or "",
+        group_field=plan.group_field or "",
     )
     return _with_segments(problem, table, segment_field) if segment_field else problem
 

@@ -30,6 +30,7 @@ def partial_dependence(
     variables: Sequence[int],
     grids: Sequence[Floats],
     progress: Progress,
+    weights: Floats | None = None,
 ) -> Floats:
     """An axis per variable, and a last one for the classes (or the one number) predicted.
 
@@ -39,12 +40,12 @@ def partial_dependence(
     if isinstance(predictor, TreeEnsemble):
         from .exact_trees import mean_at_points
 
-        means = mean_at_points(predictor, x, fixed, points)
+        means = mean_at_points(predictor, x, fixed, points, weights)
     else:
         changed, found = x.astype(np.result_type(x, np.float32)), []
         for point in points:
             progress.check()
             changed[:, fixed] = point
-            found.append(predictor.predict(changed).mean(axis=0))
+            found.append(np.average(predictor.predict(changed), 0, weights))
         means = np.array(found)
     return means.reshape(*map(len, grids), -1)

@@ -68,7 +68,9 @@ def tree_shap(
     return float(trees.base[score] + np.sum(cover_share * value)), shap
 
 
-def mean_at_points(trees: TreeEnsemble, x: Floats, fixed: Integers, points: Floats) -> Floats:
+def mean_at_points(
+    trees: TreeEnsemble, x: Floats, fixed: Integers, points: Floats, weights: Floats | None
+) -> Floats:
     """The rows' mean prediction with the `fixed` variables set to each row of `points`."""
     require(x.shape[1] == trees.variable_count, "trees and fields")
     x, means = np.ascontiguousarray(x, float), []
@@ -80,7 +82,7 @@ def mean_at_points(trees: TreeEnsemble, x: Floats, fixed: Integers, points: Floa
         add_at_points(x, trees.splits, trees.leaves, index, points[part], work, raw)
         raw = raw[:, :, : len(points[part])].transpose(0, 2, 1) + trees.base
         predicted = apply_link(trees.link, raw.reshape(-1, len(trees.base)))
-        means.append(predicted.reshape(*raw.shape[:2], -1).mean(axis=0))
+        means.append(np.average(predicted.reshape(*raw.shape[:2], -1), 0, weights))
     return np.concatenate(means)
 
 

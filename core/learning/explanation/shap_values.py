@@ -26,9 +26,8 @@ class Shap:
     """What that output is of a class, such as "log odds". Empty in a regression."""
     exact: bool
 
-    @property
-    def importance(self) -> Floats:
-        return np.abs(self.values).mean(axis=0)
+    def importance(self, weights: Floats | None = None) -> Floats:
+        return np.average(np.abs(self.values), 0, weights)
 
 
 def shap_values(

@@ -1,17 +1,17 @@
-"""Where a variable's effect changes sign, read from its SHAP values."""
+"""Thresholds: the bends in the observed outcome that a model's SHAP values show too."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
+from ...privacy import FEWEST_PEOPLE
+from .bends import LEAST_SHARE, Bend
 
-LEAST_ROWS = 30
-_LEAST_SWING = 0.15
-"""Of the summed size of all effects, what the weaker side of a turn must hold."""
-_NEARLY_AS_GOOD = 0.95
-_NEAR_SHARE = 0.1
-_ABRUPT = 0.5
+_FLAT = 0.25
+"""Of the other side's slope."""
+_TAIL = 0.02
 
 
 @dataclass(frozen=True)
@@ -19,59 +19,60 @@ class Threshold:
     value: float
     low: float
     high: float
-    """Any cut from `low` to `high` parts the two signs at least 95% as well as `value`."""
+    """The 95% confidence interval."""
     below: float
     above: float
-    """The mean effect on each side, as far as the next threshold."""
+    """The mean SHAP value on each side, as far as the next threshold."""
     abrupt: bool
-    """Most of the change comes right at the threshold. Otherwise the effect only passes zero."""
+    kind: str
+    """A step, onset, plateau, knee, peak or trough."""
+    jump: float
+    """Of the SHAP values, at a step."""
+    slope_below: float
+    slope_above: float
+    """Of the SHAP values, for a unit of the variable."""
 
 
-def find_thresholds(values: Floats, effects: Floats) -> list[Threshold]:
-    """At most one upward and one downward turn, in rising order of value.
-
-    Summed in order of value, the effects fall while they are negative and rise once they are
-    positive. So the sum is lowest at an upward turn and highest at a downward one.
-    """
+def thresholds_at(
+    bends: Sequence[Bend], values: Floats, effects: Floats, weights: Floats, people: Integers
+) -> list[Threshold]:
+    """Those of the bends, in rising order, at which the SHAP values `effects` bend the same way."""
     known = ~np.isnan(values)
-    distinct, index, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    if known.sum() < LEAST_ROWS or len(distinct) <= 2:  # a yes or no has no threshold
-        return []
-    # Cut k lies between distinct[k - 1] and distinct[k].
-    sums = np.append(0, np.bincount(index, effects[known]).cumsum())
-    rows, least = np.append(0, counts.cumsum()), _LEAST_SWING * np.abs(effects[known]).sum()
-    ends = {0: 0, len(distinct): 0}
-    crossings = {int(np.argmax(sign * sums)): sign for sign in (-1, 1)}
-    cuts = sorted(
-        cut
-        for cut, sign in crossings.items()
-        if cut not in ends and min(sign * sums[cut], sign * (sums[cut] - sums[-1])) > least
-    )
+    values, effects, weights, people = (each[known] for each in (values, effects, weights, people))
+    shapes = [bend.shape(values) for bend in bends]
+    inputs = np.column_stack([values, *shapes])
+    inputs -= np.average(inputs, axis=0, weights=weights)
+    spreads = inputs.std(axis=0)
+    weighted = (inputs / spreads).T * weights
+    inverse = np.linalg.pinv(weighted @ (inputs / spreads))
+    found = inverse @ (weighted @ effects)
+    gains, curve = found**2 / np.diag(inverse), found @ (weighted @ effects)
+    sizes = found / spreads
+    slopes = np.cumsum(sizes * [1, *(not bend.is_step for bend in bends)])
 
-    def mean_between(start: float, end: float) -> float:
-        first, last = np.interp([start, end], rows, sums)
-        return float((last - first) / (end - start))
+    stretch = np.searchsorted([bend.value for bend in bends], values)
+    first, last = np.quantile(values, [_TAIL, 1 - _TAIL])
+    lengths = np.diff([first, *(bend.value for bend in bends), last])
+    thresholds = []
+    for index, bend in enumerate(bends):
+        sides = [stretch == index, stretch == index + 1]
+        shown = gains[index + 1] > LEAST_SHARE / 2 * curve and (sizes[index + 1] > 0) == bend.upward
+        if not shown or min(len(np.unique(people[side])) for side in sides) < FEWEST_PEOPLE:
+            continue
+        below, above = (float(np.average(effects[side], weights=weights[side])) for side in sides)
+        around = slopes[index : index + 2]
+        kind = "step" if bend.is_step else _kind_of_hinge(around, lengths[index : index + 2])
+        where, jump = (bend.value, bend.low, bend.high), sizes[index + 1] if bend.is_step else 0.0
+        thresholds.append(Threshold(*where, below, above, bend.is_step, kind, jump, *around))
+    return thresholds
 
-    found, edges = [], [0, *cuts, len(distinct)]
-    for start, cut, end in zip(edges, cuts, edges[2:], strict=False):
-        height = crossings[cut] * sums[start : end + 1]
-        swing = height.max() - (height[0] + height[-1]) / 2
-        good = (
-            start + 1 + np.flatnonzero(height[1:-1] >= height.max() - (1 - _NEARLY_AS_GOOD) * swing)
-        )
-        first, middle, last = rows[[start, cut, end]]
-        below, above = mean_between(first, middle), mean_between(middle, last)
-        near = _NEAR_SHARE * (last - first)
-        just_below = mean_between(max(first, middle - near), middle)
-        just_above = mean_between(middle, min(last, middle + near))
-        found.append(
-            Threshold(
-                float(distinct[cut - 1 : cut + 1].mean()),
-                float(distinct[good[0] - 1]),
-                float(distinct[good[-1]]),
-                below,
-                above,
-                abrupt=(just_above - just_below) / (above - below) > _ABRUPT,
-            )
-        )
-    return found
+
+def _kind_of_hinge(slopes: Floats, lengths: Floats) -> str:
+    """A gentle slope that runs far enough to rival the steep one is not flat."""
+    steepness, changes = np.abs(slopes), np.abs(slopes) * lengths
+    flat = (steepness < _FLAT * steepness[::-1]) & (changes < changes[::-1] / 2)
+    if flat.any():
+        return "onset" if flat[0] else "plateau"
+    if slopes.prod() < 0:
+        return "peak" if slopes[0] > 0 else "trough"
+    return "knee"

@@ -21,6 +21,7 @@ from ...within import Within
 from ..data.model_inputs import FieldMap, names_here, read_for_model
 from ..models.model import Model
 from .effects import Dependence, Explanation, class_to_explain, segments_to_compare
+from .observed import Observed
 from .shap_values import check_draws, shap_values
 
 _MOST_PAIRED = 5
@@ -43,12 +44,15 @@ class ModelExplanation(ToolResult):
 
     @property
     def thresholds(self) -> pd.DataFrame:
-        """Where each variable's SHAP values change sign."""
+        """Where each variable's curve bends: the `kind`, and the `value` from `low` to `high`."""
         return self.effects.thresholds
 
     @cached_property
     def dependence(self) -> pd.DataFrame:
-        """Partial dependence: the mean prediction, as `effect`, at each value of each variable."""
+        """Partial dependence: the mean prediction, as `effect`, at each value of each variable.
+
+        `rows` stand behind it, and `low` to `high` is a category's 95% interval.
+        """
         return self.effects.as_table(self.curves(), axes=1)
 
     @cached_property
@@ -83,6 +87,7 @@ def explain_model(
     *,
     explained_class: str = "",
     segment_field: str | None = None,
+    weight_field: str | None = None,
     pair_fields: Sequence[str] = (),
     field_map: FieldMap = (),
     draws: Annotated[int, Within(least=1, most=1000)] = 20,
@@ -94,12 +99,15 @@ def explain_model(
         prediction = shap_base + Σ shap_<variable>
 
     SHAP values are exact for trees, and come from shap's permutation explainer for other learners.
+    A threshold is a bend that the SHAP values show, and the observed target too, beyond chance.
 
     Args:
-        table: With the model's columns; as a rule, the table that trained it.
+        table: With the model's columns and, for thresholds, its target; as a rule, the table that
+            trained it.
         model: `train_model(...).model`, or `Model.load(path)`.
         explained_class: By default the second of two, or the likeliest of more.
         segment_field: Its segments are compared. By default the model's own, if any.
+        weight_field: Survey weights. By default those that trained the model, if any.
         pair_fields: Two to five columns to vary in pairs. By default the three most important.
         field_map: Pairs of a name in the model and the name here.
         draws: Background rows, for learners other than trees.
@@ -108,9 +116,9 @@ def explain_model(
         >>> zones = pd.DataFrame({"density": np.random.default_rng(0).integers(0, 100, 500)})
         >>> zones["walking"] = np.where(zones.density > 40, 30.5, 10.5)
         >>> model = train_model(zones, target="walking", features=["density"]).model
-        >>> explain_model(zones, model).thresholds[["variable", "value"]]
-          variable  value
-        0  density   40.5
+        >>> explain_model(zones, model).thresholds[["variable", "kind", "value"]]
+          variable  kind  value
+        0  density  step   40.5
     """
     progress = progress or Progress.in_python()
     table, names = as_table(table, "table", progress), names_here(model, field_map)
@@ -122,9 +130,14 @@ def explain_model(
     labels = table.labels(segment_field, allow_empty=True)[used] if segment_field else None
     parts = np.full(len(x), -1) if inputs.segments is None else inputs.segments[used]
 
-    output = class_to_explain(model, explained_class, x, parts, progress.part(0, 0.05))
+    observed = Observed.of(table, np.flatnonzero(used), model, names, weight_field)
+    segments = segments_to_compare(labels, observed, progress)
+
+    output = class_to_explain(
+        model, explained_class, x, parts, observed.weights, progress.part(0, 0.05)
+    )
     shap = shap_values(model, x, progress.part(0.05, 0.7), output, parts, draws, seed)
-    effects = Explanation(model, x, shap, output, parts, segments_to_compare(labels, progress))
+    effects = Explanation(model, x, shap, output, parts, segments, observed, progress)
     if model.classes:
         name = model.classes[output]
         progress.note(f"SHAP values explain the {shap.measure} of the class '{name}'.")

@@ -82,7 +82,8 @@ class LightGbm:
         return apply_link(self._train.link, self._raw)
 
     def predictor(self) -> TreeEnsemble:
-        trees = from_lightgbm(self._booster, self._train.base)
+        weighted = bool(np.ptp(self._train.relative_weights))
+        trees = from_lightgbm(self._booster, self._train.base, weighted=weighted)
         trees = with_new_gaps_on_larger_side(trees, self._train.x)
         return replace(trees, value=self._train.scale * trees.value)
 

@@ -20,8 +20,15 @@ _LIGHTGBM_LINKS = {"binary": "logistic", "multiclass": "softmax"}
 _XGBOOST_LINKS = {"binary:logistic": "logistic", "multi:softprob": "softmax"}
 
 
-def from_lightgbm(booster: Any, base: Floats | None = None) -> TreeEnsemble:
-    """`base` is the initial score, if one was given in training."""
+def from_lightgbm(
+    booster: Any, base: Floats | None = None, *, weighted: bool = False
+) -> TreeEnsemble:
+    """`base` is the initial score, if one was given in training.
+
+    If the rows were `weighted`, a node's cover is their summed Hessian, as in XGBoost: a count
+    would centre SHAP values on the sample, not on the population.
+    """
+    cover = "weight" if weighted else "count"
     text = booster.model_to_string().partition("end of trees")[0]
 
     def lines(key: str) -> list[str]:
@@ -43,7 +50,7 @@ def from_lightgbm(booster: Any, base: Floats | None = None) -> TreeEnsemble:
         # A split that met no unknown value in training reads one as zero.
         "unknown_left": ~categorical & np.where(saw_unknown, decision & 2 > 0, threshold >= 0),
         "gain": numbers("split_gain"),
-        "cover": numbers("internal_count"),
+        "cover": numbers(f"internal_{cover}"),
     }
     for side in ("left", "right"):
         child = numbers(f"{side}_child", int)
@@ -51,7 +58,7 @@ def from_lightgbm(booster: Any, base: Floats | None = None) -> TreeEnsemble:
     nodes = {name: np.full(len(tree), LEAF, values.dtype) for name, values in splits.items()}
     for name, values in splits.items():
         nodes[name][is_split] = values
-    nodes["cover"][~is_split] = " ".join(line or "0" for line in lines("leaf_count")).split()
+    nodes["cover"][~is_split] = " ".join(line or "0" for line in lines(f"leaf_{cover}")).split()
     nodes["value"] = np.zeros((len(tree), 1))
     nodes["value"][~is_split, 0] = numbers("leaf_value")
 

@@ -36,7 +36,7 @@ class Variable:
     low: float
     high: float
     quantiles: Floats
-    """The training values or codes at 100 even shares; NaN for the share that was unknown."""
+    """The training values or codes at 100 even shares of weight; NaN for the unknown share."""
 
     def __post_init__(self) -> None:
         require(_are_names([self.name]) and _are_names(self.categories), "fields")
@@ -63,6 +63,9 @@ class Model(Saved):
     """The target's field held integers, so predicted classes are written as integers."""
     surroundings: list[Surroundings] = field(default_factory=list)
     """The variables that are derived from the zones around each row, and not read."""
+    weight_field: str = ""
+    group_field: str = ""
+    """Those of the table that trained it, if any."""
 
     def __post_init__(self) -> None:
         require(len(self.segments) == len(self.segment_predictors), "segments")
@@ -91,6 +94,11 @@ class Model(Saved):
     @property
     def categorical(self) -> list[str]:
         return [variable.name for variable in self.variables if variable.categories]
+
+    @property
+    def is_linear(self) -> bool:
+        """A linear regression or a logit."""
+        return isinstance(self.predictor, Network) and self.predictor.is_linear
 
     @property
     def has_probabilities(self) -> bool:
@@ -146,12 +154,14 @@ class Model(Saved):
             )
 
 
-def describe(frame: pd.DataFrame, people: Integers | None = None) -> list[Variable]:
+def describe(
+    frame: pd.DataFrame, people: Integers | None = None, weights: Floats | None = None
+) -> list[Variable]:
     """Of a field with very many categories, the commonest are kept and the rest are unknown.
 
     Given each row's person, the range and the quantiles hold nobody's own number.
     """
-    variables = []
+    variables, weights = [], np.ones(len(frame)) if weights is None else weights
     for name, column in frame.items():
         categories: list[str] = []
         if column.dtype == "category":
@@ -164,7 +174,7 @@ def describe(frame: pd.DataFrame, people: Integers | None = None) -> list[Variab
         order = np.argsort(numbers)
         known = order[: np.count_nonzero(~np.isnan(numbers))]
         low, high = numbers[known[[0, -1]]].tolist() if len(known) else (0.0, 0.0)
-        indices = ((np.arange(_QUANTILES) + 0.5) / _QUANTILES * len(order)).astype(int)
+        indices = at_even_shares(weights[order], _QUANTILES)
         quantiles = numbers[order[indices]]
         if people is not None and len(known) and not categories:
             low, high = _rounded_outwards(low, high)
@@ -172,6 +182,12 @@ def describe(frame: pd.DataFrame, people: Integers | None = None) -> list[Variab
             quantiles[: len(indices)] = blurred(numbers[known], indices, people[known])
         variables.append(Variable(str(name), categories, low, high, quantiles))
     return variables
+
+
+def at_even_shares(weights: Floats, count: int) -> Integers:
+    """The index of the row in the middle of each of `count` equal shares of the summed weight."""
+    summed = weights.cumsum()
+    return np.searchsorted(summed, (np.arange(count) + 0.5) / count * summed[-1], "right")
 
 
 def as_matrix(variables: Sequence[Variable], frame: pd.DataFrame) -> Floats:

@@ -26,6 +26,10 @@ class Network:
         shapes = [layer.shape for layer in self.weights]
         require(self.link in LINKS and shapes == list(pairwise(widths)), "layers")
 
+    @property
+    def is_linear(self) -> bool:
+        return len(self.weights) == 1 and all(len(knots) <= 1 for knots in self.encoding.knots)
+
     def predict(self, x: Floats) -> Floats:
         return apply_link(self.link, self.encoding.through(self._raw, x))
 

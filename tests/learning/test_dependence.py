@@ -1,19 +1,14 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import partial_dependence as sklearn_dependence
 
 from urbimetry.core.learning.data.examples import Examples
 from urbimetry.core.learning.explanation.dependence import grid_of, partial_dependence
-from urbimetry.core.learning.explanation.thresholds import find_thresholds
 from urbimetry.core.learning.learners.trainer import fit
 from urbimetry.core.learning.learners.tree_conversion import from_sklearn
 from urbimetry.core.learning.models.ensembles import Blend
 from urbimetry.core.progress import Progress
-
-VALUES = np.arange(1000.0)
 
 
 def rows():
@@ -46,39 +41,3 @@ def test_boosted_trees_with_categories_and_gaps_equal_predicting_every_point():
 def test_a_grid_holds_all_of_few_values_and_skips_the_tails_of_many():
     assert grid_of(np.array([3, 1, np.nan, 3.0])).tolist() == [1, 3]
     assert grid_of(np.arange(1001.0), 3).tolist() == [10, 500, 990]
-
-
-def test_a_step_is_found_between_its_neighbouring_values():
-    (found,) = find_thresholds(VALUES, np.where(VALUES < 250, -3.0, 1.0))
-    # 5% of the summed 750 is 12.5 rows below and 37.5 above.
-    assert (found.value, found.low, found.high) == (249.5, 237, 287)
-    assert (found.below, found.above, found.abrupt) == (-3, 1, True)
-
-
-def test_a_straight_line_passes_zero_but_is_no_step():
-    (found,) = find_thresholds(VALUES, 499.5 - VALUES)
-    assert (found.value, found.abrupt) == (499.5, False)
-    assert found.below > 0 > found.above
-
-
-def test_a_hump_turns_twice():
-    effects = np.where((VALUES >= 300) & (VALUES < 800), 1.0, -1.0)
-    assert [found.value for found in find_thresholds(VALUES, effects)] == [299.5, 799.5]
-
-
-@pytest.mark.parametrize(
-    "effects", [np.random.default_rng(0).normal(size=1000), VALUES, np.zeros(1000)]
-)
-def test_noise_and_effects_of_one_sign_have_no_threshold(effects):
-    assert not find_thresholds(VALUES, effects)
-
-
-@given(st.integers(0, 1000), st.floats(0.1, 0.9), st.floats(0.01, 1e4))
-def test_a_noisy_step_lies_in_its_interval_in_any_order_and_unit(seed, share, unit):
-    random = np.random.default_rng(seed)
-    values = random.random(1500)
-    effects = (values > share) - (1 - share) + random.normal(0, 0.05, 1500)
-    values[::50] = np.nan
-    (found,) = find_thresholds(unit * values, effects)
-    assert found.low < unit * share < found.high
-    assert found.abrupt
