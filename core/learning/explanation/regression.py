@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr, stdtrit
 
 from ...arrays import Floats, Integers
 from ...ranges import sums_by
@@ -15,6 +15,8 @@ _LINEAR_PENALTY = 1e-9  # for each row; it settles collinear inputs
 _LOGISTIC_PENALTY = 0.01  # keeps the odds finite where an input separates the classes
 _MOST_LOG_ODDS = 10
 _MOST_LEVERAGE = 0.9
+_TESTED_Z = 4  # about how many standard errors a bend needs
+_FITTED_TO_CLUSTERS = 8  # about how many coefficients
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,9 @@ class Regression:
     def dispersion(self, added: Floats, clusterings: Sequence[Integers]) -> float:
         """The gain that chance alone would give one of these further inputs, on average.
 
-        It is the largest of the estimates that take the rows as independent, and as independent
-        only between clusters. The latter are jackknifed (CR3), as few clusters may bear on a bend.
+        It is the largest of several estimates. One takes the rows as independent. For each
+        clustering, one is jackknifed (CR3), and one gives clusters a random effect (Moulton's),
+        which is steadier where few of them bear on a bend.
         """
         added = added - self.inputs @ (
             self.inverse @ (self.inputs.T @ (added.T * self.information).T)
@@ -95,17 +98,35 @@ class Regression:
         weighted = added * self.information[:, None]
         found = np.linalg.lstsq(weighted.T @ added, added.T @ self.residuals, rcond=None)[0]
         residuals = self.residuals - weighted @ found
+        error = self.error_variance(residuals)
+        shared = [self._cluster_variance(residuals, clusters) for clusters in clusterings]
         estimates = []
         for column, information in zip(added.T, (weighted * added).T, strict=True):
             total = information.sum()
-            estimates.append(
-                self.error_variance(residuals) * information @ self.sample.weights / total
-            )
-            for clusters in clusterings:
+            independent = error * information @ self.sample.weights / total
+            estimates.append(independent)
+            for clusters, variance in zip(clusterings, shared, strict=True):
                 leverage = np.minimum(sums_by(clusters, information) / total, _MOST_LEVERAGE)
                 scores = sums_by(clusters, column * residuals) / (1 - leverage)
                 estimates.append(scores @ scores / total)
+                pairs = _products_within(clusters, column * self.information)
+                estimates.append(independent + variance * pairs / total)
         return float(max(estimates))
+
+    def _cluster_variance(self, residuals: Floats, clusters: Integers) -> float:
+        """The covariance of rows of one cluster, raised by Student's t for how few clusters are."""
+        count = np.count_nonzero(np.bincount(clusters))
+        if count == len(clusters):
+            return 0
+        pairs = _products_within(clusters, self.information)
+        t = stdtrit(max(count - _FITTED_TO_CLUSTERS, 4), ndtr(_TESTED_Z))
+        return max(0, _products_within(clusters, residuals) / pairs) * float(t / _TESTED_Z) ** 2
+
+
+def _products_within(clusters: Integers, values: Floats) -> float:
+    """Summed over all pairs of different rows in one cluster."""
+    sums = sums_by(clusters, values)
+    return float(sums @ sums - values @ values)
 
 
 def straight_inputs(x: Floats, is_categorical: Sequence[bool], most_categories: int = 20) -> Floats:
