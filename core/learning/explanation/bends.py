@@ -138,7 +138,7 @@ class _Search:
                 return 0, ()
         sizes = np.linalg.solve(gram[np.ix_(chosen, chosen)], scores[chosen])
         floor = gain - _WITHIN_INTERVAL * dispersion
-        return gain, tuple(
+        return float(gain), tuple(
             self._bend(candidate, np.flatnonzero(profile >= floor), size > 0)
             for candidate, profile, size in zip(chosen, profiles, sizes, strict=True)
         )

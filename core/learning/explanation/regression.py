@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, ndtr, stdtrit
 
-from ...arrays import Floats, Integers
+from ...arrays import Array, Floats, Integers
 from ...ranges import sums_by
 
 _MOST_ITERATIONS = 15
@@ -131,7 +131,7 @@ def _products_within(clusters: Integers, values: Floats) -> float:
 
 def straight_inputs(x: Floats, is_categorical: Sequence[bool], most_categories: int = 20) -> Floats:
     """A constant, each number scaled, and 0 or 1 for each common category and for being unknown."""
-    columns = [np.ones(len(x))]
+    columns: list[Array] = [np.ones(len(x))]
     for values, categorical in zip(x.T, is_categorical, strict=True):
         known = ~np.isnan(values)
         if not known.any():

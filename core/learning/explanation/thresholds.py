@@ -38,7 +38,7 @@ def thresholds_at(
 ) -> list[Threshold]:
     """Those of the bends, in rising order, at which the SHAP values `effects` bend the same way."""
     known = ~np.isnan(values)
-    values, effects, weights, people = (each[known] for each in (values, effects, weights, people))
+    values, effects, weights, people = values[known], effects[known], weights[known], people[known]
     shapes = [bend.shape(values) for bend in bends]
     inputs = np.column_stack([values, *shapes])
     inputs -= np.average(inputs, axis=0, weights=weights)
