@@ -23,9 +23,9 @@ _SWEEPS = 4
 _SHORTEST_STRETCH, _FEWEST_IN_STRETCH = 0.05, 10  # a share of the rows, and rows
 _FEWEST_VALUES, _FEWEST_VALUES_FOR_TWO = 4, 8
 _FEWEST_CLUSTERS = 20
-# In units of the dispersion. The best of many cuts is no χ² variable, so these are simulated.
+# In units of the dispersion. The best of many cuts is no χ² variable, so simulation set these.
 _FIRST_BEND, _SECOND_BEND = 17, 15
-_WITHIN_INTERVAL = 7.35  # 95%, from Hansen's "Sample Splitting and Threshold Estimation"
+_WITHIN_INTERVAL = 7.35  # -2 ln(1 - √0.95), for the likelihood ratio of a change point
 _COLLINEAR = 1e-6
 
 
