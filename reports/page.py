@@ -9,6 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,6 +105,8 @@ def cell(value: Any, spec: str | None = None) -> str:
         return str(value)
     whole = isinstance(value, numbers.Integral) or abs(float(value)) >= 1000
     text = format(value, spec or (",.0f" if whole else "#.3g")).removesuffix(".")
+    if re.search(r"e[-+]0\d$", text):  # 9,890 and 0.0000125 are read more easily than powers of ten
+        text = format(Decimal(text), ",f")
     return re.sub(r"^-(?=[0.]+%?$)", "", text).replace("inf", "∞")
 
 
