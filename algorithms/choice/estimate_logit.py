@@ -116,28 +116,32 @@ class EstimateLogit(Tool):
     )
     EFFECTS = VectorOutput(
         "Effects",
-        "Direct and cross effects, as means weighted by the probability that responds.",
+        "Direct and cross effects on the predicted shares. The marginal effects of one change sum "
+        "to zero.",
         TABLE,
         {
             "variable": "Variable",
             "changed": "Alternative whose variable changes",
             "alternative": "Alternative that responds",
-            "marginal_effect": "Change in probability per unit",
+            "marginal_effect": "Change in share per unit",
             "elasticity": "Elasticity",
-            "share_change": "Change in overall share per unit",
+            "share_change": "The same as the marginal effect",
+            "weighted_effect": "Marginal effect, weighted by probability as in the study",
         },
         "unless skipped",
     )
     VALUES = VectorOutput(
         "Values of time",
-        "What one unit less of each attribute is worth, in the units of the cost.",
+        "What people would pay, in the units of the cost, for one unit more of what they want or "
+        "one less of what they do not.",
         TABLE,
         {
             "term": "Term",
             "cost_term": "Cost terms",
-            "value": "Value",
+            "value": "Willingness to pay",
             "low": "95% interval from",
             "high": "95% interval to",
+            "direction": "For one unit more or less",
         },
         "on request",
     )

@@ -24,7 +24,7 @@ MOST_PAIRED_ALTERNATIVES = 50
 _ROWS_PER_BLOCK = 8_192
 _MOST_CALIBRATION_STEPS = 50
 _EFFECT_COLUMNS = dict.fromkeys(["variable", "changed", "alternative"], "string") | dict.fromkeys(
-    ["marginal_effect", "elasticity", "share_change"], "float64"
+    ["marginal_effect", "elasticity", "share_change", "weighted_effect"], "float64"
 )
 
 _Predicted = tuple[Design, Floats, Floats]
@@ -84,10 +84,11 @@ class LogitPredictor:
         )
 
     def effects(self, values: Values, progress: Progress) -> pd.DataFrame:
-        """How each alternative's probability responds to each variable of each alternative.
+        """How each alternative's share responds to each variable of each alternative.
 
-        Marginal effects and elasticities are means over the observations, weighted by the
-        probability that responds. A variable of the person changes in all alternatives at once.
+        A variable of the person changes in all alternatives at once. `weighted_effect` weighs each
+        observation by its probability of the alternative that changes: that is one weight for all
+        that respond, so that these effects too sum to zero.
         """
         names = np.array(self.sets.alternatives, object)
         count = len(names)
@@ -103,19 +104,21 @@ class LogitPredictor:
             for totals, (name, derivative) in zip(sums, marginal.items(), strict=True):
                 change = np.einsum("ij,ij->i", derivatives, derivative[block.rows][second])
                 level = np.nan_to_num(values[name][block.rows][second])
-                parts = (change * probability[first], np.where(level == 0, 0, change) * level)
-                totals += [_by_alternatives(block, part, count) for part in (*parts, change)]
+                proportional = np.where(level == 0, 0, change) * level
+                parts = (change, proportional, change * probability[second])
+                totals += [_by_alternatives(block, part, count) for part in parts]
 
         rows = []
         for totals, name in zip(sums, marginal, strict=True):
-            changed = names
+            changed, changed_amounts = names, amounts
             if not self.sets.varies_within(values[name]):
-                changed, totals = np.array(["all"]), totals.sum(axis=2, keepdims=True)
-            rows += [
-                (name, changed[j], names[i], *totals[:, i, j] / [*amounts[[i, i]], len(self.sets)])
-                for j in np.flatnonzero((totals != 0).any(axis=(0, 1)))
-                for i in np.flatnonzero(amounts)
-            ]
+                changed, changed_amounts = np.array(["all"]), np.array([np.nan])
+                totals = totals.sum(axis=2, keepdims=True)
+            for j in np.flatnonzero((totals[:2] != 0).any(axis=(0, 1))):
+                for i in np.flatnonzero(amounts):
+                    divisors = [len(self.sets), amounts[i], changed_amounts[j]]
+                    effect, elasticity, pwse = totals[:, i, j] / divisors
+                    rows.append((name, changed[j], names[i], effect, elasticity, effect, pwse))
         return pd.DataFrame(rows, columns=list(_EFFECT_COLUMNS)).astype(_EFFECT_COLUMNS)
 
     def _marginal_utilities(self, values: Values) -> dict[str, Floats]:

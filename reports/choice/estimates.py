@@ -103,34 +103,51 @@ def _distributions(report: Report, fit: LogitFit) -> None:
 
 
 def _values(report: Report, fit: LogitFit, money: pd.DataFrame) -> None:
-    report.section("Values of time and other attributes")
+    report.section("Willingness to pay")
     report.text(
-        "A value is what one unit less of the term is worth, in the units of the cost: with "
-        "minutes, multiply by 60 for an hour. Cost counts through all the terms shown, at its "
-        "mean effect on utility. An interval is missing where that effect could be zero, and a "
-        "value where it is not negative."
+        "What people would pay, in the units of the cost, for one unit more of what they want or "
+        "one less of what they do not. With minutes, multiply by 60 for the value of an hour. Cost "
+        "counts through all the terms shown, at its mean effect on utility. An interval is missing "
+        "where that effect could be zero, and a value where it is not negative."
         + (" Random coefficients enter at their medians." if len(fit.model.draws) else "")
     )
-    money = money.set_axis(["Term", "Cost terms", "Value", "95% from", "to"], axis=1)
-    report.table(money, "With robust intervals", dict.fromkeys(money.columns[2:], "#.3g"))
+    figures = {"Would pay": money.value, "95% from": money.low, "to": money.high}
+    labels = {"Term": money.term, "For": "one " + money.direction, "Cost terms": money.cost_term}
+    report.table(
+        pd.DataFrame(labels | figures),
+        "With robust intervals. Where one starts below zero, the direction itself is in doubt",
+        dict.fromkeys(figures, "#.3g"),
+    )
 
 
 def _effects(report: Report, effects: pd.DataFrame, alternatives: list[str]) -> None:
     report.section("Effects")
     report.text(
-        "Each row changes one variable of one alternative, and each column shows the response of "
-        "an alternative's probability. Figures are means over the observations, weighted by that "
-        "probability."
+        "Each row changes one variable of one alternative for everybody, and each column shows the "
+        "response of an alternative's predicted share. What one alternative loses the others gain, "
+        "so the marginal effects in a row sum to zero."
     )
     whose = (" of " + effects.changed).mask(effects.changed == "all", "")
-    effects = effects.assign(Change=effects.variable + whose)
-    for name, caption, spec in (
-        ("elasticity", "Elasticities: the % change in a share when the variable rises 1%", ".3f"),
-        ("marginal_effect", "Marginal effects: the change in probability per unit", "#.3g"),
-    ):
-        table = effects.pivot_table(name, "Change", "alternative", sort=False, dropna=False)
-        table = table[[a for a in alternatives if a in table.columns][:_MOST_COLUMNS]]
-        report.table(table, caption, dict.fromkeys(table.columns, spec))
+    effects = effects.assign(Change=effects.variable + whose, points=100 * effects.marginal_effect)
+    responding = [name for name in alternatives if name in set(effects.alternative)]
+    shown, others = responding[:_MOST_COLUMNS], responding[_MOST_COLUMNS:]
+    elasticities, points = (
+        effects.pivot_table(name, "Change", "alternative", sort=False, dropna=False)
+        for name in ("elasticity", "points")
+    )
+    report.table(
+        elasticities[shown],
+        "Elasticities: the % change in a share when the variable rises 1%",
+        dict.fromkeys(shown, ".3f"),
+    )
+    table = points[shown].copy()
+    if others:
+        table[f"The other {len(others)}"] = points[others].sum(axis=1, skipna=False)
+    report.table(
+        table,
+        "Marginal effects: the change in a share, in percentage points, per unit of the variable",
+        dict.fromkeys(table.columns, "#.3g"),
+    )
 
 
 def _statistics(report: Report, fit: LogitFit) -> None:

@@ -127,9 +127,17 @@ def test_effects_equal_finite_differences(model):
         own = sets.among([row.alternative])
         per_unit, amount = response(row.variable, changed)[own], (weights * base)[own].sum()
         per_share = response(row.variable, changed * values[row.variable])[own]
-        assert row.marginal_effect == pytest.approx(per_unit @ base[own] / amount, abs=1e-8)
+        assert row.marginal_effect == pytest.approx(per_unit.sum() / sets.weights.sum(), abs=1e-8)
         assert row.elasticity == pytest.approx(per_share.sum() / amount, abs=1e-7)
         assert row.share_change == pytest.approx(per_unit.sum() / sets.weights.sum(), abs=1e-8)
+        if row.changed == "all":
+            assert np.isnan(row.weighted_effect)
+        else:
+            of_changed = np.bincount(sets.observation_of, base * changed)
+            expected = per_unit @ of_changed[sets.observation_of[own]] / (sets.weights @ of_changed)
+            assert row.weighted_effect == pytest.approx(expected, abs=1e-8)
+    sums = effects.groupby(["variable", "changed"])[["marginal_effect", "weighted_effect"]].sum()
+    np.testing.assert_allclose(sums, 0, atol=1e-12)
 
 
 @pytest.mark.parametrize(("spread", "each", "surveys"), [(0, 1, 200), (0.05, 5, 100)])

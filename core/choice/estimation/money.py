@@ -1,4 +1,4 @@
-"""What attributes are worth in money, such as the value of time."""
+"""Willingness to pay: what attributes are worth in money, such as the value of time."""
 
 import math
 import re
@@ -15,7 +15,14 @@ from ..formula import Values
 from .fit import Z_95, LogitFit
 
 _COST_NAME = re.compile(r"cost|(?<!wel)fare|price", re.IGNORECASE)
-_COLUMNS = {"term": "string", "cost_term": "string", "value": float, "low": float, "high": float}
+_COLUMNS = {
+    "term": "string",
+    "cost_term": "string",
+    "value": float,
+    "low": float,
+    "high": float,
+    "direction": "string",
+}
 
 
 def find_cost_field(given: str | None, values: Values) -> str | None:
@@ -34,8 +41,9 @@ def find_cost_field(given: str | None, values: Values) -> str | None:
 def values_in_money(
     fit: LogitFit, cost_field: str | None, values: Values, progress: Progress
 ) -> pd.DataFrame:
-    """What one unit less of each attribute's term is worth, at the median coefficients.
+    """What people would pay for one unit of each attribute's term, at the median coefficients.
 
+    The `direction` is "more" for a term that raises utility, and "less" for one that lowers it.
     The divisor is what one more unit of cost does to utility, through every term that uses it.
     """
     rows = []
@@ -48,7 +56,7 @@ def values_in_money(
 
 def _values(
     fit: LogitFit, cost_field: str, values: Values, progress: Progress
-) -> Iterator[tuple[str, str, float, float, float]]:
+) -> Iterator[tuple[str, str, float, float, float, str | None]]:
     terms, sets = fit.model.terms, fit.sets
     medians, covariance = fit.model.mixing.medians, fit.median_covariance
     attributes = {name for name, column in values.items() if sets.varies_within(column)}
@@ -66,6 +74,7 @@ def _values(
     for index, term in enumerate(terms):
         if index in marginal or not attributes & set(term.fields):
             continue
+        is_wanted = medians[index] > 0
         own = np.where(term.column(sets, values) != 0, weights, 0)
         totals = np.bincount(segment, own)
         sums = [
@@ -74,16 +83,15 @@ def _values(
         ]
         for number in np.flatnonzero(np.any(sums, axis=0))[::-1]:
             contrast = np.zeros((2, len(terms)))
-            contrast[0, index], contrast[1, list(marginal)] = (
-                1,
-                [s[number] / totals[number] for s in sums],
-            )
+            contrast[0, index] = -1 if is_wanted else 1
+            contrast[1, list(marginal)] = [each[number] / totals[number] for each in sums]
             costs = [terms[cost].name for cost in np.flatnonzero(contrast[1])]
-            value = _ratio(contrast @ medians, contrast @ covariance @ contrast.T)
-            if contrast[1] @ medians >= 0:
+            if contrast[1] @ medians < 0:
+                value = _ratio(contrast @ medians, contrast @ covariance @ contrast.T)
+                yield term.name, " + ".join(costs), *value, "more" if is_wanted else "less"
+            else:
                 progress.warn(f"Utility does not fall with {listed(costs)}, so it gives no values.")
-                value = np.nan, np.nan, np.nan
-            yield term.name, " + ".join(costs), *value
+                yield term.name, " + ".join(costs), np.nan, np.nan, np.nan, None
 
 
 def _ratio(pair: Floats, covariance: Floats) -> tuple[float, float, float]:

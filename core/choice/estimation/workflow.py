@@ -38,13 +38,14 @@ class LogitEstimates(ToolResult):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """The direct and cross `marginal_effect` and `elasticity` of each variable."""
+        """The direct and cross `marginal_effect` and `elasticity` of each variable, on shares."""
         with one_blas_thread():
             return LogitPredictor(self.model, self.fit.sets).effects(self._values, self._progress)
 
     @cached_property
     def values_of_time(self) -> pd.DataFrame:
-        """The `value` of one unit less of each term, in money, with a 95% interval."""
+        """The `value` in money of one unit more or less (`direction`) of each term, with a 95%
+        interval."""
         return values_in_money(self.fit, self._cost_field, self._values, self._progress)
 
 
