@@ -98,7 +98,7 @@ class LogitPredictor:
         marginal = self._marginal_utilities(values)
         sums, amounts = np.zeros((len(marginal), 3, count, count)), np.zeros(count)
         for block, probability, derivatives in self._predict(values, None, True, progress):
-            first, second = block.pairs
+            _, second = block.pairs
             weighted = probability * block.weights[block.observation_of]
             amounts += np.bincount(block.alternative, weighted, count)
             for totals, (name, derivative) in zip(sums, marginal.items(), strict=True):

@@ -12,10 +12,12 @@ from urbimetry.core.choice import apply_logit, estimate_logit
 
 MODELS = {
     "multinomial": {},
-    "nested": {"nests": "bus, rail"},
+    "nested": {"nests": "car, rail"},
     "normal": {"random": ["time"], "person_field": "person", "draws": 100},
     "lognormal": {"lognormal": ["time"], "person_field": "person", "draws": 100},
 }
+
+pytestmark = pytest.mark.filterwarnings("ignore:A nest's scale is below 1")
 
 
 def test_a_binary_logits_marginal_effects_equal_those_of_statsmodels():

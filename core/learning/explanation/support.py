@@ -60,9 +60,8 @@ class Support:
         """Wilson's, at 95%."""
         prior = _Z**2 / self.effective
         margin = np.sqrt(prior * np.abs(share * (1 - share)) + prior**2 / 4)
-        return (share + prior / 2 - margin) / (1 + prior), (share + prior / 2 + margin) / (
-            1 + prior
-        )
+        centre = share + prior / 2
+        return (centre - margin) / (1 + prior), (centre + margin) / (1 + prior)
 
 
 def _within_reach(grid: Floats, values: Floats, people: Integers) -> Mask:
