@@ -31,6 +31,11 @@ CHANGES = {
         "CLASS_FIELD": None,
         "RASTER": city / "land_cover_2015.tif",
     },
+    # As densities, which a warp keeps.
+    "apportion": lambda city: (
+        dict.fromkeys(["INPUT", "FIELDS", "RATES", "MASK", "MASK_WEIGHT_FIELD"])
+        | {"RASTER": city / "night_lights_2005.tif", "RASTER_UNIT": 1}
+    ),
     "predict": cells_to_predict,
     "kriging": template,
     "gravityflowkriging": template,

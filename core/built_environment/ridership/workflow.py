@@ -126,7 +126,7 @@ def _read_riders(stations: Table, field: str) -> Floats:
     riders = stations.numbers(field, allow_empty=True)
     if np.isnan(riders).all():
         raise stations.error(
-            "it is empty at every station. If it was joined, the ids did not match, as 0500 and "
+            "every value is empty (NULL). If it was joined, the ids did not match, as 0500 and "
             "500 do not.",
             field,
         )

@@ -129,7 +129,6 @@ def best_sites(
         cover.fill(size)
     _improve(cover, list(cover.sites), count, progress)
     _search(cover, count, progress.part(0.5, 1))
-
     return order[cover.sites]
 
 

@@ -73,10 +73,8 @@ class Catchments:
 
         Today's stations share among themselves alone, as they did when their riders were counted.
         """
-        tree, (some, many) = (
-            KDTree(xy, balanced_tree=False, compact_nodes=False),
-            sample_of(self.xy),
-        )
+        tree = KDTree(xy, balanced_tree=False, compact_nodes=False)
+        some, many = sample_of(self.xy)
         pairs = many * tree.query_ball_point(some, self.distance, return_length=True).sum()
         advice = "Choose a shorter DISTANCE, or fewer stations."
         check_pairs(pairs, MOST_WALKS, "walks from a station to a place near it", advice)

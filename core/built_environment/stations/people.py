@@ -51,7 +51,7 @@ def people_in(
     columns, square_metres = dict[str, Floats](), shapely.area(catchments.areas)
     for index, name in enumerate(source.counts):
         covered = sums.whole[:, counts.shape[1] + index] / square_metres
-        # Points, buildings and grids that omit empty cells cover little land, and their 0 is true.
+        # Points and buildings never fill a catchment, and where there are none the 0 is true.
         unknown = (covered < _TOO_LITTLE_LAND) & (covered.max() > _ALL_THE_LAND)
         shared, whole, straight = (np.where(unknown, np.nan, each[:, index]) for each in sums)
         columns |= {name: shared, f"{name}_within": straight}

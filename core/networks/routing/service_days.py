@@ -34,7 +34,7 @@ def ordinary_weekday(network: TransitNetwork) -> int:
     feeds, total = (trips > 0).sum(axis=0), trips.sum(axis=0)
     chosen = feeds == feeds.max()
     midweek = (weekday(days) >= _TUESDAY) & (weekday(days) <= _THURSDAY)
-    day_of_year = pd.DatetimeIndex(days.astype("datetime64[D]")).dayofyear.to_numpy()
+    day_of_year = pd.DatetimeIndex(days.astype("datetime64[D]")).day_of_year.to_numpy()
     no_holiday = (day_of_year > _NEW_YEAR_ENDS) & (day_of_year < _CHRISTMAS_STARTS)
     for wanted in (weekday(days) <= _FRIDAY, midweek, no_holiday):
         chosen = chosen & wanted if (chosen & wanted).any() else chosen
