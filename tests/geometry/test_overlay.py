@@ -54,7 +54,7 @@ def test_areas_shared_with_simple_polygons_equal_geos(seed):
     corners = CORNER + random.uniform(0, 1000, (6, 3, 2)).round(-1)
     triangles = shapely.polygons(corners)[shapely.is_valid(shapely.polygons(corners))]
     cells = cells_over(polygons, 250, bool(seed % 2), Progress())
-    for zones, others in ((np.append(cells, triangles), polygons), (triangles, triangles)):
+    for zones, others in ((np.append(cells, triangles), polygons), (triangles, triangles.copy())):
         found = overlay_polygons(zones, others, Progress())
         expected = shapely.area(shapely.intersection(zones[:, None], others))
         np.testing.assert_allclose(
